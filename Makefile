@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+FOLDERS := core market feeds memory agents engine cli
+
+.PHONY: demo test lint install
+
+demo: install
+	$(BIN)/swarmdesk simulate default
+	$(BIN)/swarmdesk lessons list --run last --role manager --limit 3
+	@echo
+	@echo "Try next, after 'source $(BIN)/activate':"
+	@echo "  swarmdesk explain last                      why the desk made its largest trade"
+	@echo "  swarmdesk lessons search 'election upset'   what it learned"
+	@echo "  swarmdesk backtest sample                   the same desk on a recorded pack"
+
+test: install
+	$(BIN)/pytest -q
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	@# mypy cannot follow the folder mapping in pyproject.toml, so it gets a link.
+	@mkdir -p .venv/lint && ln -sfn "$(CURDIR)" .venv/lint/swarmdesk
+	MYPYPATH=.venv/lint $(BIN)/mypy $(addprefix -p swarmdesk.,$(FOLDERS))
+
+install: .venv/installed
+
+# torch goes first and pinned, so that pip takes a CPU build where one is on offer.
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet torch==2.13.0
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@

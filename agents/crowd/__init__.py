@@ -1,0 +1,1 @@
+"""Many simple agents, held in arrays."""

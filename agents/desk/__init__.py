@@ -1,0 +1,1 @@
+"""A few deliberate seats that argue, forecast and trade."""

@@ -1,0 +1,115 @@
+"""Sentence embeddings, made once per model and text and kept on disk."""
+
+import logging
+import os
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import NDArray
+
+from swarmdesk.core import folders
+from swarmdesk.core.errors import InputError
+
+Vectors = NDArray[np.float64]
+
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+MODEL_VARIABLE = "SWARMDESK_EMBEDDING_MODEL"
+# The model reads a few hundred words, so the rest of a long text only costs tokenizing.
+MAX_CHARACTERS = 2_000
+SAVE_EVERY = 128
+
+log = logging.getLogger("swarmdesk")
+
+
+def model_name() -> str:
+    return os.environ.get(MODEL_VARIABLE) or DEFAULT_MODEL
+
+
+def embed(
+    texts: Sequence[str], on_progress: Callable[[int, int], None] = lambda done, total: None
+) -> Vectors:
+    """A unit vector per text.
+
+    The values are half-precision numbers held as doubles. That makes their dot products exact,
+    so similarities do not depend on how many threads add them up.
+    """
+    name = model_name()
+    clipped = [text[:MAX_CHARACTERS] for text in texts]
+    with closing(_open_cache()) as disk:
+        known = _read(disk, name, clipped)
+        missing = [text for text in dict.fromkeys(clipped) if text not in known]
+        made = _encode(name, missing)
+        for done in range(0, len(missing), SAVE_EVERY):
+            on_progress(done, len(missing))
+            batch = dict(islice(made, SAVE_EVERY))
+            with disk:
+                disk.executemany(
+                    "INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)",
+                    [(name, text, vector) for text, vector in batch.items()],
+                )
+            known |= batch
+    return np.array([np.frombuffer(known[text], np.float16) for text in clipped], np.float64)
+
+
+def _open_cache() -> sqlite3.Connection:
+    return sqlite3.connect(_cache_file(folders.cache()), timeout=60)
+
+
+@cache
+def _cache_file(folder: Path) -> Path:
+    path = folder / "embeddings.db"
+    with FileLock(folder / "embeddings.lock"), closing(sqlite3.connect(path, timeout=60)) as disk:
+        disk.execute(
+            "CREATE TABLE IF NOT EXISTS vectors"
+            " (model TEXT, text TEXT, vector BLOB, PRIMARY KEY (model, text))"
+        )
+    return path
+
+
+def _read(disk: sqlite3.Connection, name: str, texts: Sequence[str]) -> dict[str, bytes]:
+    query = "SELECT text, vector FROM vectors WHERE model = ? AND text = ?"
+    return dict(row for text in set(texts) for row in disk.execute(query, (name, text)))
+
+
+def _encode(name: str, texts: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    """Each text alone on one thread: in a batch, its last digits would depend on its company."""
+    import torch
+
+    model = _load(name)
+
+    def forward(text: str, features: dict[str, Any]) -> tuple[str, bytes]:
+        with torch.inference_mode():
+            vector = model(features)["sentence_embedding"][0].numpy()
+        return text, (vector / np.linalg.norm(vector)).astype(np.float16).tobytes()
+
+    with ThreadPoolExecutor(os.cpu_count(), initializer=lambda: torch.set_num_threads(1)) as pool:
+        for start in range(0, len(texts), SAVE_EVERY):
+            batch = texts[start : start + SAVE_EVERY]
+            yield from pool.map(forward, batch, (model.tokenize([text]) for text in batch))
+
+
+@cache
+def _load(name: str) -> Any:
+    from sentence_transformers import SentenceTransformer
+    from transformers.utils.logging import disable_progress_bar
+
+    disable_progress_bar()
+    try:
+        return SentenceTransformer(name, device="cpu", local_files_only=True).eval()
+    except (OSError, ValueError):
+        log.warning("Downloading the embedding model %s from huggingface.co, once.", name)
+    try:
+        return SentenceTransformer(name, device="cpu").eval()
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(
+            f"Could not load the embedding model {name}: {error}\n"
+            f"To use a local copy, set {MODEL_VARIABLE} to its folder."
+        ) from error

@@ -1,0 +1,37 @@
+"""Probabilities and log-odds."""
+
+import math
+
+# Prices of exactly 0 and 1 occur in real data, and have no log-odds.
+EDGE = 1e-6
+
+
+def logit(probability: float) -> float:
+    bounded = clip(probability, EDGE, 1 - EDGE)
+    return math.log(bounded / (1 - bounded))
+
+
+def expit(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))
+
+
+def shifted(probability: float, shift: float) -> float:
+    """The probability moved in log-odds. No shift gives it back exactly."""
+    return expit(logit(probability) + shift) if shift else probability
+
+
+def clip(value: float, low: float, high: float) -> float:
+    return low if value < low else high if value > high else value
+
+
+def percent(probability: float) -> str:
+    return f"{_hundredths(probability)}%"
+
+
+def cents(price: float) -> str:
+    return f"{_hundredths(price)}¢"
+
+
+def _hundredths(share: float) -> str:
+    digits = 1 if 0.01 <= share <= 0.99 else 2
+    return f"{round(100 * share, digits):g}"

@@ -1,0 +1,1 @@
+"""Packs: recorded worlds as folders of CSV files."""

@@ -1,0 +1,1 @@
+"""Stored schedules, and the service that runs them."""

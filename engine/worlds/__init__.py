@@ -1,0 +1,1 @@
+"""Where markets, news and outcomes come from."""

@@ -1,0 +1,43 @@
+"""Posts as the public sees them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from swarmdesk.core.times import Time
+
+Platform = Literal["twitter", "reddit", "polymarket", "news"]
+Origin = Literal["recorded", "synthetic"]
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    known_at: Time
+    platform: Platform
+    author: str
+    text: str
+    community: str = ""
+    likes: int = 0  # up less down, at `known_at`
+    market_id: str = ""  # empty: matched to markets by meaning
+    origin: Origin = "recorded"
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """What one post says about one market."""
+
+    post: Post
+    market_id: str
+    relevance: float  # 0 to 1
+    stance: float  # −1 to 1, and 0 when it takes no view
+    odds: float | None = None  # the probability of YES, where the text states one
+
+
+@dataclass(frozen=True, slots=True)
+class Pulse:
+    """All that the crowd wrote about a market on one platform in one tick."""
+
+    market_id: str
+    known_at: Time
+    platform: Platform
+    posts: int
+    odds: float  # the mean of the probabilities that those posts state

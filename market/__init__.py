@@ -1,0 +1,1 @@
+"""Markets, money, the ledger and the venues."""

@@ -1,0 +1,53 @@
+"""A market's life as the public sees it: listed, quoted, resolved."""
+
+from dataclasses import dataclass
+
+from swarmdesk.core.times import Time
+from swarmdesk.market.money import Micros
+
+
+@dataclass(frozen=True, slots=True)
+class Market:
+    """What is known at listing. The outcome is a `Resolution`, which arrives in its own time."""
+
+    market_id: str
+    question: str
+    description: str = ""
+    category: str = ""
+    event_id: str = ""
+    closes_at: Time | None = None  # only a plan
+    fee_rate: float | None = None
+
+    @property
+    def event(self) -> str:
+        """Markets of one event are one bet; a market without an event stands alone."""
+        return f"event:{self.event_id}" if self.event_id else f"market:{self.market_id}"
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """Prices of YES."""
+
+    market_id: str
+    known_at: Time
+    price: Micros
+    bid: Micros | None = None
+    ask: Micros | None = None
+    volume: Micros | None = None  # dollars traded since the quote before
+
+
+@dataclass(frozen=True, slots=True)
+class Resolution:
+    market_id: str
+    known_at: Time
+    payout: Micros  # what a YES share pays; a NO share pays the rest of the dollar
+
+
+@dataclass(frozen=True, slots=True)
+class Signal:
+    """A forecast of the user's own."""
+
+    market_id: str
+    known_at: Time
+    name: str
+    probability: float

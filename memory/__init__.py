@@ -1,0 +1,1 @@
+"""Lessons, their journals, recall and search."""

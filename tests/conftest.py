@@ -1,0 +1,12 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test gets an empty home. The cache of models and kernels is shared."""
+    monkeypatch.setenv("SWARMDESK_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
