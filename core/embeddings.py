@@ -3,11 +3,11 @@
 import logging
 import os
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import cache
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MODEL_VARIABLE = "SWARMDESK_EMBEDDING_MODEL"
 # The model reads a few hundred words, so the rest of a long text only costs tokenizing.
 MAX_CHARACTERS = 2_000
-SAVE_EVERY = 128
+BATCH = 16
 
 log = logging.getLogger("swarmdesk")
 
@@ -46,16 +46,16 @@ def embed(
     with closing(_open_cache()) as disk:
         known = _read(disk, name, clipped)
         missing = [text for text in dict.fromkeys(clipped) if text not in known]
-        made = _encode(name, missing)
-        for done in range(0, len(missing), SAVE_EVERY):
-            on_progress(done, len(missing))
-            batch = dict(islice(made, SAVE_EVERY))
+        done = 0
+        for batch in _encode(name, missing) if missing else ():
             with disk:
                 disk.executemany(
                     "INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)",
                     [(name, text, vector) for text, vector in batch.items()],
                 )
             known |= batch
+            done += len(batch)
+            on_progress(done, len(missing))
     return np.array([np.frombuffer(known[text], np.float16) for text in clipped], np.float64)
 
 
@@ -79,21 +79,34 @@ def _read(disk: sqlite3.Connection, name: str, texts: Sequence[str]) -> dict[str
     return dict(row for text in set(texts) for row in disk.execute(query, (name, text)))
 
 
-def _encode(name: str, texts: Sequence[str]) -> Iterator[tuple[str, bytes]]:
-    """Each text alone on one thread: in a batch, its last digits would depend on its company."""
+def _encode(name: str, texts: Sequence[str]) -> Iterator[dict[str, bytes]]:
+    """Batches of one token length, each on one thread.
+
+    Padding would make a text's last digits depend on the other texts in its batch, and so let
+    the end of a pack reach back to its start.
+    """
     import torch
 
     model = _load(name)
+    tokens = model.tokenizer(list(texts), truncation=True, max_length=model.max_seq_length)
+    by_length = defaultdict(list)
+    for row, ids in enumerate(tokens["input_ids"]):
+        by_length[len(ids)].append(row)
+    batches = [
+        rows[start : start + BATCH]
+        for rows in by_length.values()
+        for start in range(0, len(rows), BATCH)
+    ]
 
-    def forward(text: str, features: dict[str, Any]) -> tuple[str, bytes]:
+    def forward(rows: list[int]) -> dict[str, bytes]:
+        features = {field: torch.tensor([tokens[field][row] for row in rows]) for field in tokens}
         with torch.inference_mode():
-            vector = model(features)["sentence_embedding"][0].numpy()
-        return text, (vector / np.linalg.norm(vector)).astype(np.float16).tobytes()
+            vectors = torch.nn.functional.normalize(model(features)["sentence_embedding"])
+        halves = vectors.numpy().astype(np.float16)
+        return {texts[row]: vector.tobytes() for row, vector in zip(rows, halves, strict=True)}
 
     with ThreadPoolExecutor(os.cpu_count(), initializer=lambda: torch.set_num_threads(1)) as pool:
-        for start in range(0, len(texts), SAVE_EVERY):
-            batch = texts[start : start + SAVE_EVERY]
-            yield from pool.map(forward, batch, (model.tokenize([text]) for text in batch))
+        yield from pool.map(forward, batches)
 
 
 @cache

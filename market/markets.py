@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from swarmdesk.core.times import Time
 from swarmdesk.market.money import Micros
+from swarmdesk.market.orders import Token, price_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,11 @@ class Quote:
     bid: Micros | None = None
     ask: Micros | None = None
     volume: Micros | None = None  # dollars traded since the quote before
+
+    def offer(self, token: Token) -> Micros:
+        """What a share of the token costs. A bid for YES is an offer of NO."""
+        yes_price = self.ask if token == "yes" else self.bid
+        return price_of(token, self.price if yes_price is None else yes_price)
 
 
 @dataclass(frozen=True, slots=True)
