@@ -1,18 +1,21 @@
 """Compiled kernels: how they are built, how they draw, and how they share the cores."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numpy.typing import NDArray
 
 from swarmdesk.core import folders
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Result = TypeVar("Result")
+Array = NDArray[Any]
+Record = Any  # one row of a structured array
 
 BLOCK = 1_024  # agents per task: their state then stays in a core's cache between kernels
 
@@ -60,3 +63,10 @@ def in_blocks(work: Callable[[int, int], Result], count: int) -> list[Result]:
         return [block(start) for start in starts]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(block, starts))
+
+
+def as_records(rows: Sequence[Mapping[str, object]]) -> Array:
+    """The numbers of some settings as a structured array, which is cheap to pass to a kernel."""
+    names = [name for name, value in rows[0].items() if isinstance(value, int | float)]
+    dtype = np.dtype([(name, np.float64) for name in names])
+    return np.array([tuple(row[name] for name in names) for row in rows], dtype)

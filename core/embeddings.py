@@ -99,6 +99,7 @@ def _encode(name: str, texts: Sequence[str]) -> Iterator[dict[str, bytes]]:
     ]
 
     def forward(rows: list[int]) -> dict[str, bytes]:
+        rows = rows * 2 if len(rows) == 1 else rows  # a lone word takes another code path
         features = {field: torch.tensor([tokens[field][row] for row in rows]) for field in tokens}
         with torch.inference_mode():
             vectors = torch.nn.functional.normalize(model(features)["sentence_embedding"])

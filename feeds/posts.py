@@ -8,6 +8,8 @@ from swarmdesk.core.times import Time
 Platform = Literal["twitter", "reddit", "polymarket", "news"]
 Origin = Literal["recorded", "synthetic"]
 
+PRICE_AUTHOR = "polymarket"  # it posts prices, large trades and outcomes
+
 
 @dataclass(frozen=True, slots=True)
 class Post:
@@ -30,6 +32,11 @@ class Mention:
     relevance: float  # 0 to 1
     stance: float  # −1 to 1, and 0 when it takes no view
     odds: float | None = None  # the probability of YES, where the text states one
+
+    @property
+    def has_view(self) -> bool:
+        """Even odds are a view, though their stance is 0."""
+        return self.odds is not None or self.stance != 0
 
 
 @dataclass(frozen=True, slots=True)

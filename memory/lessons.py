@@ -15,7 +15,7 @@ class Observation:
     """One trial of a cue: did the outcome lean the way that it pushed?"""
 
     cue: str  # such as "price", "edge", "news/recorded" or "author:some_account"
-    base: float  # log-odds of YES without the cue
+    base: float  # log-odds of YES with the cue at its usual weight
     push: float  # the cue's size, positive toward YES
     days_left: float | None = None
 

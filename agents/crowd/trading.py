@@ -1,0 +1,122 @@
+"""The crowd's orders: from beliefs to intents, through the auction, and back to its wallets."""
+
+import math
+
+import numpy as np
+
+from swarmdesk.agents.crowd.layout import INTENT, SLOTS
+from swarmdesk.core.compiled import Array, draw, kernel
+from swarmdesk.feeds.layout import NOBODY
+from swarmdesk.market.auction import LEVELS, clear
+from swarmdesk.market.markets import Market
+from swarmdesk.market.money import ONE
+from swarmdesk.market.orders import Fill
+from swarmdesk.market.venue import Venue
+
+CROWD = "crowd"  # one ledger account stands for all the wallets
+MAX_ORDER = 20_000  # shares; it keeps an order times a whole crowd's fill within 64 bits
+
+ALLOTMENT = np.dtype(
+    [
+        ("level", np.int64),
+        # The rest are pairs: for buyers, then for sellers.
+        ("wanted", np.int64, 2),
+        ("filled", np.int64, 2),
+        ("price", np.int64, 2),
+        ("carry", np.int64, 2),
+        ("yes_change", np.int64),
+    ]
+)
+
+
+def trade(
+    minds: Array, intents: Array, markets: list[Market], venue: Venue
+) -> tuple[list[Fill], dict[str, int]]:
+    """Returns the venue's fills and, by market, the millionths of a dollar that changed hands."""
+    books = _by_level(intents, len(markets))
+    allotments = np.zeros(len(markets), ALLOTMENT)
+    fills, volumes, held = [], {}, {}
+    for topic in np.flatnonzero(np.bincount(intents["topic"])).tolist():
+        market_id = markets[topic].market_id
+        held[topic] = venue.ledger.holding(CROWD, market_id).yes
+        deal = clear(venue, CROWD, market_id, books[topic, 0], books[topic, 1])
+        allotments[topic] = (
+            deal.level, (deal.bid, deal.offered), (deal.bought, deal.sold),
+            (deal.buy_price, deal.sell_price), (0, 0), 0,
+        )  # fmt: skip
+        fills += deal.fills
+        volumes[market_id] = max(deal.bought * deal.buy_price, deal.sold * (ONE - deal.sell_price))
+    _allot(minds, intents, allotments)
+    for topic, before in held.items():
+        # Two agents who open opposite positions mint a pair, and two who close them merge one.
+        market_id = markets[topic].market_id
+        owed = before + int(allotments[topic]["yes_change"]) * ONE
+        venue.ledger.mint(CROWD, market_id, owed - venue.ledger.holding(CROWD, market_id).yes)
+    return fills, volumes
+
+
+@kernel
+def form_intents(
+    agents: Array, minds: Array, topics: Array, types: Array, rules: Array, key: int
+) -> Array:
+    """Each agent moves toward the Kelly position for its belief, if it is far enough from it."""
+    intents = np.empty(len(agents) * SLOTS, INTENT)
+    count = 0
+    for agent in agents:
+        mind = minds[agent]
+        kind = types[mind.type]
+        budget = mind.cash / ONE
+        stake = kind.kelly * rules[0].bankroll
+        for slot in range(SLOTS if stake else 0):
+            if mind.topic[slot] == NOBODY or draw(key, agent, slot) >= kind.trades:
+                continue
+            topic = topics[mind.topic[slot]]
+            variance = max(topic.price * (1 - topic.price), 1 / LEVELS)
+            belief = (1 + mind.position[slot]) / 2 + kind.chases * topic.move * variance
+            # The price at which what it holds already would be the Kelly position.
+            content = min(max(belief, 0.0), 1.0) - mind.shares[slot] * variance / stake
+            margin = 4 * variance * (rules[0].margin + topic.fee)
+            gap = content - topic.price
+            if abs(gap) <= margin:
+                continue
+            side = 1 if gap > 0 else -1
+            limit = (content - side * margin) * LEVELS
+            level = min(max(math.floor(limit) if side > 0 else math.ceil(limit), 1), LEVELS - 1)
+            closing = max(0, -side * mind.shares[slot])
+            cost = (level if side > 0 else LEVELS - level) / LEVELS + topic.fee + 2 / ONE
+            shares = int(min(abs(gap) * stake / variance, closing + budget / cost, MAX_ORDER))
+            if shares:
+                budget = max(0.0, budget - max(0, shares - closing) * cost)
+                intent = intents[count]
+                intent.agent, intent.slot, intent.topic = agent, slot, mind.topic[slot]
+                intent.shares, intent.level = side * shares, level
+                count += 1
+    return intents[:count].copy()
+
+
+@kernel
+def _by_level(intents: Array, topics: int) -> Array:
+    books = np.zeros((topics, 2, LEVELS), np.int64)
+    for intent in intents:
+        books[intent.topic, int(intent.shares < 0), intent.level] += abs(intent.shares)
+    return books
+
+
+@kernel
+def _allot(minds: Array, intents: Array, allotments: Array) -> None:
+    """Pro rata. Fractions of a share carry over to the next agent by id, so the sum is exact."""
+    for intent in intents:
+        deal = allotments[intent.topic]
+        sells = int(intent.shares < 0)
+        if intent.level > deal.level if sells else intent.level < deal.level:
+            continue
+        due = deal.carry[sells] + abs(np.int64(intent.shares)) * deal.filled[sells]
+        shares = due // deal.wanted[sells]
+        deal.carry[sells] = due - shares * deal.wanted[sells]
+        mind = minds[intent.agent]
+        before = mind.shares[intent.slot]
+        after = before - shares if sells else before + shares
+        # A NO share is a YES share sold with a dollar put by.
+        mind.cash -= (after - before) * deal.price[sells] + (max(-after, 0) - max(-before, 0)) * ONE
+        mind.shares[intent.slot] = after
+        deal.yes_change += max(after, 0) - max(before, 0)

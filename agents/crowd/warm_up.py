@@ -1,0 +1,23 @@
+"""Compiles or loads every kernel ahead of a run, so that its first tick is like the others."""
+
+from functools import cache
+
+from swarmdesk.agents.crowd.crowd import gather_crowd
+from swarmdesk.agents.crowd.settings import CrowdSettings
+from swarmdesk.feeds.settings import FeedSettings
+from swarmdesk.market.ledger import Ledger
+from swarmdesk.market.markets import Market, Quote, Resolution
+from swarmdesk.market.money import ONE
+from swarmdesk.market.pool_venue import PoolVenue
+
+
+@cache
+def compile_kernels() -> None:
+    ledger, market = Ledger(), Market("warm-up", "")
+    crowd = gather_crowd(0, CrowdSettings(agents=2), FeedSettings(), ledger, trades=True)
+    venue = PoolVenue(ledger, ONE, fee_rate=0)
+    venue.list_market(market, Quote(market.market_id, 0, ONE // 2))
+    crowd.take_up(market, 0.5)
+    crowd.take_round(venue)
+    crowd.survey(ledger)
+    crowd.settle(Resolution(market.market_id, 0, ONE), announced=True)

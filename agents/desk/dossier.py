@@ -1,0 +1,74 @@
+"""What the public has seen of one market so far. It is all that the analysts are given."""
+
+from bisect import bisect_right
+from collections import deque
+from dataclasses import dataclass, field
+
+from swarmdesk.core.odds import clip, logit
+from swarmdesk.core.times import DAY, Time
+from swarmdesk.feeds.posts import Mention, Pulse
+from swarmdesk.market.markets import Market, Quote, Signal
+from swarmdesk.market.money import units
+
+RECENT = 5 * DAY
+MAX_PUSH = 2.0  # one wild number must not outweigh everything else
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """A post that takes a view, beside the price that it was written against."""
+
+    mention: Mention
+    price: float
+    push: float  # stated odds less the price, in log-odds; else the stance times the relevance
+
+    @property
+    def wager(self) -> float:
+        """What the author's record is kept on: the side taken, however strongly worded."""
+        if self.mention.odds is not None:
+            return self.push
+        return self.mention.relevance if self.push > 0 else -self.mention.relevance
+
+
+@dataclass(eq=False)
+class Dossier:
+    market: Market
+    quotes: list[Quote]
+    recent: deque[Call] = field(default_factory=deque)
+    first_calls: dict[str, Call] = field(default_factory=dict)  # by author
+    last_calls: dict[str, Call] = field(default_factory=dict)
+    pulses: dict[str, Pulse] = field(default_factory=dict)  # the latest, by platform
+    signals: dict[str, Signal] = field(default_factory=dict)  # the latest, by name
+    recorded_at: Time = 0  # the newest post or signal that is not our own invention
+
+    def price_at(self, time: Time) -> float:
+        """The last price known by then, or the first if the market had not yet listed."""
+        after = bisect_right(self.quotes, time, key=lambda quote: quote.known_at)
+        return units(self.quotes[max(after - 1, 0)].price)
+
+    def note(self, mention: Mention, keep_record: bool) -> None:
+        post = mention.post
+        if post.origin == "recorded":
+            self.recorded_at = max(self.recorded_at, post.known_at)
+        price = self.price_at(post.known_at)
+        push = mention.stance * mention.relevance
+        if mention.odds is not None:
+            push = gap(mention.odds, price) * mention.relevance
+        if push:
+            self.recent.append(call := Call(mention, price, push))
+            if keep_record:
+                self.first_calls.setdefault(post.author, call)
+                self.last_calls[post.author] = call
+
+    def forget_old_posts(self, now: Time) -> None:
+        self.recent = deque(
+            call for call in self.recent if call.mention.post.known_at >= now - RECENT
+        )
+
+    def days_left(self, now: Time) -> float | None:
+        closes_at = self.market.closes_at
+        return None if closes_at is None else (closes_at - now) / DAY
+
+
+def gap(probability: float, price: float) -> float:
+    return clip(logit(probability) - logit(price), -MAX_PUSH, MAX_PUSH)

@@ -1,0 +1,31 @@
+"""The Kelly stake, net of costs."""
+
+from dataclasses import dataclass
+
+from swarmdesk.market.fees import FeeSchedule
+from swarmdesk.market.markets import Quote
+from swarmdesk.market.money import ONE, units
+from swarmdesk.market.orders import Token
+
+
+@dataclass(frozen=True, slots=True)
+class Bet:
+    token: Token
+    chance: float  # that the token pays
+    cost: float  # per share: the offer and the fee
+
+    @property
+    def edge(self) -> float:
+        return self.chance - self.cost
+
+    @property
+    def kelly(self) -> float:
+        """The share of the bankroll to spend."""
+        return self.edge / (1 - self.cost) if self.edge > 0 else 0.0
+
+
+def best_bet(probability: float, quote: Quote, fees: FeeSchedule) -> Bet:
+    token: Token = "yes" if probability >= units(quote.price) else "no"
+    offer = quote.offer(token)
+    chance = probability if token == "yes" else 1 - probability
+    return Bet(token, chance, units(offer + fees.on(ONE, offer)))

@@ -1,0 +1,126 @@
+"""After a market resolves or a position closes, each role works out what to remember."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from swarmdesk.agents.desk import hindsight
+from swarmdesk.agents.desk.briefing import keeper
+from swarmdesk.agents.desk.decision import Decision
+from swarmdesk.agents.desk.dossier import Dossier
+from swarmdesk.agents.desk.hindsight import Ending, Remark
+from swarmdesk.agents.desk.risk import RISK_SEATS
+from swarmdesk.core.odds import logit
+from swarmdesk.core.streams import fingerprint
+from swarmdesk.memory.lessons import Lesson, Numbers, Observation, Role, WorldKind
+from swarmdesk.memory.recall import AUTHOR, EDGE, PRICE
+
+Item = TypeVar("Item")
+
+SAMPLES = 4  # per cue: a market is one observation, however often it was debated
+
+
+@dataclass(frozen=True, slots=True)
+class Notebook:
+    """Where a run's lessons go."""
+
+    journal: str
+    run_id: str
+    world: WorldKind
+    world_id: str
+    control: bool
+
+
+def reflect(
+    notebook: Notebook, dossier: Dossier, decisions: Sequence[Decision], ending: Ending
+) -> list[Lesson]:
+    market = dossier.market
+    # A real market is the same one in any pack; a simulated one exists in its own world only.
+    scope = notebook.world_id if notebook.world == "simulated" else notebook.world
+    market_key = fingerprint(scope, market.market_id, market.question)
+    return [
+        Lesson(
+            lesson_id=fingerprint(notebook.journal, market_key, role, ending.occasion),
+            journal=notebook.journal,
+            run_id=notebook.run_id,
+            world=notebook.world,
+            world_id=notebook.world_id,
+            market_key=market_key,
+            market_id=market.market_id,
+            event=market.event,
+            question=market.question,
+            role=role,
+            occasion=ending.occasion,
+            known_at=ending.known_at,
+            counts_from=max(ending.known_at, market.closes_at or 0),
+            situation=hindsight.situation(remark.decision),
+            lesson=remark.text,
+            gist=hindsight.gist(remark, ending),
+            decision_id=remark.decision.decision_id,
+            numbers=Numbers(decisions[0].brief.price, ending.price, tuple(observations)),
+            control=notebook.control,
+        )
+        for role, remark, observations in _by_role(dossier, decisions, ending)
+    ]
+
+
+def _by_role(
+    dossier: Dossier, decisions: Sequence[Decision], ending: Ending
+) -> Iterator[tuple[Role, Remark, list[Observation]]]:
+    if ending.occasion == "resolution":
+        for role in (keeper(1), keeper(-1)):
+            observations = _evidence(role, decisions) + _authors(role, dossier)
+            yield role, hindsight.advocate(role, decisions, ending), observations
+        prices = [
+            Observation(PRICE, logit(decision.brief.price), 1.0, decision.brief.days_left)
+            for decision in _spread_out(decisions)
+        ]
+        yield "manager", hindsight.manager(decisions, ending), prices
+    sized = [decision for decision in decisions if hindsight.was_sized(decision)]
+    for seat in RISK_SEATS:
+        yield seat.name, hindsight.risk_seat(seat.name, decisions, ending), _edges(sized)
+    bought = [decision for decision in sized if decision.action.startswith("buy")]
+    yield "portfolio", hindsight.portfolio(decisions, ending), _edges(bought)
+
+
+def _evidence(role: Role, decisions: Sequence[Decision]) -> list[Observation]:
+    """Each kind is tried against the rest of the forecast, so overlapping kinds share credit."""
+    by_cue = defaultdict(list)
+    for decision in decisions:
+        pushes: dict[str, float] = defaultdict(float)
+        learned = {}
+        for item in decision.brief.evidence:
+            if item.kind != "record" and keeper(item.push) == role:
+                pushes[item.cue] += item.push * decision.verdict.standing[item.evidence_id]
+                learned[item.cue] = item.weight - item.usual_weight
+        for cue, push in pushes.items():
+            base = logit(decision.verdict.probability) - learned[cue] * push
+            by_cue[cue].append(Observation(cue, base, push))
+    return [seen for cue in sorted(by_cue) for seen in _spread_out(by_cue[cue])]
+
+
+def _authors(role: Role, dossier: Dossier) -> list[Observation]:
+    """First calls only: whether an author speaks again can depend on how things went."""
+    return [
+        Observation(AUTHOR + author, logit(call.price), call.wager)
+        for author, call in dossier.first_calls.items()
+        if keeper(call.push) == role
+    ]
+
+
+def _edges(decisions: Sequence[Decision]) -> list[Observation]:
+    return [
+        Observation(
+            EDGE,
+            forecast := logit(decision.verdict.probability),
+            forecast - logit(decision.brief.price),
+            decision.brief.days_left,
+        )
+        for decision in _spread_out(decisions)
+    ]
+
+
+def _spread_out(items: Sequence[Item]) -> list[Item]:
+    count = min(SAMPLES, len(items))
+    return [items[place * len(items) // count] for place in range(count)]

@@ -1,0 +1,109 @@
+"""A run as CSV files: a pack that backtests, and all that its scores are made of."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from swarmdesk.core.errors import InputError
+from swarmdesk.core.tables import write_table
+from swarmdesk.core.times import iso
+from swarmdesk.engine.packs.pack import Pack
+from swarmdesk.engine.packs.writer import write_pack
+from swarmdesk.engine.store import reader, tables
+from swarmdesk.engine.store.tables import RunRow
+from swarmdesk.engine.summary import scored_results
+from swarmdesk.feeds.posts import PRICE_AUTHOR, Post
+from swarmdesk.market.markets import Market, Quote, Resolution, Signal
+from swarmdesk.market.money import units
+from swarmdesk.market.orders import Fill
+from swarmdesk.memory.journals import LessonFilter, list_lessons
+
+Table = tuple[Sequence[str], Iterable[Sequence[Any]]]
+
+
+def export_run(run: str, folder: str | Path) -> list[Path]:
+    """Write the run's files into the folder, and return them. An earlier export is replaced."""
+    row, folder = reader.find_run(run), Path(folder)
+    if (folder / "markets.csv").exists() and not (folder / "decisions.csv").exists():
+        raise InputError(f"{folder} holds a pack, which an export would overwrite. Name a new folder.")
+    posts = reader.items(Post, tables.PostRow, row)
+    pack = Pack(
+        tuple(reader.items(Market, tables.MarketRow, row)),
+        tuple(reader.items(Quote, tables.QuoteRow, row)),
+        tuple(reader.items(Resolution, tables.ResolutionRow, row)),
+        tuple(post for post in posts if _of_the_world(post, row)),
+        tuple(reader.items(Signal, tables.SignalRow, row)),
+    )
+    results = _results(row, [post for post in posts if not _of_the_world(post, row)])
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, (columns, rows) in results.items():
+            write_table(folder / f"{name}.csv", columns, rows)
+        write_pack(pack, folder)
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
+    return [folder / f"{name}.csv" for name in ("markets", "prices", "posts", "signals", *results)]
+
+
+def _of_the_world(post: Post, run: RunRow) -> bool:
+    """A backtest of the export writes price posts anew, and must not take our crowd for real."""
+    if run.world == "simulated":
+        return post.author != PRICE_AUTHOR
+    return post.origin == "recorded"
+
+
+def _results(run: RunRow, reactions: Sequence[Post]) -> dict[str, Table]:
+    scored = scored_results(run)
+    return {
+        "decisions": (
+            ("decision_id", "time", "market_id", "price", "probability", "action", "stake", "scored"),
+            (
+                (
+                    each.decision_id, iso(each.time), each.market_id, each.price, each.probability,
+                    each.action, units(each.stake), int(each.market_id in scored and not each.warm_up),
+                )
+                for each in reader.rows(tables.DecisionRow, run)
+            ),
+        ),
+        "fills": (
+            ("time", "market_id", "side", "token", "shares", "price", "fee", "decision_id"),
+            (
+                (
+                    iso(fill.time), fill.market_id, fill.side, fill.token, units(fill.shares),
+                    fill.price, units(fill.fee), fill.decision_id,
+                )
+                for fill in reader.items(Fill, tables.FillRow, run)
+            ),
+        ),
+        "equity": (
+            ("time", "cash", "equity"),
+            (
+                (iso(row.time), units(row.cash), units(row.equity))
+                for row in reader.rows(tables.EquityRow, run)
+            ),
+        ),
+        "beliefs": (
+            ("time", "market_id", "mean", "spread"),
+            (
+                (iso(row.time), row.market_id, row.mean, row.spread)
+                for row in reader.rows(tables.BeliefRow, run)
+            ),
+        ),
+        "lessons": (
+            ("known_at", "role", "market_id", "situation", "lesson"),
+            (
+                (iso(each.known_at), each.role, each.market_id, each.situation, each.lesson)
+                for each in reversed(list_lessons(LessonFilter(run_id=run.run_id), None))
+            ),
+        ),
+        "reactions": (
+            ("time", "platform", "author", "text", "community", "likes", "market_id"),
+            (
+                (
+                    iso(post.known_at), post.platform, post.author, post.text, post.community,
+                    post.likes, post.market_id,
+                )
+                for post in reactions
+            ),
+        ),
+    }  # fmt: skip

@@ -1,0 +1,51 @@
+"""What one tick did: the unit that is committed and hashed."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+from swarmdesk.agents.crowd.crowd import Belief
+from swarmdesk.agents.desk.decision import Decision
+from swarmdesk.core.times import Time
+from swarmdesk.feeds.posts import Post
+from swarmdesk.market.markets import Market, Quote, Resolution, Signal
+from swarmdesk.market.money import Micros
+from swarmdesk.market.orders import Fill
+from swarmdesk.memory.lessons import Lesson
+
+
+@dataclass
+class TickRecord:
+    time: Time
+    listed: list[Market] = field(default_factory=list)
+    quotes: list[Quote] = field(default_factory=list)
+    resolutions: list[Resolution] = field(default_factory=list)
+    posts: list[Post] = field(default_factory=list)
+    signals: list[Signal] = field(default_factory=list)
+    beliefs: list[Belief] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
+    fills: list[Fill] = field(default_factory=list)  # the desk's
+    lessons: list[Lesson] = field(default_factory=list)
+    agent_rounds: int = 0
+    posts_read: int = 0
+    cash: Micros = 0
+    equity: Micros = 0
+
+
+def chain_digest(digest: str, record: TickRecord) -> str:
+    """Fold the tick into the hash. Nothing in it names the run, its journal or the wall clock."""
+    content = (
+        digest,
+        record.time,
+        [(quote.market_id, quote.known_at, quote.price) for quote in record.quotes],
+        [(belief.market_id, belief.mean, belief.spread) for belief in record.beliefs],
+        [
+            (each.brief.market_id, round(each.verdict.probability, 9), each.action, each.stake)
+            for each in record.decisions
+        ],
+        [
+            (fill.time, fill.market_id, fill.side, fill.token, fill.shares, fill.cash, fill.fee)
+            for fill in record.fills
+        ],
+        [(each.role, each.market_id, each.situation, each.lesson) for each in record.lessons],
+    )
+    return hashlib.sha256(repr(content).encode()).hexdigest()

@@ -1,0 +1,66 @@
+"""Reads runs back."""
+
+from dataclasses import fields
+from typing import Any, TypeVar
+
+from sqlalchemy import ColumnElement, Row, inspect
+from sqlalchemy import select as select_columns
+from sqlmodel import Session, SQLModel, col, select
+
+from swarmdesk.core.database import database
+from swarmdesk.core.errors import InputError
+from swarmdesk.engine.store.liveness import is_alive
+from swarmdesk.engine.store.tables import RunRow
+
+Item = TypeVar("Item")
+
+
+def all_runs() -> list[RunRow]:
+    """Newest first."""
+    return _runs()
+
+
+def find_run(name: str) -> RunRow:
+    """By id, by a unique prefix of one, or as `last`."""
+    if name == "last":
+        found = _runs(limit=1)
+        if not found:
+            raise InputError("There are no runs yet. Start one with `swarmdesk simulate`.")
+        return found[0]
+    found = _runs(col(RunRow.run_id).startswith(name, autoescape=True), limit=5) if name else []
+    if not found:
+        raise InputError(f"No run starts with {name!r}. See `swarmdesk runs list`.")
+    if len(found) > 1:
+        raise InputError(f"{name!r} could be {' or '.join(run.run_id for run in found)}.")
+    return found[0]
+
+
+def rows(table: type[SQLModel], run: RunRow, **equal: object) -> list[Row[Any]]:
+    """The run's rows in the order of the table's key, narrowed by column values."""
+    source = inspect(table, raiseerr=True).local_table
+    query = select_columns(source).filter_by(run=run.number, **equal).order_by(*source.primary_key)
+    with database().connect() as connection:
+        return list(connection.execute(query))
+
+
+def items(kind: type[Item], table: type[SQLModel], run: RunRow, **equal: object) -> list[Item]:
+    """Rows as the dataclass that they were written from."""
+    names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
+    return [kind(*(getattr(row, name) for name in names)) for row in rows(table, run, **equal)]
+
+
+def unfinished_runs() -> set[str]:
+    with Session(database()) as session:
+        return set(session.exec(select(RunRow.run_id).where(RunRow.status != "done")))
+
+
+def _runs(*conditions: ColumnElement[bool], limit: int | None = None) -> list[RunRow]:
+    query = select(RunRow).where(*conditions).order_by(col(RunRow.number).desc()).limit(limit)
+    with Session(database()) as session:
+        runs = list(session.exec(query))
+        for run in runs:
+            if run.status == "running" and not is_alive(run.run_id):
+                session.refresh(run)  # it may have ended since the query
+                session.expunge(run)
+                run.status = "interrupted" if run.status == "running" else run.status
+        return runs

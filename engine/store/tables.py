@@ -1,0 +1,148 @@
+"""The tables of the run store. Times are epoch seconds, and money is in millionths."""
+
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger
+from sqlmodel import Field, SQLModel
+
+
+class RunRow(SQLModel, table=True):
+    __tablename__ = "runs"
+
+    number: int | None = Field(default=None, primary_key=True)  # the order of starting
+    run_id: str = Field(unique=True)
+    world: str
+    source: str  # the scenario or the pack
+    seed: int = Field(sa_type=BigInteger)
+    settings: dict[str, Any] = Field(sa_type=JSON)
+    version: str
+    journal: str
+    journal_length: int  # how much of the journal the run started with
+    started_at: int = Field(sa_type=BigInteger)
+    status: str = "running"
+    error: str = ""
+    ticks: int = 0
+    clock: int | None = Field(default=None, sa_type=BigInteger)  # the time of the last tick done
+    lessons: int = 0
+    agent_rounds: int = Field(default=0, sa_type=BigInteger)
+    posts_read: int = Field(default=0, sa_type=BigInteger)
+    seconds: float = 0
+    digest: str = ""
+    summary: dict[str, Any] | None = Field(default=None, sa_type=JSON)  # kept once it has ended
+
+
+class _OfRun(SQLModel):
+    run: int = Field(primary_key=True, foreign_key="runs.number", ondelete="CASCADE")
+
+
+class _Entry(SQLModel):
+    """A row without a key of its own. Its number keeps the order of writing."""
+
+    number: int | None = Field(default=None, primary_key=True)
+    run: int = Field(index=True, foreign_key="runs.number", ondelete="CASCADE")
+
+
+class MarketRow(_OfRun, table=True):
+    __tablename__ = "markets"
+
+    market_id: str = Field(primary_key=True)
+    question: str
+    description: str
+    category: str
+    event_id: str
+    closes_at: int | None = Field(sa_type=BigInteger)
+    fee_rate: float | None
+
+
+class ResolutionRow(_OfRun, table=True):
+    __tablename__ = "resolutions"
+
+    market_id: str = Field(primary_key=True)
+    known_at: int = Field(sa_type=BigInteger)
+    payout: int
+
+
+class QuoteRow(_Entry, table=True):
+    __tablename__ = "quotes"
+
+    market_id: str
+    known_at: int = Field(sa_type=BigInteger)
+    price: int
+    bid: int | None
+    ask: int | None
+    volume: int | None = Field(sa_type=BigInteger)
+
+
+class PostRow(_Entry, table=True):
+    __tablename__ = "posts"
+
+    known_at: int = Field(sa_type=BigInteger)
+    platform: str
+    author: str
+    text: str
+    community: str
+    likes: int = Field(sa_type=BigInteger)
+    market_id: str
+    origin: str
+
+
+class SignalRow(_Entry, table=True):
+    __tablename__ = "signals"
+
+    market_id: str
+    known_at: int = Field(sa_type=BigInteger)
+    name: str
+    probability: float
+
+
+class BeliefRow(_Entry, table=True):
+    __tablename__ = "beliefs"
+
+    market_id: str
+    time: int = Field(sa_type=BigInteger)
+    mean: float
+    spread: float
+
+
+class DecisionRow(_OfRun, table=True):
+    __tablename__ = "decisions"
+
+    decision_id: int = Field(primary_key=True)
+    time: int = Field(sa_type=BigInteger)
+    market_id: str
+    price: float
+    probability: float
+    action: str
+    stake: int = Field(sa_type=BigInteger)
+    warm_up: bool
+
+
+class TranscriptRow(_OfRun, table=True):
+    """Apart from the decisions, so that scoring need not read past them."""
+
+    __tablename__ = "transcripts"
+
+    decision_id: int = Field(primary_key=True)
+    deflated_json: bytes
+
+
+class FillRow(_Entry, table=True):
+    __tablename__ = "fills"
+
+    time: int = Field(sa_type=BigInteger)
+    account: str
+    market_id: str
+    side: str
+    token: str
+    shares: int = Field(sa_type=BigInteger)
+    cash: int = Field(sa_type=BigInteger)
+    fee: int = Field(sa_type=BigInteger)
+    decision_id: int | None
+
+
+class EquityRow(_OfRun, table=True):
+    __tablename__ = "equity"
+
+    time: int = Field(primary_key=True, sa_type=BigInteger)
+    cash: int = Field(sa_type=BigInteger)
+    equity: int = Field(sa_type=BigInteger)

@@ -1,0 +1,119 @@
+"""The one loop, the same in every world."""
+
+from collections.abc import Sequence
+
+from swarmdesk.agents.crowd.crowd import Round
+from swarmdesk.agents.desk.account import DESK
+from swarmdesk.engine.record import TickRecord, chain_digest
+from swarmdesk.engine.run import Run
+from swarmdesk.engine.worlds.world import Arrivals
+from swarmdesk.feeds import front_page
+from swarmdesk.market.markets import Quote, Resolution
+from swarmdesk.market.money import units
+from swarmdesk.market.orders import Fill
+
+
+def tick(run: Run) -> TickRecord:
+    """Advance the run by one tick. The caller commits the record, last and whole."""
+    now = run.world.clock[run.ticks]
+    record = TickRecord(now)
+    arrivals = run.world.arrivals(now)
+    run.crowd.platforms.begin_tick(run.ticks, now)
+
+    _open_markets(run, arrivals, record)
+    for resolution in arrivals.resolutions:  # before the posts, which may report the outcome
+        _settle(run, resolution, record)
+    _publish(run, arrivals, record)
+    crowd_round = _let_the_crowd_act(run, record)
+    run.desk.recall.advance(now)
+    for market_id in _freshly_quoted(run, record):
+        _convene_the_desk(run, market_id, record)
+    _post_prices(run, crowd_round, record)
+    _close_the_books(run, record)
+
+    run.ticks += 1
+    run.digest = chain_digest(run.digest, record)
+    return record
+
+
+def _open_markets(run: Run, arrivals: Arrivals, record: TickRecord) -> None:
+    for market, opening in arrivals.listings:
+        run.venue.list_market(market, opening)
+        run.crowd.take_up(market, units(opening.price))
+        run.desk.open_file(market, opening)
+        record.listed.append(market)
+    if not run.crowd.trades:  # otherwise the tick's prices are those at its end
+        record.quotes = [opening for _, opening in arrivals.listings] + arrivals.quotes
+    run.desk.observe(arrivals.quotes)
+    _book(run, run.venue.advance(record.time, arrivals.quotes), record)
+
+
+def _settle(run: Run, resolution: Resolution, record: TickRecord) -> None:
+    paid = run.venue.settle(resolution)
+    announcements = run.price_feed.post_outcome(resolution)
+    run.crowd.settle(resolution, announced=bool(announcements))
+    run.matcher.close(resolution.market_id)
+    record.lessons += run.desk.close_file(resolution, paid.get(DESK, 0))
+    record.posts += announcements
+    record.resolutions.append(resolution)
+
+
+def _publish(run: Run, arrivals: Arrivals, record: TickRecord) -> None:
+    markets = run.venue.markets
+    listed = [market for market in record.listed if market.market_id in markets]
+    posts = [post for post in arrivals.posts if run.crowd.platforms.carries(post.platform)]
+    mentions = run.matcher.mentions(listed, posts, record.time)
+    run.crowd.hear(mentions, arrivals.tips)
+    run.desk.observe(mentions)
+    run.desk.observe(signal for signal in arrivals.signals if signal.market_id in markets)
+    record.posts += posts
+    record.signals = arrivals.signals
+
+
+def _let_the_crowd_act(run: Run, record: TickRecord) -> Round:
+    crowd_round = run.crowd.take_round(run.venue)
+    top = front_page.top_posts(run.crowd.platforms, run.venue.markets)
+    run.desk.observe([*top, *front_page.pulses(run.crowd.platforms)])
+    record.posts += [mention.post for mention in top]
+    record.agent_rounds, record.posts_read = crowd_round.agents, crowd_round.posts_read
+    return crowd_round
+
+
+def _freshly_quoted(run: Run, record: TickRecord) -> list[str]:
+    since = record.time - run.world.clock.step
+    return sorted(each for each in run.venue.markets if run.venue.quote(each).known_at > since)
+
+
+def _convene_the_desk(run: Run, market_id: str, record: TickRecord) -> None:
+    run.venue.cancel(DESK, market_id)  # a new decision replaces an order that is still waiting
+    warm_up = run.score_from is not None and record.time < run.score_from
+    decision = run.desk.decide(market_id, run.venue, record.time, warm_up)
+    record.decisions.append(decision)
+    if decision.order:
+        _book(run, run.venue.submit(decision.order), record)
+
+
+def _book(run: Run, fills: Sequence[Fill], record: TickRecord) -> None:
+    record.fills += fills
+    record.lessons += run.desk.take_fills(fills)
+
+
+def _post_prices(run: Run, crowd_round: Round, record: TickRecord) -> None:
+    venue, trades = run.venue, []
+    if run.crowd.trades:  # on recorded prices our fills are on paper, and nobody sees them
+        trades = [*crowd_round.fills, *record.fills]
+        volumes = crowd_round.volumes
+        record.quotes = [
+            Quote(each, record.time, venue.quote(each).price, volume=volumes.get(each, 0))
+            for each in venue.markets
+        ]
+        run.desk.observe(record.quotes)
+    quotes = [quote for quote in record.quotes if quote.market_id in venue.markets]
+    record.posts += run.price_feed.post_prices(quotes, trades)
+
+
+def _close_the_books(run: Run, record: TickRecord) -> None:
+    run.venue.ledger.audit()
+    record.beliefs = run.crowd.survey(run.venue.ledger)
+    run.desk.account.mark(run.venue)
+    record.cash, record.equity = run.venue.ledger.cash[DESK], run.desk.account.equity

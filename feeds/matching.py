@@ -1,0 +1,72 @@
+"""Which open markets a post is about, and what it says of each."""
+
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from swarmdesk.core.embeddings import Vectors, embed
+from swarmdesk.core.odds import clip
+from swarmdesk.core.times import DAY, Time
+from swarmdesk.feeds.posts import Mention, Post
+from swarmdesk.feeds.stance import read_stances
+from swarmdesk.market.markets import Market
+
+LOOK_BACK = 7 * DAY  # a new market is matched with posts this recent
+UNRELATED, SAME_SUBJECT = 0.2, 0.65  # cosines at which relevance is 0 and 1
+
+Match = tuple[Post, Market, float]
+
+
+def relevance(similarity: float) -> float:
+    return clip((similarity - UNRELATED) / (SAME_SUBJECT - UNRELATED), 0.0, 1.0)
+
+
+@dataclass
+class Matcher:
+    min_similarity: float
+    markets: dict[str, Market] = field(default_factory=dict)
+    recent: deque[Post] = field(default_factory=deque)
+    # Posts that name a market before it lists.
+    early: defaultdict[str, list[Post]] = field(default_factory=lambda: defaultdict(list))
+    questions: dict[str, Vectors] = field(default_factory=dict)
+
+    def mentions(self, listed: Sequence[Market], posts: Sequence[Post], now: Time) -> list[Mention]:
+        while self.recent and self.recent[0].known_at < now - LOOK_BACK:
+            self.recent.popleft()
+        matches = self._by_meaning(list(self.recent), listed)
+        for market in listed:
+            self.markets[market.market_id] = market
+            matches += [(post, market, 1.0) for post in self.early.pop(market.market_id, ())]
+        for post in posts:
+            if post.market_id in self.markets:
+                matches.append((post, self.markets[post.market_id], 1.0))
+            elif post.market_id:
+                self.early[post.market_id].append(post)
+        loose = [post for post in posts if not post.market_id]
+        self.recent += loose
+        matches += self._by_meaning(loose, list(self.markets.values()))
+        matches.sort(key=lambda match: match[0].known_at)
+        readings = read_stances([(post.text, market.question) for post, market, _ in matches])
+        return [
+            Mention(post, market.market_id, fit, reading.stance, reading.odds)
+            for (post, market, fit), reading in zip(matches, readings, strict=True)
+        ]
+
+    def close(self, market_id: str) -> None:
+        self.markets.pop(market_id, None)  # it may have listed and resolved within one tick
+        self.questions.pop(market_id, None)
+
+    def _by_meaning(self, posts: Sequence[Post], markets: Sequence[Market]) -> list[Match]:
+        if not posts or not markets:
+            return []
+        new = [market for market in markets if market.market_id not in self.questions]
+        for market, vector in zip(new, embed([market.question for market in new]), strict=True):
+            self.questions[market.market_id] = vector
+        questions = np.array([self.questions[market.market_id] for market in markets])
+        similarity = embed([post.text for post in posts]) @ questions.T
+        return [
+            (posts[row], markets[column], relevance(float(similarity[row, column])))
+            for row, column in np.argwhere(similarity >= self.min_similarity).tolist()
+        ]

@@ -1,0 +1,35 @@
+"""The `feeds` settings."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from swarmdesk.core.settings import Section
+
+
+class FeedSettings(Section):
+    size: int = Field(20, ge=1, le=200, description="Posts that an agent reads in a round")
+    platforms: list[Literal["twitter", "reddit", "polymarket"]] = Field(
+        ["twitter", "reddit", "polymarket"], description="The feeds that exist; news always does"
+    )
+    price_feedback: bool = Field(True, description="Post prices, large trades and outcomes")
+    large_move: float = Field(
+        0.05, gt=0, le=1, description="A price move this large is also posted on Twitter and Reddit"
+    )
+    large_trade: float = Field(250, gt=0, description="A trade of this many dollars is posted")
+    lifetime: int = Field(4, ge=1, le=100, description="Ticks for which a post stays in the feeds")
+    communities: list[str] = Field(
+        ["PredictionMarkets", "Forecasting"],
+        min_length=1,
+        max_length=32,
+        description="Reddit communities; each agent has one as its home",
+    )
+    homophily: float = Field(
+        0.3, ge=0, le=1, description="How often an agent follows and browses within its community"
+    )
+    shown: int = Field(
+        2, ge=0, le=50, description="Top crowd posts kept per market, platform and tick"
+    )
+    min_similarity: float = Field(
+        0.4, gt=0, lt=1, description="Cosine at which a recorded post is about a market"
+    )

@@ -1,0 +1,49 @@
+"""The text of synthetic posts."""
+
+from swarmdesk.core.odds import cents, percent
+from swarmdesk.market.markets import Resolution
+from swarmdesk.market.money import ONE, units
+from swarmdesk.market.orders import Fill
+
+# The first half is for writers above the price, and the second for those below it.
+REASONS = (
+    "The latest reports all lean the same way.",
+    "People are sleeping on this one.",
+    "Cases like this usually come through.",
+    "The momentum is real.",
+    "Everyone close to it sounds confident.",
+    "The obstacles are smaller than they look.",
+    "The latest reports are thinner than the headlines.",
+    "Too much hype in this one.",
+    "Cases like this usually fall through.",
+    "The momentum is fading.",
+    "Everyone close to it sounds nervous.",
+    "Too many things still have to go right.",
+)
+REASONS_PER_SIDE = len(REASONS) // 2
+_VERDICTS = ("I put the chance at {}.", "I give it a {} chance.", "My odds are about {}.")
+
+
+def opinion(question: str, reason: int, odds: float, writer: int) -> str:
+    verdict = _VERDICTS[writer % len(_VERDICTS)].format(percent(odds))
+    return f"“{question}” {REASONS[reason]} {verdict}"
+
+
+def price_move(question: str, before: float, after: float) -> str:
+    verb = "jumps" if after > before else "drops"
+    return f"“{question}” {verb} from {cents(before)}. YES is at {cents(after)}."
+
+
+def large_trade(question: str, fill: Fill, price: float) -> str:
+    verb = "bought" if fill.side == "buy" else "sold"
+    trade = f"${units(fill.cash):,.0f} of {fill.token.upper()} {verb}"
+    return f"Large trade on “{question}”: {trade}. YES is at {cents(price)}."
+
+
+def outcome(question: str, resolution: Resolution) -> str:
+    return f"“{question}” resolved {ruling(units(resolution.payout))}."
+
+
+def ruling(payout: float) -> str:
+    named = {ONE: "YES", 0: "NO", ONE // 2: "50/50"}
+    return named.get(round(payout * ONE), f"at {cents(payout)}")
