@@ -1,0 +1,186 @@
+"""A folder of CSV files, checked and put in order."""
+
+from collections.abc import Callable, Collection, Hashable, Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import TypeVar, get_args
+
+from swarmdesk.core.cells import shown
+from swarmdesk.core.columns import Table
+from swarmdesk.core.errors import InputError
+from swarmdesk.core.tables import read_table
+from swarmdesk.core.times import iso
+from swarmdesk.engine.packs.pack import Pack
+from swarmdesk.feeds.posts import Platform, Post
+from swarmdesk.market.markets import Market, Quote, Resolution, Signal
+from swarmdesk.market.money import Micros, micros
+
+Timed = TypeVar("Timed", Quote, Signal)
+
+OUTCOMES = {"yes": 1, "no": 0, "true": 1, "false": 0}
+PLATFORMS: dict[str, Platform] = {name: name for name in get_args(Platform)} | {"x": "twitter"}
+
+
+def read_pack(folder: Path) -> Pack:
+    _check_folder(folder)
+    markets, resolutions = _markets(folder / "markets.csv")
+    ids = {market.market_id for market in markets}
+    posts, signals = folder / "posts.csv", folder / "signals.csv"
+    return in_order(
+        Pack(
+            tuple(markets),
+            tuple(_quotes(folder / "prices.csv", ids)),
+            tuple(resolutions),
+            tuple(_posts(posts, ids) if posts.exists() else ()),
+            tuple(_signals(signals, ids) if signals.exists() else ()),
+        )
+    )
+
+
+def in_order(pack: Pack) -> Pack:
+    """The one order, so that a run does not depend on how the files were sorted."""
+
+    def content(post: Post) -> tuple[int, str, str, str, str, int, str]:
+        return (
+            post.known_at, post.platform, post.author, post.text, post.community, post.likes,
+            post.market_id,
+        )  # fmt: skip
+
+    return Pack(
+        tuple(sorted(pack.markets, key=lambda market: market.market_id)),
+        tuple(sorted(pack.quotes, key=lambda quote: (quote.known_at, quote.market_id))),
+        tuple(sorted(pack.resolutions, key=lambda end: (end.known_at, end.market_id))),
+        tuple(sorted(pack.posts, key=content)),
+        tuple(sorted(pack.signals, key=lambda each: (each.known_at, each.market_id, each.name))),
+    )
+
+
+def _check_folder(folder: Path) -> None:
+    needs = "A pack is a folder with markets.csv and prices.csv."
+    try:
+        names = [path.name for path in folder.iterdir()]
+    except OSError as error:
+        raise InputError(f"Cannot read the pack {folder}: {error.strerror}. {needs}") from error
+    for name in ("markets.csv", "prices.csv", "posts.csv", "signals.csv"):
+        if (folder / name).exists():
+            continue
+        # An optional file under such a name would otherwise be left out in silence.
+        if near := [each for each in names if each.lower() in (name, f"{name}.csv", f"{name}.txt")]:
+            raise InputError(f"{folder} has no {name}. Rename {near[0]} to {name}.")
+        if name in ("markets.csv", "prices.csv"):
+            raise InputError(f"{folder} has no {name}. {needs}")
+
+
+def _markets(path: Path) -> tuple[list[Market], list[Resolution]]:
+    details = ("description", "category", "event_id")
+    optional = (*details, "closes_at", "resolved_at", "outcome", "fee_rate")
+    table = read_table(path, ("market_id", "question"), optional)
+    if not table:
+        raise InputError(f"{path} has no markets: there is no row under its header.")
+    ids = table.texts("market_id")
+    ends = zip(
+        ids, table.times("resolved_at"), table.numbers("outcome", 0, 1, words=OUTCOMES), strict=True
+    )
+    resolutions, seen = [], dict[str, int]()
+    for index, (market_id, time, payout) in enumerate(ends):
+        if (first := seen.setdefault(market_id, index)) != index:
+            cause = f"{shown(market_id)} is a duplicate: row {table.lines[first]} has it too."
+            raise table.error(index, "market_id", cause)
+        if time is not None and payout is not None:
+            resolutions.append(Resolution(market_id, time, micros(payout)))
+        elif payout is not None:
+            raise table.error(index, "resolved_at", "An outcome needs the time it became known.")
+        elif time is not None:
+            cause = "A market with a resolved_at needs an outcome: yes, no or a payout such as 0.5."
+            raise table.error(index, "outcome", cause)
+    markets = map(
+        Market,
+        ids,
+        table.texts("question"),
+        *(table.cells[column] for column in details),
+        table.times("closes_at"),
+        [None if rate is None else float(rate) for rate in table.numbers("fee_rate", 0, 1)],
+    )
+    return list(markets), resolutions
+
+
+def _quotes(path: Path, ids: Collection[str]) -> list[Quote]:
+    table = read_table(path, ("market_id", "time", "price"), ("bid", "ask", "volume"))
+    if not table:
+        raise InputError(f"{path} has no prices: there is no row under its header.")
+    rows = zip(
+        _known(table, table.texts("market_id"), ids),
+        table.filled("time", table.times("time")),
+        table.filled("price", _micros(table.numbers("price", 0, 1))),
+        _micros(table.numbers("bid", 0, 1)),
+        _micros(table.numbers("ask", 0, 1)),
+        _micros(table.numbers("volume", 0)),
+        strict=True,
+    )
+    quotes = [Quote(*row) for row in rows]
+    for index, quote in enumerate(quotes):
+        if quote.bid is not None and quote.ask is not None and quote.bid > quote.ask:
+            bid, ask = table.cells["bid"][index], table.cells["ask"][index]
+            raise table.error(index, "bid", f"The bid {shown(bid)} is above the ask {shown(ask)}.")
+    return _once(table, "price", quotes, lambda quote: quote.market_id)
+
+
+def _posts(path: Path, ids: Collection[str]) -> list[Post]:
+    required = ("time", "platform", "author", "text")
+    table = read_table(path, required, ("community", "likes", "market_id"))
+    platforms = table.texts("platform")
+    for index, name in enumerate(platforms):
+        if name.casefold() not in PLATFORMS:
+            cause = f"{shown(name)} is not one of {', '.join(get_args(Platform))}."
+            raise table.error(index, "platform", cause)
+    rows = zip(
+        table.filled("time", table.times("time")),
+        [PLATFORMS[name.casefold()] for name in platforms],
+        table.cells["author"],
+        table.texts("text"),
+        table.cells["community"],
+        [int(likes or 0) for likes in table.numbers("likes", whole=True)],
+        _known(table, table.cells["market_id"], ids),
+        strict=True,
+    )
+    return [Post(*row, origin="recorded") for row in rows]
+
+
+def _signals(path: Path, ids: Collection[str]) -> list[Signal]:
+    table = read_table(path, ("time", "market_id", "name", "probability"))
+    rows = zip(
+        _known(table, table.texts("market_id"), ids),
+        table.filled("time", table.times("time")),
+        table.texts("name"),
+        map(float, table.filled("probability", table.numbers("probability", 0, 1))),
+        strict=True,
+    )
+    signals = [Signal(*row) for row in rows]
+    return _once(table, "probability", signals, lambda signal: (signal.market_id, signal.name))
+
+
+def _micros(amounts: Sequence[Decimal | None]) -> list[Micros | None]:
+    return [None if amount is None else micros(amount) for amount in amounts]
+
+
+def _known(table: Table, named: Sequence[str], ids: Collection[str]) -> Sequence[str]:
+    for index, market_id in enumerate(named):
+        if market_id and market_id not in ids:
+            raise table.error(index, "market_id", f"{shown(market_id)} is not in markets.csv.")
+    return named
+
+
+def _once(
+    table: Table, column: str, rows: Sequence[Timed], series: Callable[[Timed], Hashable]
+) -> list[Timed]:
+    """A repeated row is dropped. Rows that differ at one time have no order to settle them."""
+    seen: dict[Hashable, int] = {}
+    for index, row in enumerate(rows):
+        first = seen.setdefault((series(row), row.known_at), index)
+        if first != index and rows[first] != row:
+            cause = (
+                f"It conflicts with row {table.lines[first]}, which is also for "
+                f"{shown(row.market_id)} at {iso(row.known_at)}. Keep one of them."
+            )
+            raise table.error(index, column, cause)
+    return [rows[index] for index in seen.values()]
