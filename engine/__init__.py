@@ -10,13 +10,24 @@ if TYPE_CHECKING:
     from swarmdesk.engine.launch import backtest, simulate
     from swarmdesk.engine.lessons import LessonView, get_lesson, list_lessons, search_lessons
     from swarmdesk.engine.runs import get_run, list_runs, write_settings
+    from swarmdesk.engine.schedules.book import (
+        Schedule,
+        Slot,
+        add_schedule,
+        list_schedules,
+        schedule_history,
+    )
+    from swarmdesk.engine.schedules.service import serve
     from swarmdesk.engine.summary import Summary
 
 __all__ = [
     "Explanation",
     "InputError",
     "LessonView",
+    "Schedule",
+    "Slot",
     "Summary",
+    "add_schedule",
     "backtest",
     "explain",
     "export_run",
@@ -24,7 +35,10 @@ __all__ = [
     "get_run",
     "list_lessons",
     "list_runs",
+    "list_schedules",
+    "schedule_history",
     "search_lessons",
+    "serve",
     "simulate",
     "write_settings",
 ]
@@ -36,6 +50,14 @@ _HOMES = {
     "engine.launch": ("backtest", "simulate"),
     "engine.lessons": ("LessonView", "get_lesson", "list_lessons", "search_lessons"),
     "engine.runs": ("get_run", "list_runs", "write_settings"),
+    "engine.schedules.book": (
+        "Schedule",
+        "Slot",
+        "add_schedule",
+        "list_schedules",
+        "schedule_history",
+    ),
+    "engine.schedules.service": ("serve",),
     "engine.summary": ("Summary",),
 }
 

@@ -35,6 +35,23 @@ def scenario_layers(scenario: str | Path) -> list[Layer]:
     return [read_layer(built_in["default"]), read_layer(path)]
 
 
+def user_layers(
+    configs: Sequence[str | Path],
+    overrides: Mapping[str, object] | None,
+    agents: int | None,
+    ticks: int | None,
+) -> list[Layer]:
+    flags = [
+        Layer(flag, {key: value})
+        for flag, key, value in (
+            ("--agents", "crowd.agents", agents),
+            ("--ticks", "run.ticks", ticks),
+        )
+        if value is not None
+    ]
+    return [*map(read_layer, configs), override_layer(overrides or {}), *flags]
+
+
 def read_layer(path: str | Path) -> Layer:
     try:
         if Path(path).stat().st_size > MAX_FILE_BYTES:
@@ -59,7 +76,9 @@ def combine(layers: Sequence[Layer]) -> Settings:
     for layer in layers:
         for key, value in layer.values.items():
             if key not in kinds:
-                raise InputError(f"{_where(key, layer)}: unknown setting {key!r}.{_hint(key, kinds)}")
+                raise InputError(
+                    f"{_where(key, layer)}: unknown setting {key!r}.{_hint(key, kinds)}"
+                )
             *sections, name = key.split(".")
             table = tree
             for section in sections:

@@ -87,7 +87,9 @@ def explain(run: str = "last", decision_id: int | None = None) -> Explanation:
     brief, verdict = decision.brief, decision.verdict
     fills = reader.items(Fill, tables.FillRow, row, decision_id=decision_id)
     endings = reader.rows(tables.ResolutionRow, row, market_id=brief.market_id)
-    outcomes = (OutcomeView(resolved_at=iso(end.known_at), payout=units(end.payout)) for end in endings)
+    outcomes = (
+        OutcomeView(resolved_at=iso(end.known_at), payout=units(end.payout)) for end in endings
+    )
     return Explanation(
         run_id=row.run_id,
         world=row.world,
@@ -119,7 +121,9 @@ def _choose(run: RunRow, decision_id: int | None) -> int:
         chosen = max(decisions, key=lambda row: (row.stake, abs(row.probability - row.price)))
         return int(chosen.decision_id)
     if not 1 <= decision_id <= len(decisions):
-        raise InputError(f"Run {run.run_id} has decisions 1 to {len(decisions)}, not {decision_id}.")
+        raise InputError(
+            f"Run {run.run_id} has decisions 1 to {len(decisions)}, not {decision_id}."
+        )
     return decision_id
 
 

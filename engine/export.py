@@ -25,7 +25,9 @@ def export_run(run: str, folder: str | Path) -> list[Path]:
     """Write the run's files into the folder, and return them. An earlier export is replaced."""
     row, folder = reader.find_run(run), Path(folder)
     if (folder / "markets.csv").exists() and not (folder / "decisions.csv").exists():
-        raise InputError(f"{folder} holds a pack, which an export would overwrite. Name a new folder.")
+        raise InputError(
+            f"{folder} holds a pack, which an export would overwrite. Name a new folder."
+        )
     posts = reader.items(Post, tables.PostRow, row)
     pack = Pack(
         tuple(reader.items(Market, tables.MarketRow, row)),
@@ -56,11 +58,15 @@ def _results(run: RunRow, reactions: Sequence[Post]) -> dict[str, Table]:
     scored = scored_results(run)
     return {
         "decisions": (
-            ("decision_id", "time", "market_id", "price", "probability", "action", "stake", "scored"),
+            (
+                "decision_id", "time", "market_id", "price", "probability", "action", "stake",
+                "scored",
+            ),
             (
                 (
                     each.decision_id, iso(each.time), each.market_id, each.price, each.probability,
-                    each.action, units(each.stake), int(each.market_id in scored and not each.warm_up),
+                    each.action, units(each.stake),
+                    int(each.market_id in scored and not each.warm_up),
                 )
                 for each in reader.rows(tables.DecisionRow, run)
             ),

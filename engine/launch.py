@@ -8,14 +8,14 @@ from pathlib import Path
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import iso
 from swarmdesk.engine.arguments import check_seed, optional_time
-from swarmdesk.engine.configuration import Layer, combine, override_layer, read_layer, scenario_layers
+from swarmdesk.engine.configuration import combine, scenario_layers, user_layers
 from swarmdesk.engine.packs.generated import sample_pack
 from swarmdesk.engine.packs.reader import read_pack
 from swarmdesk.engine.runner import Progress, execute
-from swarmdesk.engine.settings import MAX_TICKS, Settings
+from swarmdesk.engine.settings import MAX_TICKS
 from swarmdesk.engine.summary import Summary
 from swarmdesk.engine.worlds.recorded import replay
-from swarmdesk.engine.worlds.simulated import START, SimulatedWorld
+from swarmdesk.engine.worlds.simulated import simulated_world
 
 
 def simulate(
@@ -29,7 +29,9 @@ def simulate(
     progress: Progress | None = None,
 ) -> Summary:
     """Run a simulated world: a built-in scenario, or a TOML file."""
-    settings = combine([*scenario_layers(scenario), *_layers(configs, overrides, agents, ticks)])
+    settings = combine(
+        [*scenario_layers(scenario), *user_layers(configs, overrides, agents, ticks)]
+    )
     world = simulated_world(seed, settings)
     return execute(world, str(scenario), seed, settings, None, progress)
 
@@ -48,7 +50,7 @@ def backtest(
 ) -> Summary:
     """Run the same loop on a recorded pack: a folder of CSV files, or `sample`."""
     check_seed(seed)
-    settings = combine(_layers(configs, overrides, agents, None))
+    settings = combine(user_layers(configs, overrides, agents, None))
     built_in = pack == "sample" and not Path(pack, "markets.csv").exists()
     contents = sample_pack() if built_in else read_pack(Path(pack))
     step = settings.run.tick_seconds
@@ -60,27 +62,6 @@ def backtest(
             "Check the pack's times, or raise run.tick_hours."
         )
     source = "sample" if built_in else str(Path(pack).resolve())
-    return execute(world, source, seed, settings, optional_time(score_from, "--score-from"), progress)
-
-
-def simulated_world(seed: int, settings: Settings) -> SimulatedWorld:
-    check_seed(seed)
-    if settings.run.ticks is None or not settings.world.subjects:
-        raise InputError("A simulated world needs run.ticks and at least one of world.subjects.")
-    step = settings.run.tick_seconds
-    clock = range(START, START + settings.run.ticks * step, step)
-    return SimulatedWorld(seed, settings.world, clock)
-
-
-def _layers(
-    configs: Sequence[str | Path],
-    overrides: Mapping[str, object] | None,
-    agents: int | None,
-    ticks: int | None,
-) -> list[Layer]:
-    flags = [
-        Layer(flag, {key: value})
-        for flag, key, value in (("--agents", "crowd.agents", agents), ("--ticks", "run.ticks", ticks))
-        if value is not None
-    ]
-    return [*map(read_layer, configs), override_layer(overrides or {}), *flags]
+    return execute(
+        world, source, seed, settings, optional_time(score_from, "--score-from"), progress
+    )

@@ -66,7 +66,7 @@ def get_lesson(lesson_id: str) -> LessonView:
 def view_lesson(lesson: Lesson, score: float | None = None) -> LessonView:
     values = {name: getattr(lesson, name) for name in LessonView.model_fields if name != "score"}
     times = {"known_at": iso(lesson.known_at), "counts_from": iso(lesson.counts_from)}
-    return LessonView(**values | times, score=score)
+    return LessonView.model_validate(values | times | {"score": score})
 
 
 def _narrow(

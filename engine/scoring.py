@@ -67,7 +67,9 @@ def score(forecasts: Iterable[Forecast], results: Mapping[str, Result]) -> Score
     brier, market_brier = float(ours.sum() / len(errors)), float(theirs.sum() / len(errors))
     if not market_brier:  # a perfect market leaves no error to improve on
         return Score(len(errors), brier, market_brier)
-    return Score(len(errors), brier, market_brier, 1 - brier / market_brier, _interval(ours, theirs))
+    return Score(
+        len(errors), brier, market_brier, 1 - brier / market_brier, _interval(ours, theirs)
+    )
 
 
 def _interval(ours: NDArray[np.float64], theirs: NDArray[np.float64]) -> tuple[float, float]:

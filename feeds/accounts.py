@@ -36,4 +36,5 @@ def open_accounts(seed: int, reach: Array, settings: FeedSettings) -> Array:
 
 def _by_fame(candidates: Array, fame: Array, luck: Array) -> Array:
     cumulative = np.cumsum(fame[candidates])
-    return candidates[np.searchsorted(cumulative, luck * cumulative[-1])]
+    chosen: Array = candidates[np.searchsorted(cumulative, luck * cumulative[-1])]
+    return chosen

@@ -34,7 +34,7 @@ ACCOUNT = np.dtype(
     [
         ("follows", np.int32, FOLLOWS),
         ("community", np.int8),
-        ("reads", np.bool_, len(PLATFORMS)),
+        ("reads", np.uint8, len(PLATFORMS)),
     ],
     align=True,
 )

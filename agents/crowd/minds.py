@@ -140,7 +140,9 @@ def _liking(position: float, post: Record, kind: Record, rule: Record) -> float:
 
 
 @helper
-def _vote(mind: Record, post: Record, serial: int, retired: int, liking: float, vote: Record) -> bool:
+def _vote(
+    mind: Record, post: Record, serial: int, retired: int, liking: float, vote: Record
+) -> bool:
     """Fill in what this vote changes, if anything. A changed mind undoes its earlier vote."""
     side = 1 if liking > 0 else -1
     free = NOBODY
@@ -185,7 +187,9 @@ def _hear_tips(mind: Record, topics: Array, key: int, agent: int) -> None:
 
 
 @helper
-def _write(mind: Record, account: Record, topics: Array, key: int, agent: int, post: Record) -> bool:
+def _write(
+    mind: Record, account: Record, topics: Array, key: int, agent: int, post: Record
+) -> bool:
     tweets, reddits = account.reads[TWITTER], account.reads[REDDIT]
     first = int(draw(key, agent, POST_TURN + 1) * SLOTS)
     for step in range(SLOTS if tweets or reddits else 0):

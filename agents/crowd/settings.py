@@ -24,7 +24,10 @@ class BeliefRule(Section):
     stranger_trust: float = Field(0.5, ge=0, le=1, description="Trust in an unknown author")
     like_trust: float = Field(0.05, ge=0, le=1, description="Gained by a like, lost by a dislike")
     outcome_trust: float = Field(
-        0.1, ge=0, le=1, description="Gained or lost when an outcome proves an author right or wrong"
+        0.1,
+        ge=0,
+        le=1,
+        description="Gained or lost when an outcome proves an author right or wrong",
     )
 
 
@@ -38,7 +41,9 @@ class AgentType(Section):
     conforms: float = Field(1, ge=-10, le=10, description="Scales `crowd.conformity`")
     trades: float = Field(0.3, ge=0, le=1, description="Chance of looking at each of its markets")
     kelly: float = Field(0.05, ge=0, le=1, description="Its stake, as a fraction of Kelly")
-    chases: float = Field(0, ge=-10, le=10, description="How much of the last move it expects again")
+    chases: float = Field(
+        0, ge=-10, le=10, description="How much of the last move it expects again"
+    )
 
 
 class AgentTypes(Section):
@@ -68,7 +73,9 @@ class CrowdSettings(Section):
     tolerance: float = Field(
         0.4, gt=0, le=2, description="Distance in position at which agreement turns to disagreement"
     )
-    votes: float = Field(0.3, ge=0, le=1, description="Chance of voting on a post felt strongly about")
+    votes: float = Field(
+        0.3, ge=0, le=1, description="Chance of voting on a post felt strongly about"
+    )
     reposts: float = Field(0.1, ge=0, le=1, description="Chance of reposting a tweet just liked")
     bankroll: float = Field(1_000, ge=0, le=100_000, description="Each agent's dollars")
     margin: float = Field(

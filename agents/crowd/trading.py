@@ -35,7 +35,8 @@ def trade(
     """Returns the venue's fills and, by market, the millionths of a dollar that changed hands."""
     books = _by_level(intents, len(markets))
     allotments = np.zeros(len(markets), ALLOTMENT)
-    fills, volumes, held = [], {}, {}
+    fills: list[Fill] = []
+    volumes, held = {}, {}
     for topic in np.flatnonzero(np.bincount(intents["topic"])).tolist():
         market_id = markets[topic].market_id
         held[topic] = venue.ledger.holding(CROWD, market_id).yes

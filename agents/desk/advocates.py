@@ -62,7 +62,8 @@ class Advocate:
         for _, rebuttal, line in sorted(openings, key=lambda found: -found[0])[:REBUTTALS_PER_TURN]:
             rebuttals.append(rebuttal)
             lines.append(line)
-        cites = dict.fromkeys(point.evidence_id for point in (*defences, *rebuttals))
+        points: list[Defence | Rebuttal] = [*defences, *rebuttals]
+        cites = dict.fromkeys(point.evidence_id for point in points)
         text = " ".join(lines) or "Nothing to add."
         return Turn(self.name, number, text, tuple(cites), tuple(rebuttals), tuple(defences))
 

@@ -103,7 +103,9 @@ def manager(decisions: Sequence[Decision], ending: Ending) -> Remark:
     ours = fmean((each.verdict.probability - ending.price) ** 2 for each in decisions)
     theirs = fmean((each.brief.price - ending.price) ** 2 for each in decisions)
     price = decision.brief.price
-    fault = "over-weighted YES" if decision.verdict.probability > ending.price else "under-weighted YES"
+    fault = (
+        "over-weighted YES" if decision.verdict.probability > ending.price else "under-weighted YES"
+    )
     count = f"{len(decisions)} decision{'s' if len(decisions) > 1 else ''}"
     text = (
         f"{ending} I first forecast {percent(decision.verdict.probability)} against "
@@ -121,7 +123,9 @@ def risk_seat(role: Role, decisions: Sequence[Decision], ending: Ending) -> Rema
     decision = max(decisions, key=stake)
     bet, dollars = decision.bet, stake(decision)
     if not dollars:
-        text = f"{ending} No forecast cleared the costs, so I argued for no stake, and risked nothing."
+        text = (
+            f"{ending} No forecast cleared the costs, so I argued for no stake, and risked nothing."
+        )
         return Remark(decision, text, "no edge to size")
     value = ending.price if bet.token == "yes" else 1 - ending.price
     profit = dollars * (value / bet.cost - 1)
@@ -130,7 +134,9 @@ def risk_seat(role: Role, decisions: Sequence[Decision], ending: Ending) -> Rema
         f"for an edge of {cents(bet.edge)}. "
     )
     if profit >= 0:
-        text += f"It would have made ${profit:,.2f}: I over-weighted the risk, and could stake more."
+        text += (
+            f"It would have made ${profit:,.2f}: I over-weighted the risk, and could stake more."
+        )
         return Remark(decision, text, "stake too small")
     text += f"I over-weighted that edge: staking nothing would have saved ${-profit:,.2f}."
     return Remark(decision, text, "stake too large")
@@ -169,5 +175,10 @@ def _best_trade(price: float, ending: Ending) -> str:
 
 
 def _price_range(price: float) -> str:
-    ranges = ((0.1, "a long shot"), (0.35, "an underdog"), (0.65, "a toss-up"), (0.9, "a favourite"))
+    ranges = (
+        (0.1, "a long shot"),
+        (0.35, "an underdog"),
+        (0.65, "a toss-up"),
+        (0.9, "a favourite"),
+    )
     return next((name for below, name in ranges if price < below), "a near certainty")

@@ -13,7 +13,9 @@ def room(market: Market, account: Account, venue: Venue, limits: Limits) -> tupl
         return 0, "the drawdown limit"
     at_risk = account.exposure(venue)
     in_event = sum(
-        cost for market_id, cost in at_risk.items() if venue.markets[market_id].event == market.event
+        cost
+        for market_id, cost in at_risk.items()
+        if venue.markets[market_id].event == market.event
     )
     caps = {
         "the limit per market": limits.market * account.equity - at_risk.get(market.market_id, 0),

@@ -74,11 +74,15 @@ def _enter(
         text += f", and my lessons keep {real:.0%} of that"
     target = fraction * bet.kelly * account.equity
     held = venue.ledger.holding(DESK, market_id).of(bet.token)
-    text += f": ${target / ONE:,.0f}" + (f", with ${units(held) * bet.cost:,.0f} held." if held else ".")
+    text += f": ${target / ONE:,.0f}" + (
+        f", with ${units(held) * bet.cost:,.0f} held." if held else "."
+    )
     limit = _limit(market_id, bet.chance, settings.min_edge / 2, venue)
     allowed, tightest = room(market, account, venue, settings.limits)
     # Limits are held at the worst price that the order allows, not the one that it hopes for.
-    per_share = worst_cost(Order(DESK, market_id, "buy", bet.token, ONE, limit), venue.fees(market_id))
+    per_share = worst_cost(
+        Order(DESK, market_id, "buy", bet.token, ONE, limit), venue.fees(market_id)
+    )
     sizes = {
         "": target / bet.cost - held,
         tightest: allowed * ONE / (per_share + 10),

@@ -9,7 +9,9 @@ from swarmdesk.core.settings import Section
 
 class DebateSettings(Section):
     protocol: Literal["bull-bear"] = Field("bull-bear", description="The shape of the debate")
-    rounds: int = Field(2, ge=0, le=20, description="Rounds of rebuttal; 0: opening statements only")
+    rounds: int = Field(
+        2, ge=0, le=20, description="Rounds of rebuttal; 0: opening statements only"
+    )
 
 
 class Weights(Section):
@@ -23,7 +25,9 @@ class Weights(Section):
     news: float = Field(0.1, ge=-3, le=3, description="Per unit of a news item's stance")
     report: float = Field(0.4, ge=-3, le=3, description="Per log-odds from price to reported odds")
     post: float = Field(0.03, ge=-3, le=3, description="Per unit of one post's stance")
-    signal: float = Field(0.4, ge=-3, le=3, description="Per log-odds from price to a user's signal")
+    signal: float = Field(
+        0.4, ge=-3, le=3, description="Per log-odds from price to a user's signal"
+    )
 
 
 class Limits(Section):
@@ -33,7 +37,9 @@ class Limits(Section):
     event: float = Field(0.1, ge=0, le=1, description="In the markets of one event")
     total: float = Field(0.6, ge=0, le=1, description="In all markets")
     drawdown: float = Field(0.3, ge=0, le=1, description="No buying this far below peak equity")
-    depth: float = Field(0.25, ge=0, le=1, description="The share of the depth that one order takes")
+    depth: float = Field(
+        0.25, ge=0, le=1, description="The share of the depth that one order takes"
+    )
 
 
 class DeskSettings(Section):

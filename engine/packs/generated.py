@@ -16,7 +16,10 @@ from swarmdesk.market.money import ONE, micros
 START = 1_777_593_600  # 2026-05-01T00:00Z
 TOPICS = {
     "space": ("Will the {} rocket launch on schedule?", "Will the {} satellite reach orbit?"),
-    "football": ("Will {} Rovers win their football match?", "Will {} City win the football derby?"),
+    "football": (
+        "Will {} Rovers win their football match?",
+        "Will {} City win the football derby?",
+    ),
     "weather": ("Will heavy rain fall in {} this week?", "Will a storm hit {} this week?"),
     "diplomacy": ("Will a ceasefire be agreed in {}?", "Will peace talks begin in {}?"),
 }
@@ -44,11 +47,14 @@ class Recipe:
 
 def sample_pack() -> Pack:
     """Space markets are overpriced, and one of the six authors is usually right."""
-    return generate_pack(0, Recipe(mispricing={"space": -1.2}, tipsters={"almanac": 0.85}, signal="demo"))
+    return generate_pack(
+        0, Recipe(mispricing={"space": -1.2}, tipsters={"almanac": 0.85}, signal="demo")
+    )
 
 
 def generate_pack(seed: int, recipe: Recipe) -> Pack:
-    markets, quotes, resolutions, posts, signals = [], [], [], [], []
+    markets, quotes, resolutions, signals = [], [], [], []
+    posts: list[Post] = []
     for number in range(recipe.markets):
         luck = stream(seed, "pack.market", number)
         topic = str(luck.choice(list(TOPICS)))

@@ -35,6 +35,10 @@ def find_run(name: str) -> RunRow:
     return found[0]
 
 
+def run_by_id(run_id: str) -> RunRow | None:
+    return next(iter(_runs(col(RunRow.run_id) == run_id)), None)
+
+
 def rows(table: type[SQLModel], run: RunRow, **equal: object) -> list[Row[Any]]:
     """The run's rows in the order of the table's key, narrowed by column values."""
     source = inspect(table, raiseerr=True).local_table

@@ -14,8 +14,16 @@ HANDLES = (
     "inside_track", "word_on_the_quay",
 )  # fmt: skip
 _NEWS = {
-    True: ("New figures strengthen the case.", "Officials report progress.", "A key hurdle is cleared."),
-    False: ("New figures weaken the case.", "Officials report a setback.", "A key step is delayed."),
+    True: (
+        "New figures strengthen the case.",
+        "Officials report progress.",
+        "A key hurdle is cleared.",
+    ),
+    False: (
+        "New figures weaken the case.",
+        "Officials report a setback.",
+        "A key step is delayed.",
+    ),
 }
 _HEARSAY = {
     True: ("Hearing that it is moving fast.", "A source says that it is all but agreed."),
@@ -29,7 +37,13 @@ def report(luck: np.random.Generator, market: Market, now: Time, odds: float, up
 
 
 def hearsay(
-    luck: np.random.Generator, market: Market, now: Time, author: str, odds: float, up: bool, likes: int
+    luck: np.random.Generator,
+    market: Market,
+    now: Time,
+    author: str,
+    odds: float,
+    up: bool,
+    likes: int,
 ) -> Post:
     """Scoops and rumours read alike; only an author's record tells them apart."""
     words = f"{luck.choice(_HEARSAY[up])} I put the chance at {_spoken(odds)}."
@@ -46,6 +60,8 @@ def _spoken(odds: float) -> str:
     return percent(min(max(round(odds, 2), 0.01), 0.99))
 
 
-def _post(market: Market, now: Time, platform: Platform, author: str, words: str, likes: int) -> Post:
+def _post(
+    market: Market, now: Time, platform: Platform, author: str, words: str, likes: int
+) -> Post:
     text = f"“{market.question}” {words}"
     return Post(now, platform, author, text, "", likes, market.market_id, "synthetic")

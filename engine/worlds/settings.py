@@ -10,20 +10,30 @@ from swarmdesk.core.settings import Section
 class Subject(Section):
     category: str
     questions: list[str] = Field(min_length=1, description="`{place}` stands for each place")
-    bias: float = Field(0, ge=-5, le=5, description="How far its reporting overrates YES, in log-odds")
+    bias: float = Field(
+        0, ge=-5, le=5, description="How far its reporting overrates YES, in log-odds"
+    )
 
 
 class WorldSettings(Section):
     opening_markets: int = Field(8, ge=1, le=1_000, description="Markets open at the first tick")
     listing_every: float = Field(3, ge=0.01, description="Ticks from one new listing to the next")
-    shortest: int = Field(12, ge=1, le=100_000, description="The shortest life of a market, in ticks")
+    shortest: int = Field(
+        12, ge=1, le=100_000, description="The shortest life of a market, in ticks"
+    )
     longest: int = Field(36, ge=1, le=100_000, description="The longest")
     news_rate: float = Field(0.2, ge=0, le=1, description="Chance of news, per market and tick")
-    news_noise: float = Field(0.15, ge=0, le=100, description="Its error, against what is left to learn")
+    news_noise: float = Field(
+        0.15, ge=0, le=100, description="Its error, against what is left to learn"
+    )
     news_lead: int = Field(1, ge=0, description="Ticks by which informed agents hear it first")
     scoop_rate: float = Field(0.3, ge=0, le=1, description="Chance that a reporter tweets it early")
-    rumour_rate: float = Field(0.04, ge=0, le=1, description="Chance of a rumour, per market and tick")
-    rumour_likes: int = Field(8, ge=0, le=1_000_000, description="The likes that a rumour starts with")
+    rumour_rate: float = Field(
+        0.04, ge=0, le=1, description="Chance of a rumour, per market and tick"
+    )
+    rumour_likes: int = Field(
+        8, ge=0, le=1_000_000, description="The likes that a rumour starts with"
+    )
     places: list[str] = Field(["Avonlea"], min_length=1, description="They fill in the questions")
     subjects: list[Subject] = Field([], description="What the markets are about")
 

@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count, takewhile
 
+from swarmdesk.core.errors import InputError
 from swarmdesk.core.odds import clip, shifted
 from swarmdesk.core.streams import fingerprint, stream
 from swarmdesk.core.times import Time
+from swarmdesk.engine.arguments import check_seed
+from swarmdesk.engine.settings import Settings
 from swarmdesk.engine.worlds import newsroom
 from swarmdesk.engine.worlds.settings import Subject, WorldSettings
 from swarmdesk.engine.worlds.truth import Truth, draw_truth
@@ -120,8 +123,19 @@ class SimulatedWorld:
                 for place in self.settings.places
             )
         ]
-        return [topics[index] for index in stream(self.seed, "world.topics").permutation(len(topics))]
+        return [
+            topics[index] for index in stream(self.seed, "world.topics").permutation(len(topics))
+        ]
 
     @cached_property
     def _bylines(self) -> tuple[list[str], list[str]]:
         return newsroom.bylines(self.seed)
+
+
+def simulated_world(seed: int, settings: Settings) -> SimulatedWorld:
+    check_seed(seed)
+    if settings.run.ticks is None or not settings.world.subjects:
+        raise InputError("A simulated world needs run.ticks and at least one of world.subjects.")
+    step = settings.run.tick_seconds
+    clock = range(START, START + settings.run.ticks * step, step)
+    return SimulatedWorld(seed, settings.world, clock)

@@ -1,0 +1,64 @@
+"""`simulate` and `backtest`."""
+
+from typing import Annotated
+
+import typer
+
+from swarmdesk import engine
+from swarmdesk.cli.options import Agents, AsJson, Configs, Seed, Sets, Ticks, overrides
+from swarmdesk.cli.output import progress_bar, show
+from swarmdesk.cli.summary import print_summary
+
+
+def simulate(
+    scenario: Annotated[str, typer.Argument(help="A built-in name or a TOML file.")] = "default",
+    seed: Seed = 0,
+    agents: Agents = None,
+    ticks: Ticks = None,
+    configs: Configs = None,
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a simulated world."""
+    with progress_bar() as progress:
+        summary = engine.simulate(
+            scenario,
+            seed=seed,
+            agents=agents,
+            ticks=ticks,
+            configs=configs or (),
+            overrides=overrides(sets),
+            progress=progress,
+        )
+    show(summary, as_json, print_summary)
+
+
+def backtest(
+    pack: Annotated[str, typer.Argument(help="A folder of CSV files, or 'sample'.")],
+    seed: Seed = 0,
+    agents: Agents = None,
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="T", help="Earlier history is seen, not traded.")
+    ] = None,
+    until: Annotated[str | None, typer.Option(metavar="T", help="No tick is later.")] = None,
+    score_from: Annotated[
+        str | None, typer.Option(metavar="T", help="Earlier decisions only warm the desk up.")
+    ] = None,
+    configs: Configs = None,
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run the same loop on recorded prices and posts."""
+    with progress_bar() as progress:
+        summary = engine.backtest(
+            pack,
+            seed=seed,
+            agents=agents,
+            start=start,
+            until=until,
+            score_from=score_from,
+            configs=configs or (),
+            overrides=overrides(sets),
+            progress=progress,
+        )
+    show(summary, as_json, print_summary)
