@@ -17,6 +17,7 @@ POINT, COMMA = "a decimal point", "a decimal comma"
 PLAIN = ""  # the key of a reading that is the same under every convention
 
 _FIRST, _LAST = from_datetime(datetime.min), from_datetime(datetime(9999, 12, 31, 23, 59, 59))
+_LONGEST = 100  # characters in a number or a time
 _SPREADSHEET_EPOCH = 25_569  # 1970-01-01 as a spreadsheet's day number
 _NUMBER = {
     style: re.compile(
@@ -51,7 +52,7 @@ def number_readings(text: str) -> dict[str, Decimal]:
     readings = {
         style: Decimal(body.translate(_DIGITS[style])).scaleb(-2 * hundredths)
         for style, pattern in _NUMBER.items()
-        if pattern.fullmatch(body)
+        if len(body) <= _LONGEST and pattern.fullmatch(body)
     }
     if not readings:
         raise InputError(f"{shown(text)} is not a number.")
@@ -81,7 +82,7 @@ def time_readings(text: str) -> dict[str, Time]:
     if re.fullmatch(r"\d([.,]\d+)?[eE]\+?\d+", body):
         raise InputError(f"{shown(text)} is a time that a spreadsheet has rounded. {_TIME_HINT}")
     readings: dict[str, Time] = {}
-    if len(body) <= 80 and (parts := _YEAR_LAST.fullmatch(body)):
+    if len(body) <= _LONGEST and (parts := _YEAR_LAST.fullmatch(body)):
         first, second, year = int(parts[1]), int(parts[3]), int(parts[4])
         if len(parts[4]) == 2:
             year += 1900 if year >= 69 else 2000
@@ -90,7 +91,7 @@ def time_readings(text: str) -> dict[str, Time]:
             with suppress(ValueError, ArithmeticError):
                 time = _on(date(year, month, day), parts[5])
                 readings[PLAIN if month == day else style] = time
-    elif len(body) <= 80:
+    elif len(body) <= _LONGEST:
         with suppress(ValueError, ArithmeticError):
             readings[PLAIN] = _plain_time(body)
     if not readings:

@@ -42,7 +42,7 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     if len(keys) == 1:
         records = list(_single_column(path, lines, header.line))
     else:
-        records = list(_rows(path, lines, header))
+        records = _rows(path, lines, header)
     columns = {}
     for column in (*required, *optional):
         if keys.count(_key(column)) > 1:
@@ -143,8 +143,23 @@ def _split(line: str, separator: str) -> list[str]:
     return []
 
 
-def _rows(path: Path, lines: Sequence[str], header: _Header) -> Iterator[Record]:
+def _rows(path: Path, lines: Sequence[str], header: _Header) -> list[Record]:
+    """Rows at least as wide as the header."""
     width = len(header.names)
+    records = list(_records(path, lines, header))
+    # Spare empty cells are padding if every row has them. In one row, a text was cut in two.
+    padded = max(width, min((len(row) for _, row in records), default=0))
+    for line, row in records:
+        if len(row) > padded or "".join(row[width:]).strip():
+            raise InputError(
+                f"{path}, row {line}: It has {len(row)} cells and the header has {width}. "
+                f"Put double quotes around a cell that holds {header.separator!r}."
+            )
+        row.extend([""] * (width - len(row)))
+    return records
+
+
+def _records(path: Path, lines: Sequence[str], header: _Header) -> Iterator[Record]:
     # Strict, because an unclosed quote would otherwise swallow the rows after it.
     reader = csv.reader(
         lines[header.line :], delimiter=header.separator, skipinitialspace=True, strict=True
@@ -152,14 +167,9 @@ def _rows(path: Path, lines: Sequence[str], header: _Header) -> Iterator[Record]
     line = header.line + 1
     try:
         for row in reader:
-            if "".join(row[width:]).strip():
-                raise InputError(
-                    f"{path}, row {line}: It has {len(row)} cells and the header has {width}. "
-                    f"Put double quotes around a cell that holds {header.separator!r}."
-                )
             # Files that were joined end to end repeat their header.
             if "".join(row).strip() and row != header.names:
-                yield line, row + [""] * (width - len(row))
+                yield line, row
             line = header.line + reader.line_num + 1
     except csv.Error as error:
         cause = 'A quote is not closed, or text follows it. Inside quotes, write " as "".'

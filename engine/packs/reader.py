@@ -143,7 +143,7 @@ def _posts(path: Path, ids: Collection[str]) -> list[Post]:
         _known(table, table.cells["market_id"], ids),
         strict=True,
     )
-    return [Post(*row, origin="recorded") for row in rows]
+    return [Post(*row) for row in rows]
 
 
 def _signals(path: Path, ids: Collection[str]) -> list[Signal]:
