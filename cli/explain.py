@@ -58,18 +58,26 @@ def _print_evidence(decision: "engine.Explanation") -> None:
 
 def _print_recall(decision: "engine.Explanation") -> None:
     heading("Recalled lessons")
-    rows = []
-    for recalled in decision.recalled:
-        finding = (
-            f"On {recalled.cue}, from {recalled.pattern} ({recalled.markets:g} markets' worth): "
-            f"{recalled.correction:+.3f}"
-        )
-        rows.append((recalled.role, finding))
-        rows += [
-            ("", f"{lesson.lesson_id} “{lesson.question}” {lesson.lesson}")
-            for lesson in recalled.lessons[:1]
-        ]
-    table(("", ""), rows) if rows else say("None.")
+    if not decision.recalled:
+        say("None.")
+        return
+    table(
+        ("Role", "On", "From", "Markets", "Correction"),
+        (
+            (each.role, each.cue, each.pattern, f"{each.markets:g}", f"{each.correction:+.3f}")
+            for each in decision.recalled
+        ),
+    )
+    strongest = sorted(decision.recalled, key=lambda each: -abs(each.correction))
+    nearest = {each.role: each.lessons[0] for each in reversed(strongest) if each.lessons}
+    say()
+    table(
+        ("Lesson", "Role", "Text"),
+        (
+            (lesson.lesson_id[:8], lesson.role, f"“{lesson.question}” {lesson.lesson}")
+            for lesson in reversed(nearest.values())
+        ),
+    )
 
 
 def _print_result(decision: "engine.Explanation") -> None:

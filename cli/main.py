@@ -27,7 +27,7 @@ app.add_typer(schedules.app, name="schedule")
 
 def main() -> None:
     log = logging.getLogger("swarmdesk")
-    log.addHandler(logging.StreamHandler())
+    log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)
     log.propagate = False
     try:

@@ -47,7 +47,10 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         grid.add_column(name, overflow="fold", no_wrap=not place, style="" if place else "cyan")
     for row in rows:
         grid.add_row(*(plain("–" if cell is None else cell) for cell in row))
-    _console().print(grid)
+    console = _console()
+    with console.capture() as captured:
+        console.print(grid)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
 def dollars(amount: float) -> str:

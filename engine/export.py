@@ -29,11 +29,13 @@ def export_run(run: str, folder: str | Path) -> list[Path]:
             f"{folder} holds a pack, which an export would overwrite. Name a new folder."
         )
     posts = reader.items(Post, tables.PostRow, row)
+    markets = reader.items(Market, tables.MarketRow, row)
+    listed = {"", *(market.market_id for market in markets)}  # a post may precede its market
     pack = Pack(
-        tuple(reader.items(Market, tables.MarketRow, row)),
+        tuple(markets),
         tuple(reader.items(Quote, tables.QuoteRow, row)),
         tuple(reader.items(Resolution, tables.ResolutionRow, row)),
-        tuple(post for post in posts if _of_the_world(post, row)),
+        tuple(post for post in posts if _of_the_world(post, row) and post.market_id in listed),
         tuple(reader.items(Signal, tables.SignalRow, row)),
     )
     results = _results(row, [post for post in posts if not _of_the_world(post, row)])

@@ -54,7 +54,7 @@ def nearest(query: Vectors, among: Sequence[str] | None, count: int) -> list[tup
 
 def _with_index(work: Callable[["Collection"], Result]) -> Result:
     """The embedded store bears one process at a time, and may not survive that one's death."""
-    from chromadb.errors import ChromaError
+    from chromadb.api.shared_system_client import SharedSystemClient
 
     texts = {text for pair in _points().values() for text in pair}
     embed(sorted(texts))  # before the lock, which others wait for
@@ -64,8 +64,8 @@ def _with_index(work: Callable[["Collection"], Result]) -> Result:
         if not in_use.exists():
             try:
                 return _open_and(work, folder, in_use)
-            except (ChromaError, ValueError):
-                pass
+            except Exception:  # damage shows as many types; anything else will be raised again
+                SharedSystemClient.clear_system_cache()
         log.warning("The lesson index was damaged. Rebuilding it from the database.")
         shutil.rmtree(folder)
         return _open_and(work, folder, in_use)

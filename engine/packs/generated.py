@@ -9,6 +9,7 @@ from swarmdesk.core.odds import expit, shifted
 from swarmdesk.core.streams import stream
 from swarmdesk.core.times import DAY, HOUR, Time
 from swarmdesk.engine.packs.pack import Pack
+from swarmdesk.engine.packs.reader import in_order
 from swarmdesk.feeds.posts import Platform, Post
 from swarmdesk.market.markets import Market, Quote, Resolution, Signal
 from swarmdesk.market.money import ONE, micros
@@ -72,14 +73,10 @@ def generate_pack(seed: int, recipe: Recipe) -> Pack:
             quotes.append(Quote(market.market_id, time, micros(quoted)))
         posts += _posts(luck, market, listed, outcome, recipe)
         if recipe.signal and luck.random() < 0.25:
-            guess = round(shifted(truth, luck.normal(0, 0.5)), 3)
+            guess = round(shifted(truth, luck.normal(0, 0.2)), 3)
             signals.append(Signal(market.market_id, listed, recipe.signal, guess))
-    return Pack(
-        tuple(markets),
-        tuple(sorted(quotes, key=lambda quote: quote.known_at)),
-        tuple(resolutions),
-        tuple(sorted(posts, key=lambda post: post.known_at)),
-        tuple(signals),
+    return in_order(
+        Pack(tuple(markets), tuple(quotes), tuple(resolutions), tuple(posts), tuple(signals))
     )
 
 

@@ -1,0 +1,28 @@
+import pytest
+
+from swarmdesk.core.times import DAY
+from swarmdesk.engine.scoring import Forecast, Result, scorable, score
+from swarmdesk.market.markets import Market, Resolution
+
+
+def test_errors_are_averaged_within_a_market_first():
+    forecasts = [Forecast("a", 0.5, 0.8), Forecast("a", 0.5, 0.6), Forecast("b", 0.2, 0.2)]
+    found = score(forecasts, {"a": Result("x", 1), "b": Result("y", 0)})
+    assert (found.brier, found.market_brier) == pytest.approx((0.07, 0.145))
+    assert found.skill == pytest.approx(1 - 0.07 / 0.145)
+    assert found.skill_interval == pytest.approx((0, 0.6))
+
+
+def test_copies_of_a_market_within_an_event_do_not_narrow_the_interval():
+    def interval(copies):
+        results = {f"{n}.{c}": Result(str(n), n % 3 > 0) for n in range(30) for c in range(copies)}
+        return score([Forecast(name, 0.5, 0.6) for name in results], results).skill_interval
+
+    assert interval(5) == pytest.approx(interval(1))
+
+
+def test_early_resolvers_are_not_scored_while_real_markets_are_open():
+    markets = [Market("old", "?", closes_at=DAY), Market("early", "?", closes_at=9 * DAY)]
+    ended = [Resolution("old", DAY, 0), Resolution("early", DAY, 0)]
+    assert set(scorable([*markets, Market("open", "?")], ended, True, 10 * DAY)) == {"old"}
+    assert set(scorable(markets, ended, True, 10 * DAY)) == {"old", "early"}

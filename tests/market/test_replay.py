@@ -1,0 +1,62 @@
+import pytest
+
+from swarmdesk.core.cells import parse_time
+from swarmdesk.market.fees import fee_schedule
+from swarmdesk.market.ledger import Ledger
+from swarmdesk.market.markets import Market, Quote
+from swarmdesk.market.money import ONE, micros
+from swarmdesk.market.orders import Order
+from swarmdesk.market.replay_venue import ReplayVenue
+from swarmdesk.market.settings import VenueSettings
+
+
+def venue_at(price, **settings):
+    venue = ReplayVenue(Ledger(), VenueSettings(fee_rate=0, **settings))
+    venue.list_market(Market("m", "?"), Quote("m", 100, micros(price)))
+    venue.ledger.issue("ann", 100_000 * ONE)
+    return venue
+
+
+def buy(shares, limit, **timing):
+    return Order("ann", "m", "buy", "yes", micros(shares), micros(limit), **timing)
+
+
+def test_a_fill_pays_half_the_spread_and_its_impact():
+    (fill,) = venue_at(0.5, depth=510).submit(buy(500, 0.6))
+    assert fill.price == pytest.approx(0.51 + 0.02 * 0.5 / 2)
+
+
+def test_one_quote_gives_its_depth_once():
+    venue = venue_at(0.5, depth=510)
+    assert venue.submit(buy(5_000, 0.6))[0].shares == 1_000 * ONE
+    assert venue.submit(buy(5_000, 0.6)) == []
+
+
+def test_an_order_that_knows_more_than_the_quote_waits_for_the_next():
+    venue = venue_at(0.3)
+    assert venue.submit(buy(10, 0.6, evidence_at=150, expires_at=900)) == []
+    (fill,) = venue.advance(200, [Quote("m", 200, micros(0.5))])
+    assert (fill.time, round(fill.price, 2)) == (200, 0.51)
+
+
+@pytest.mark.parametrize(("time", "price"), [(200, 0.7), (901, 0.3)])
+def test_a_waiting_order_lapses_past_its_limit_or_its_expiry(time, price):
+    venue = venue_at(0.3)
+    venue.submit(buy(10, 0.6, evidence_at=150, expires_at=900))
+    assert venue.advance(1_000, [Quote("m", time, micros(price))]) == []
+    assert venue.waiting("ann") == []
+
+
+@pytest.mark.parametrize(
+    ("date", "category", "fee"),
+    [
+        ("2025-12-01", "Sports", 0),
+        ("2026-02-01", "Crypto", 1.5625),
+        ("2026-04-01", "Sports", 0.75),
+        ("2026-12-01", "Politics", 0.25),
+        ("2026-12-01", "Geopolitics", 0),
+    ],
+)
+def test_the_fee_is_that_of_the_date(date, category, fee):
+    fees = fee_schedule(Market("m", "?", category=category), parse_time(date, "date"), None)
+    assert fees.on(100 * ONE, ONE // 2) == micros(fee)
