@@ -18,6 +18,8 @@ class Market:
     event_id: str = ""
     closes_at: Time | None = None  # only a plan
     fee_rate: float | None = None
+    fee_exponent: int = 1
+    exclusive: bool = False  # exactly one market of its event is known to end YES
 
     @property
     def event(self) -> str:
@@ -47,6 +49,8 @@ class Resolution:
     market_id: str
     known_at: Time
     payout: Micros  # what a YES share pays; a NO share pays the rest of the dollar
+    void: bool = False  # called off: it pays 50/50, is not scored and teaches nothing
+    closed_at: Time | None = None  # when trading stopped, if that was before `known_at`
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,6 +40,7 @@ class Fill:
     cash: Micros  # paid or received, before the fee
     fee: Micros
     decision_id: int | None = None
+    maker: bool = False  # its order was resting, so it paid no fee
 
     @property
     def price(self) -> float:

@@ -52,6 +52,8 @@ class MarketRow(_OfRun, table=True):
     event_id: str
     closes_at: int | None = Field(sa_type=BigInteger)
     fee_rate: float | None
+    fee_exponent: int
+    exclusive: bool
 
 
 class ResolutionRow(_OfRun, table=True):
@@ -60,6 +62,8 @@ class ResolutionRow(_OfRun, table=True):
     market_id: str = Field(primary_key=True)
     known_at: int = Field(sa_type=BigInteger)
     payout: int
+    void: bool
+    closed_at: int | None = Field(sa_type=BigInteger)
 
 
 class QuoteRow(_Entry, table=True):
@@ -138,6 +142,7 @@ class FillRow(_Entry, table=True):
     cash: int = Field(sa_type=BigInteger)
     fee: int = Field(sa_type=BigInteger)
     decision_id: int | None
+    maker: bool
 
 
 class EquityRow(_OfRun, table=True):

@@ -15,6 +15,7 @@ class Arrivals:
 
     listings: list[tuple[Market, Quote]] = field(default_factory=list)  # with the first quote
     quotes: list[Quote] = field(default_factory=list)
+    closings: list[str] = field(default_factory=list)  # trading stops; the payout is still to come
     resolutions: list[Resolution] = field(default_factory=list)
     posts: list[Post] = field(default_factory=list)
     signals: list[Signal] = field(default_factory=list)
