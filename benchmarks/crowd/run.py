@@ -1,0 +1,130 @@
+"""Times swarmdesk and OASIS on the same work, and prints a Markdown table."""
+
+import argparse
+import json
+import os
+import platform
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from measurement import Measurement
+
+from swarmdesk.core.folders import cache
+
+OASIS_VERSION = "0.2.5"
+COLUMNS = (
+    "System", "Agents", "Threads", "Posts per agent-round", "s a tick", "CPU s a tick",
+    "Agent-rounds/s", "× OASIS", "Peak RSS (GB)",
+)  # fmt: skip
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
+    add = parser.add_argument
+    add("--agents", type=count, nargs="+", default=[10_000, 100_000, 1_000_000], help="our sizes")
+    add("--rounds", type=count, default=12, help="our timed ticks")
+    add("--warm-up", type=count, default=4, help="our untimed ticks, while the feeds fill")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of ours")
+    add("--skip-oasis", action="store_true", help="time swarmdesk alone")
+    add("--oasis-agents", type=count, default=10_000, help="its size")
+    add("--oasis-rounds", type=count, default=2, help="its rounds; the fastest counts")
+    add("--oasis-python", default=sys.executable, help="makes its environment; 3.10 or 3.11")
+    return parser.parse_args()
+
+
+def install_oasis(base_python: str) -> Path:
+    """The Python of OASIS's own environment, which is made on first use."""
+    folder = cache() / f"oasis-{OASIS_VERSION}"
+    python, installed = folder / "bin" / "python", folder / "installed"
+    if not installed.exists():
+        print(f"Installing OASIS in {folder}…", file=sys.stderr)
+        subprocess.run([base_python, "-m", "venv", folder], check=True)
+        # torch is pinned so that pip takes a CPU build where one is on offer.
+        # OASIS's camel-ai imports a class that mcp 2 no longer has.
+        packages = ["torch==2.13.0", f"camel-oasis=={OASIS_VERSION}", "mcp<2"]
+        install: list[str | Path] = [python, "-m", "pip", "install", "--quiet", *packages]
+        subprocess.run(install, check=True, stdout=sys.stderr)
+        installed.touch()
+    return python
+
+
+def measure(python: str | Path, script: str, agents: int, *arguments: object) -> Measurement:
+    """One side in a process of its own, and a scratch folder: OASIS writes logs where it runs."""
+    print(f"Running {script} with {agents:,} agents…", file=sys.stderr)
+    with tempfile.TemporaryDirectory() as scratch:
+        output = subprocess.check_output(
+            [python, Path(__file__).resolve().with_name(script), str(agents), *map(str, arguments)],
+            cwd=scratch,
+            env=os.environ | {"SWARMDESK_HOME": scratch},
+        )
+    return Measurement(**json.loads(output.splitlines()[-1]))
+
+
+def cells(result: Measurement, peer: Measurement | None) -> list[str]:
+    comparable = peer if peer and peer.agents == result.agents else None
+    return [
+        result.system,
+        f"{result.agents:,}",
+        str(result.threads),
+        f"{result.posts_read / max(result.agent_rounds, 1):.2f}",
+        f"{result.seconds / result.rounds:.3f}",
+        f"{result.cpu_seconds / result.rounds:.3f}",
+        f"{result.rate:,.0f}",
+        f"{result.rate / comparable.rate:,.0f}" if comparable else "",
+        f"{result.peak_bytes / 1e9:.2f}",
+    ]
+
+
+def hardware() -> str:
+    """Only Linux names its processor; elsewhere the platform gives the architecture."""
+    cpuinfo = Path("/proc/cpuinfo")
+    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
+    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    parts = [*names[:1], f"{os.cpu_count()} cores", f"{memory / 1e9:.0f} GB"]
+    return ", ".join([*parts, platform.system(), platform.machine()])
+
+
+def print_report(ours: Sequence[Measurement], peer: Measurement | None) -> None:
+    results = [peer, *ours] if peer else ours
+    rule = ["---", *["---:"] * (len(COLUMNS) - 1)]
+    for row in (COLUMNS, rule, *(cells(result, peer) for result in results)):
+        print(f"| {' | '.join(row)} |")
+    print(f"\n- Machine: {hardware()}")
+    for versions in dict.fromkeys(result.versions for result in results):
+        print(f"- {versions}")
+    print(f"- Command: `{shlex.join(['python', 'benchmarks/crowd/run.py', *sys.argv[1:]])}`")
+
+
+def main() -> None:
+    args = parse_arguments()
+    # Ours goes first, so that a wrong --set is refused before the long install.
+    ours = [
+        measure(sys.executable, "time_swarmdesk.py", agents, args.warm_up, args.rounds, *args.set)
+        for agents in args.agents
+    ]
+    peer = None
+    if not args.skip_oasis:
+        python = install_oasis(args.oasis_python)
+        peer = measure(python, "time_oasis.py", args.oasis_agents, args.oasis_rounds)
+    print_report(ours, peer)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except subprocess.CalledProcessError as error:
+        print(f"Failed: {shlex.join(map(str, error.cmd))}", file=sys.stderr)
+        sys.exit(error.returncode)

@@ -1,0 +1,84 @@
+"""Times OASIS, in its own environment: `time_oasis.py AGENTS ROUNDS`.
+
+It gets every advantage that needs no change to its code; README.md lists them.
+"""
+
+import asyncio
+import sqlite3
+import sys
+import time
+from importlib.metadata import version
+from typing import Any
+
+from measurement import FEED, Measurement, peak_bytes
+from oasis import Platform  # type: ignore[import-not-found]
+
+POSTING_EVERY = 10  # one agent in ten posts, about as many as in swarmdesk's default crowd
+TEXT = "I think this market is priced too low."
+
+
+def checked(reply: dict[str, Any]) -> dict[str, Any]:
+    """OASIS returns its errors, and a failed action would pass for a fast one."""
+    if not reply["success"]:
+        raise RuntimeError(f"OASIS refused an action: {reply}")
+    return reply
+
+
+async def open_platform(agents: int) -> Platform:
+    platform = Platform(
+        ":memory:", recsys_type="reddit", refresh_rec_post_count=FEED, max_rec_post_len=FEED
+    )
+    for agent in range(agents):
+        checked(await platform.sign_up(agent, (f"user{agent}", f"User {agent}", "")))
+    for post in range(FEED):
+        checked(await platform.create_post(post % agents, TEXT))
+    return platform
+
+
+async def take_round(platform: Platform, agents: int, voted: set[tuple[int, int]]) -> int:
+    """Rank the posts, as `OasisEnv.step` does; then all read and act. Returns the posts read."""
+    await platform.update_rec_table()
+    read = 0
+    for agent in range(agents):
+        feed = [post["post_id"] for post in checked(await platform.refresh(agent))["posts"]]
+        if len(set(feed)) != FEED:
+            raise RuntimeError(f"OASIS showed agent {agent} {len(set(feed))} posts, not {FEED}")
+        read += len(feed)
+        post = feed[agent % FEED]
+        if agent % POSTING_EVERY == 0 or (agent, post) in voted:
+            checked(await platform.create_post(agent, TEXT))
+        else:
+            # A vote scans its whole table for a repeat, so two tables are faster than one.
+            vote = platform.like_post if agent % 2 else platform.dislike_post
+            checked(await vote(agent, post))
+            voted.add((agent, post))
+    return read
+
+
+async def measure(agents: int, rounds: int) -> Measurement:
+    """The fastest round: OASIS slows down as its tables grow."""
+    platform = await open_platform(agents)
+    voted: set[tuple[int, int]] = set()
+    timings = []
+    for _ in range(rounds):
+        started, cpu_started = time.perf_counter(), time.process_time()
+        read = await take_round(platform, agents, voted)
+        timings.append((time.perf_counter() - started, time.process_time() - cpu_started, read))
+    seconds, cpu_seconds, read = min(timings)
+    return Measurement(
+        system="OASIS",
+        versions=f"camel-oasis {version('camel-oasis')}, Python {sys.version.split()[0]}, "
+        f"SQLite {sqlite3.sqlite_version}",
+        threads=1,
+        agents=agents,
+        rounds=1,
+        agent_rounds=agents,
+        posts_read=read,
+        seconds=seconds,
+        cpu_seconds=cpu_seconds,
+        peak_bytes=peak_bytes(),
+    )
+
+
+if __name__ == "__main__":
+    asyncio.run(measure(int(sys.argv[1]), int(sys.argv[2]))).emit()
