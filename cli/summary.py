@@ -1,52 +1,55 @@
-"""A run's summary, for reading."""
+"""A run's summary, for reading: the verdict, the desk beside its baselines, and then the rest."""
 
-from swarmdesk import engine
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 from swarmdesk.cli.output import dollars, say, table
+
+if TYPE_CHECKING:
+    from swarmdesk.engine import Summary
+    from swarmdesk.engine.evaluation.assumptions import Assumptions
+    from swarmdesk.engine.evaluation.evaluate import Evaluation
+    from swarmdesk.engine.evaluation.performance import Performance
 
 WORLDS = {
     "simulated": "A simulated world: its results say nothing of real markets.",
     "recorded": "A recorded world: paper fills against a pack's prices.",
 }
+BASELINES = {
+    "cash": "Hold cash",
+    "random": "Random",
+    "favourite": "Buy the favourite",
+    "sharpen": "Sharpen the price",
+    "momentum": "Follow momentum",
+    "crowd": "Follow the crowd",
+}
 FEW_EVENTS = 10
+OVERDUE_SHOWN = 3
+
+Line = tuple[str, str]
 
 
-def print_summary(summary: "engine.Summary") -> None:
+def print_summary(summary: "Summary") -> None:
+    evaluation = summary.evaluation
     say(f"Run {summary.run_id}: {summary.source}, seed {summary.seed}, {summary.status}", "bold")
-    say(WORLDS[summary.world])
-    rows = [
-        ("Ticks", f"{summary.ticks:,} in {summary.seconds:.1f} s"),
-        ("Crowd", f"{summary.agents:,} agents took {summary.agent_rounds:,} rounds"),
-        (
-            "Markets",
-            f"{summary.markets:,}: {summary.resolved:,} resolved, {summary.scored:,} scored",
-        ),
-        ("Desk", f"{summary.decisions:,} decisions, {summary.trades:,} trades"),
-        ("Profit", f"{dollars(summary.pnl)} after {dollars(summary.fees)} in fees"),
-    ]
-    if summary.brier is not None:
-        rows.append(("Brier", f"{summary.brier:.5f}; the market's is {summary.market_brier:.5f}"))
-    rows.append(("Skill", f"{skill(summary.skill, summary.skill_interval)}: {_verdict(summary)}"))
-    rows += [
-        (
-            "Signal",
-            f"{name}: {skill(score.skill, score.skill_interval)} on {score.scored:,} markets",
-        )
-        for name, score in summary.signals.items()
-    ]
-    rows += [
-        ("Lessons", f"{summary.lessons:,} in the journal {summary.journal}"),
-        ("Digest", summary.digest),
-    ]
-    table(("", ""), [*rows, *([("Error", summary.error)] if summary.error else [])])
+    say(f"{WORLDS[summary.world]}\n")
+    say(f"Skill {_estimate(summary.skill, summary.skill_interval)}: {_on_skill(summary)}.", "bold")
+    if evaluation:
+        say(f"{_on_profit(evaluation)}\n", "bold")
+        _print_baselines(evaluation)
+    else:
+        say(f"Profit {dollars(summary.pnl)} so far. Baselines come with the last tick.", "bold")
+    say()
+    table(("", ""), [*(_findings(summary, evaluation) if evaluation else ()), *_counts(summary)])
 
 
-def skill(value: float | None, interval: tuple[float, float] | None) -> str:
+def _estimate(value: float | None, interval: tuple[float, float] | None) -> str:
     if value is None or interval is None:
         return "none"
-    return f"{value:+.1%} (95%: {interval[0]:+.1%} to {interval[1]:+.1%})"
+    return f"{value:+.1%} ({interval[0]:+.1%} to {interval[1]:+.1%})"
 
 
-def _verdict(summary: "engine.Summary") -> str:
+def _on_skill(summary: "Summary") -> str:
     if summary.skill_interval is None:
         return "the market made no error" if summary.scored else "no market could be scored"
     low, high = summary.skill_interval
@@ -55,3 +58,98 @@ def _verdict(summary: "engine.Summary") -> str:
     if low <= 0 <= high:
         return "no different from the market, within luck"
     return f"{'better' if low > 0 else 'worse'} than the market"
+
+
+def _on_profit(evaluation: "Evaluation") -> str:
+    desk, baselines = evaluation.desk, evaluation.baselines.values()
+    if desk.return_interval is None:
+        return "The desk made no trade."
+    low, high = desk.return_interval
+    verdict = "within luck" if low <= 0 <= high else "more than luck"
+    if desk.events < FEW_EVENTS:
+        verdict = f"too few events ({desk.events}) to judge by"
+    beaten = sum(desk.pnl > baseline.pnl for baseline in baselines)
+    return (
+        f"Return {_estimate(desk.total_return, desk.return_interval)}: {verdict}. "
+        f"Ahead of {beaten} of {len(baselines)} baselines."
+    )
+
+
+def _print_baselines(evaluation: "Evaluation") -> None:
+    def row(name: str, played: "Performance") -> tuple[str | None, ...]:
+        score = played.score
+        skill = _estimate(score.skill, score.skill_interval) if score and score.scored else None
+        return name, dollars(played.pnl), f"{played.trades:,}", dollars(played.costs), skill
+
+    rows = [row(BASELINES.get(name, name), each) for name, each in evaluation.baselines.items()]
+    table(
+        ("Strategy", "Profit", "Trades", "Costs", "Skill (95% interval)"),
+        [row("The desk", evaluation.desk), *rows],
+    )
+
+
+def _findings(summary: "Summary", evaluation: "Evaluation") -> Iterator[Line]:
+    desk, profit, fragility = evaluation.desk, evaluation.profit, evaluation.fragility
+    if desk.trades:
+        yield "Profit", (
+            f"{dollars(profit.realised)} realised, {dollars(profit.open)} open, "
+            f"{dollars(profit.stale)} on stale quotes, after {dollars(summary.fees)} in fees"
+        )  # fmt: skip
+        sharpe = "none" if desk.sharpe is None else f"{desk.sharpe:.1f}"
+        yield "Risk", (
+            f"drawdown {desk.max_drawdown:.1%}, Sharpe {sharpe}, turnover {desk.turnover:.2f}×"
+        )  # fmt: skip
+        yield "What if", (
+            f"half the costs {dollars(fragility.pnl_half_costs)}, double "
+            f"{dollars(fragility.pnl_double_costs)}, one quote later "
+            f"{dollars(fragility.pnl_one_quote_later)}"
+        )  # fmt: skip
+    if desk.trades or summary.scored:
+        rest = fragility.without_biggest
+        skill = _estimate(rest.score.skill, rest.score.skill_interval)
+        yield "", f"without its five biggest markets {dollars(rest.pnl)}, skill {skill}"
+    if (ours := evaluation.accuracy) and (theirs := evaluation.market_accuracy):
+        yield "Errors", (
+            f"Brier {summary.brier:.4f} (market {summary.market_brier:.4f}), "
+            f"log {ours.log_score:.3f} ({theirs.log_score:.3f}), "
+            f"calibration {ours.calibration_error:.1%} ({theirs.calibration_error:.1%})"
+        )  # fmt: skip
+    if overdue := evaluation.overdue:
+        locked = dollars(sum(market.locked for market in overdue))
+        yield "Overdue", f"{len(overdue):,} past the close with no outcome, locking {locked}"
+        for market in overdue[:OVERDUE_SHOWN]:
+            if market.locked:
+                yield (
+                    "",
+                    f"{dollars(market.locked)} since {market.closes_at[:10]}: {market.question}",
+                )
+    for place, assumed in enumerate(_assumed(evaluation.assumptions)):
+        yield "" if place else "Assumed", assumed
+
+
+def _assumed(assumptions: "Assumptions") -> Iterator[str]:
+    if fees := assumptions.fees:
+        rates = " to ".join(f"{rate:g}" for rate in sorted({fees.lowest_rate, fees.highest_rate}))
+        source = "Polymarket's, by date" if fees.source == "date" else "venue.fee_rate"
+        yield f"a fee rate of {rates} ({source}) in {fees.markets:,} markets"
+    if spread := assumptions.spread:
+        yield f"a spread of {100 * spread.spread:g}¢ at 50¢ on {spread.quotes:,} quotes"
+    if depth := assumptions.depth:
+        yield f"a depth of {dollars(depth.depth)} a quote, with {100 * depth.impact:g}¢ of impact"
+    if grouped := assumptions.grouped_by_wording:
+        yield f"events by wording, for {grouped:,} markets without an event_id"
+
+
+def _counts(summary: "Summary") -> Iterator[Line]:
+    yield "Markets", (
+        f"{summary.markets:,}: {summary.resolved:,} resolved, {summary.scored:,} scored; "
+        f"{summary.decisions:,} decisions"
+    )  # fmt: skip
+    yield "Ticks", (
+        f"{summary.ticks:,} in {summary.seconds:.1f} s; "
+        f"{summary.agents:,} agents took {summary.agent_rounds:,} rounds"
+    )  # fmt: skip
+    yield "Lessons", f"{summary.lessons:,} in the journal {summary.journal}"
+    yield "Digest", summary.digest
+    if summary.error:
+        yield "Error", summary.error

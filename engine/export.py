@@ -7,11 +7,11 @@ from typing import Any
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.tables import write_table
 from swarmdesk.core.times import iso
+from swarmdesk.engine.evaluation.history import History
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.writer import write_pack
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.tables import RunRow
-from swarmdesk.engine.summary import scored_results
 from swarmdesk.feeds.posts import PRICE_AUTHOR, Post
 from swarmdesk.market.markets import Market, Quote, Resolution, Signal
 from swarmdesk.market.money import units
@@ -57,7 +57,7 @@ def _of_the_world(post: Post, run: RunRow) -> bool:
 
 
 def _results(run: RunRow, reactions: Sequence[Post]) -> dict[str, Table]:
-    scored = scored_results(run)
+    scored = History(run).results
     return {
         "decisions": (
             (
@@ -74,11 +74,14 @@ def _results(run: RunRow, reactions: Sequence[Post]) -> dict[str, Table]:
             ),
         ),
         "fills": (
-            ("time", "market_id", "side", "token", "shares", "price", "fee", "decision_id"),
+            (
+                "time", "market_id", "side", "token", "shares", "price", "fee", "decision_id",
+                "maker",
+            ),
             (
                 (
                     iso(fill.time), fill.market_id, fill.side, fill.token, units(fill.shares),
-                    fill.price, units(fill.fee), fill.decision_id,
+                    fill.price, units(fill.fee), fill.decision_id, int(fill.maker),
                 )
                 for fill in reader.items(Fill, tables.FillRow, run)
             ),

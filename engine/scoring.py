@@ -1,12 +1,12 @@
 """Forecasts scored beside the market's price at the same moment."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from swarmdesk.core.streams import stream
 from swarmdesk.core.times import DAY, Time
@@ -15,6 +15,9 @@ from swarmdesk.market.money import units
 
 SETTLING_TIME = 7 * DAY
 RESAMPLES = 2_000
+BATCH = 200  # resamples held in memory at once
+
+Floats = NDArray[np.float64]
 
 
 class Forecast(NamedTuple):
@@ -26,6 +29,17 @@ class Forecast(NamedTuple):
 class Result(NamedTuple):
     event: str
     outcome: float
+
+
+class Sample(NamedTuple):
+    """The scored forecasts, as columns."""
+
+    markets: int
+    price: Floats
+    probability: Floats
+    outcome: Floats
+    weight: Floats  # those of one market add up to 1
+    event: NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -41,8 +55,8 @@ def scorable(
     markets: Sequence[Market], resolutions: Sequence[Resolution], real: bool, last_tick: Time
 ) -> dict[str, Result]:
     """While real markets are still open, those that resolved early are a skewed sample."""
-    payouts = {resolution.market_id: units(resolution.payout) for resolution in resolutions}
-    skewed = real and len(payouts) < len(markets)
+    payouts = {end.market_id: units(end.payout) for end in resolutions if not end.void}
+    skewed = real and len(resolutions) < len(markets)
     return {
         market.market_id: Result(market.event, payouts[market.market_id])
         for market in markets
@@ -51,39 +65,45 @@ def scorable(
     }
 
 
+def tabulate(forecasts: Iterable[Forecast], results: Mapping[str, Result]) -> Sample:
+    counted = [forecast for forecast in forecasts if forecast.market_id in results]
+    counts = Counter(forecast.market_id for forecast in counted)
+    events = sorted({results[market_id].event for market_id in counts})
+    number = {event: place for place, event in enumerate(events)}
+    shared = {
+        market_id: (results[market_id].outcome, 1 / count, number[results[market_id].event])
+        for market_id, count in counts.items()
+    }
+    table = [(price, probability, *shared[market_id]) for market_id, price, probability in counted]
+    price, probability, outcome, weight, event = np.array(table).reshape(-1, 5).T
+    return Sample(len(counts), price, probability, outcome, weight, event.astype(np.intp))
+
+
 def score(forecasts: Iterable[Forecast], results: Mapping[str, Result]) -> Score:
     """Squared errors are averaged within each market, then over markets."""
-    errors = defaultdict(list)
-    for market_id, price, probability in forecasts:
-        if market_id in results:
-            outcome = results[market_id].outcome
-            errors[market_id].append(((probability - outcome) ** 2, (price - outcome) ** 2))
-    if not errors:
+    sample = tabulate(forecasts, results)
+    if not sample.markets:
         return Score()
-    by_event: dict[str, NDArray[np.float64]] = defaultdict(lambda: np.zeros(2))
-    for market_id in sorted(errors):
-        by_event[results[market_id].event] += np.mean(errors[market_id], axis=0)
-    ours, theirs = np.array(list(by_event.values())).T
-    brier, market_brier = float(ours.sum() / len(errors)), float(theirs.sum() / len(errors))
-    if not market_brier:  # a perfect market leaves no error to improve on
-        return Score(len(errors), brier, market_brier)
-    return Score(
-        len(errors), brier, market_brier, 1 - brier / market_brier, _interval(ours, theirs)
+    ours, theirs = (
+        np.bincount(sample.event, sample.weight * (stated - sample.outcome) ** 2)
+        for stated in (sample.probability, sample.price)
     )
+    brier, market_brier = float(ours.sum() / sample.markets), float(theirs.sum() / sample.markets)
+    if not market_brier:  # a perfect market leaves no error to improve on
+        return Score(sample.markets, brier, market_brier)
+    gains, errors = resampled_sums([theirs - ours, theirs])
+    skills = gains / np.maximum(errors, 1e-12)
+    return Score(sample.markets, brier, market_brier, 1 - brier / market_brier, interval(skills))
 
 
-def _interval(ours: NDArray[np.float64], theirs: NDArray[np.float64]) -> tuple[float, float]:
-    """95%, by bootstrap over events. One event resamples only to itself."""
-    from scipy.stats import bootstrap  # a second to import, which listing runs need not pay
+def resampled_sums(by_event: ArrayLike) -> Floats:
+    """Totals along the last axis, in each bootstrap resample of the events."""
+    values, draws = np.asarray(by_event, np.float64), stream(0, "scoring.bootstrap")
+    events = values.shape[-1]
+    batches = (draws.integers(events, size=(BATCH, events)) for _ in range(RESAMPLES // BATCH))
+    return np.concatenate([values[..., picks].sum(-1) for picks in batches], axis=-1)
 
-    def skill(ours: NDArray[np.float64], theirs: NDArray[np.float64], axis: int) -> object:
-        gain = theirs.sum(axis) - ours.sum(axis)
-        return gain / np.maximum(theirs.sum(axis), 1e-12)
 
-    if len(ours) == 1:
-        ours, theirs = ours.repeat(2), theirs.repeat(2)
-    low, high = bootstrap(
-        (ours, theirs), skill, paired=True, vectorized=True, method="percentile",
-        n_resamples=RESAMPLES, batch=200, rng=stream(0, "scoring.bootstrap"),
-    ).confidence_interval  # fmt: skip
+def interval(resampled: Floats) -> tuple[float, float]:
+    low, high = np.quantile(resampled, [0.025, 0.975])
     return float(low), float(high)

@@ -1,20 +1,17 @@
 """A run's summary, computed from its record."""
 
-from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel
-from sqlalchemy import Row
 
 from swarmdesk.core.times import iso
-from swarmdesk.engine.scoring import Forecast, Result, Score, scorable, score
+from swarmdesk.engine.evaluation.evaluate import Evaluation, evaluate
+from swarmdesk.engine.evaluation.history import History
+from swarmdesk.engine.scoring import Forecast, Score, score
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.tables import RunRow
-from swarmdesk.market.markets import Market, Resolution, Signal
-from swarmdesk.market.money import micros, units
+from swarmdesk.market.money import units
 from swarmdesk.memory.lessons import WorldKind
 
 
@@ -47,55 +44,36 @@ class Summary(BaseModel, frozen=True):
     posts_read: int
     seconds: float
     digest: str
+    evaluation: Evaluation | None = None  # once the last tick is done
 
 
 def summarise(run: RunRow) -> Summary:
     if run.summary is not None:
         return Summary.model_validate(run.summary)
-    decisions = reader.rows(tables.DecisionRow, run)
-    counted = [decision for decision in decisions if not decision.warm_up]
-    fills = reader.rows(tables.FillRow, run)
-    equity = reader.rows(tables.EquityRow, run)
-    results = scored_results(run)
-    forecasts = [Forecast(each.market_id, each.price, each.probability) for each in counted]
-    bankroll = micros(run.settings["desk"]["bankroll"])
+    history = History(run)
+    desk_score = score(history.forecasts, history.results)
     return Summary(
         **run.model_dump(include=set(Summary.model_fields) - {"started_at"}),
         started_at=iso(run.started_at),
         agents=run.settings["crowd"]["agents"],
-        markets=len(reader.rows(tables.MarketRow, run)),
-        resolved=len(reader.rows(tables.ResolutionRow, run)),
-        decisions=len(decisions),
-        trades=len(fills),
-        fees=units(sum(fill.fee for fill in fills)),
-        pnl=units(equity[-1].equity - bankroll) if equity else 0.0,
-        **asdict(score(forecasts, results)),
-        scored_events=len({result.event for result in results.values()}),
-        signals=_score_signals(reader.items(Signal, tables.SignalRow, run), counted, results),
+        markets=len(history.markets),
+        resolved=len(history.resolutions),
+        decisions=len(reader.rows(tables.DecisionRow, run, "decision_id")),
+        trades=len(history.fills),
+        fees=units(sum(fill.fee for fill in history.fills)),
+        pnl=units(history.equity.get(history.end, history.bankroll) - history.bankroll),
+        **asdict(desk_score),
+        scored_events=len({result.event for result in history.results.values()}),
+        signals={name: _score_signal(name, history) for name in history.signals},
+        evaluation=evaluate(history, desk_score) if run.ticks == run.planned_ticks else None,
     )
 
 
-def scored_results(run: RunRow) -> dict[str, Result]:
-    """The outcomes that the run is scored on."""
-    markets = reader.items(Market, tables.MarketRow, run)
-    resolutions = reader.items(Resolution, tables.ResolutionRow, run)
-    decided = {row.market_id for row in reader.rows(tables.DecisionRow, run, warm_up=False)}
-    results = scorable(markets, resolutions, run.world != "simulated", run.clock or 0)
-    return {market_id: result for market_id, result in results.items() if market_id in decided}
-
-
-def _score_signals(
-    signals: Sequence[Signal], decisions: Sequence[Row[Any]], results: Mapping[str, Result]
-) -> dict[str, Score]:
+def _score_signal(name: str, history: History) -> Score:
     """At each of the desk's decisions, a signal's latest value stands as its forecast."""
-    series: dict[str, dict[str, list[Signal]]] = defaultdict(lambda: defaultdict(list))
-    for signal in signals:
-        series[signal.name][signal.market_id].append(signal)
-
-    def forecasts(by_market: Mapping[str, list[Signal]]) -> Iterator[Forecast]:
-        for decision in decisions:
-            values = by_market.get(decision.market_id, [])
-            if known := bisect_right(values, decision.time, key=lambda signal: signal.known_at):
-                yield Forecast(decision.market_id, decision.price, values[known - 1].probability)
-
-    return {name: score(forecasts(series[name]), results) for name in sorted(series)}
+    forecasts = (
+        Forecast(decision.market_id, decision.price, signal.probability)
+        for decision in history.decisions
+        if (signal := history.signal_at(name, decision.market_id, decision.time))
+    )
+    return score(forecasts, history.results)

@@ -1,6 +1,7 @@
 """Reads runs back."""
 
 from dataclasses import fields
+from itertools import starmap
 from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Row, inspect
@@ -39,18 +40,19 @@ def run_by_id(run_id: str) -> RunRow | None:
     return next(iter(_runs(col(RunRow.run_id) == run_id)), None)
 
 
-def rows(table: type[SQLModel], run: RunRow, **equal: object) -> list[Row[Any]]:
-    """The run's rows in the order of the table's key, narrowed by column values."""
+def rows(table: type[SQLModel], run: RunRow, *names: str, **equal: object) -> list[Row[Any]]:
+    """The run's rows in the order of the table's key: the named columns, or else all."""
     source = inspect(table, raiseerr=True).local_table
-    query = select_columns(source).filter_by(run=run.number, **equal).order_by(*source.primary_key)
+    columns = [source.columns[name] for name in names] or [source]
+    query = select_columns(*columns).filter_by(run=run.number, **equal)
     with database().connect() as connection:
-        return list(connection.execute(query))
+        return list(connection.execute(query.order_by(*source.primary_key)).all())
 
 
 def items(kind: type[Item], table: type[SQLModel], run: RunRow, **equal: object) -> list[Item]:
     """Rows as the dataclass that they were written from."""
     names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
-    return [kind(*(getattr(row, name) for name in names)) for row in rows(table, run, **equal)]
+    return list(starmap(kind, rows(table, run, *names, **equal)))
 
 
 def unfinished_runs() -> set[str]:

@@ -22,6 +22,7 @@ class RunRow(SQLModel, table=True):
     status: str = "running"
     error: str = ""
     ticks: int = 0
+    planned_ticks: int = 0
     clock: int | None = Field(default=None, sa_type=BigInteger)  # the time of the last tick done
     lessons: int = 0
     agent_rounds: int = Field(default=0, sa_type=BigInteger)
@@ -128,6 +129,15 @@ class TranscriptRow(_OfRun, table=True):
 
     decision_id: int = Field(primary_key=True)
     deflated_json: bytes
+
+
+class OffersRow(_OfRun, table=True):
+    """In a simulated world, what the venue had on offer at each decision."""
+
+    __tablename__ = "offers"
+
+    decision_id: int = Field(primary_key=True)
+    offers_json: bytes
 
 
 class FillRow(_Entry, table=True):

@@ -7,10 +7,12 @@ from typing import Any
 from sqlalchemy import Connection, insert, update
 from sqlmodel import SQLModel, col
 
+from swarmdesk.agents.desk.decision import Decision
 from swarmdesk.core.database import database
 from swarmdesk.engine.record import TickRecord
 from swarmdesk.engine.run import Run
 from swarmdesk.engine.store import tables
+from swarmdesk.engine.store.offers import pack_offers
 from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.engine.store.transcripts import pack_decision
 from swarmdesk.memory import journals
@@ -20,7 +22,7 @@ def create_run(run: Run, row: RunRow) -> int:
     """Returns the number under which the run's rows are filed."""
     with database().begin() as connection:
         journals.open_journal(connection, row.journal, run.world.kind)
-        values = row.model_dump(exclude={"number"})
+        values = row.model_dump(exclude={"number"}) | {"planned_ticks": len(run.world.clock)}
         created = connection.execute(insert(RunRow).values(values).returning(col(RunRow.number)))
         return int(created.scalar_one() or 0)
 
@@ -55,6 +57,8 @@ def commit_tick(number: int, run: Run, record: TickRecord, seconds: float) -> No
         {"decision_id": decision.decision_id, "deflated_json": pack_decision(decision)}
         for decision in record.decisions
     ]
+    if run.world.kind == "simulated":
+        rows[tables.OffersRow] = [_offers(run, record, decision) for decision in record.decisions]
     with database().begin() as connection:
         for table, values in rows.items():
             if values:
@@ -80,6 +84,13 @@ def update_run(number: int, **values: object) -> None:
 
 def _update(connection: Connection, number: int, /, **values: object) -> None:
     connection.execute(update(RunRow).where(col(RunRow.number) == number).values(values))
+
+
+def _offers(run: Run, record: TickRecord, decision: Decision) -> dict[str, Any]:
+    number = decision.decision_id
+    taken = [fill for fill in record.fills if fill.decision_id == number and not fill.maker]
+    offers = pack_offers(run.venue, decision.brief.market_id, taken)
+    return {"decision_id": number, "offers_json": offers}
 
 
 def _columns(item: Any) -> dict[str, Any]:

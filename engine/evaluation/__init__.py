@@ -1,0 +1,1 @@
+"""What a finished run's result is worth, worked out from its stored record."""

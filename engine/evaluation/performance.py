@@ -1,0 +1,65 @@
+"""How an account did: the same measures for the desk and for every baseline."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import BaseModel
+
+from swarmdesk.core.times import DAY
+from swarmdesk.engine.evaluation.history import History
+from swarmdesk.engine.evaluation.trades import Trade, profit_by_market
+from swarmdesk.engine.scoring import Score, interval, resampled_sums
+from swarmdesk.market.money import ONE, Micros, units
+
+YEAR = 365 * DAY
+
+
+class Performance(BaseModel, frozen=True):
+    pnl: float
+    trades: int
+    events: int  # those traded
+    costs: float  # fees, spread and impact
+    total_return: float
+    return_interval: tuple[float, float] | None
+    max_drawdown: float
+    sharpe: float | None
+    turnover: float
+    score: Score | None  # if it forecasts
+
+
+def measure(
+    trades: Sequence[Trade], curve: Sequence[Micros], score: Score | None, history: History
+) -> Performance:
+    """`curve` is the equity at the end of every tick."""
+    bankroll = history.bankroll
+    returns: dict[str, float] = defaultdict(float)
+    for market_id, profit in sorted(profit_by_market(trades, history).items()):
+        returns[history.markets[market_id].event] += profit / bankroll
+    start = history.decisions[0].time if history.decisions else history.end
+    traded = (value for time, value in zip(history.equity, curve, strict=True) if time >= start)
+    equity = [bankroll, *traded]  # the idle ticks of a warm-up would dilute the Sharpe ratio
+    return Performance(
+        pnl=units(equity[-1] - bankroll),
+        trades=len(trades),
+        events=len(returns),
+        costs=round(sum(trade.costs for trade in trades) / ONE, 6),
+        total_return=(equity[-1] - bankroll) / bankroll,
+        return_interval=interval(resampled_sums(list(returns.values()))) if returns else None,
+        max_drawdown=max_drawdown(equity),
+        sharpe=sharpe(equity, history.settings.run.tick_seconds),
+        turnover=sum(trade.fill.cash for trade in trades) / bankroll,
+        score=score,
+    )
+
+
+def max_drawdown(equity: Sequence[Micros]) -> float:
+    return float(np.max(1 - np.array(equity) / np.maximum.accumulate(equity)))
+
+
+def sharpe(equity: Sequence[Micros], tick_seconds: int) -> float | None:
+    """Of the returns from tick to tick, by the year, with no interest on cash."""
+    returns = np.diff(equity) / np.maximum(equity[:-1], 1)
+    if len(returns) < 2 or not (deviation := returns.std(ddof=1)):
+        return None
+    return float(returns.mean() / deviation * np.sqrt(YEAR / tick_seconds))
