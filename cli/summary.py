@@ -107,7 +107,7 @@ def _findings(summary: "Summary", evaluation: "Evaluation") -> Iterator[Line]:
     if desk.trades or summary.scored:
         rest = fragility.without_biggest
         skill = _estimate(rest.score.skill, rest.score.skill_interval)
-        yield "", f"without its five biggest markets {dollars(rest.pnl)}, skill {skill}"
+        yield "Breadth", f"{dollars(rest.pnl)} and skill {skill} without its five biggest markets"
     if (ours := evaluation.accuracy) and (theirs := evaluation.market_accuracy):
         yield "Errors", (
             f"Brier {summary.brier:.4f} (market {summary.market_brier:.4f}), "

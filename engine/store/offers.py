@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
+from swarmdesk.agents.desk.account import DESK
 from swarmdesk.market import constant_product
 from swarmdesk.market.ledger import Holding
 from swarmdesk.market.money import ONE, Micros, divide_up
@@ -87,8 +88,16 @@ def _levels(venue: Venue, market_id: str, token: Token, taken: Sequence[Fill]) -
         if bought == token:
             levels.append((price, fill.shares))
     best, seen = venue.quote(market_id).offer(token), 0
+    ours = [
+        (*_as_purchase(order.side, order.token, order.limit), order.shares)
+        for order in venue.waiting(DESK)
+        if order.market_id == market_id
+    ]
     for limit in (best + reach for reach in REACHES if 0 < best + reach < ONE):
-        if (depth := venue.depth(market_id, "buy", token, limit)) > seen:
+        depth = venue.depth(market_id, "buy", token, limit) - sum(
+            shares for bought, price, shares in ours if bought != token and ONE - price <= limit
+        )
+        if depth > seen:
             levels.append((limit, depth - seen))
             seen = depth
     return sorted(levels)

@@ -26,3 +26,9 @@ def test_early_resolvers_are_not_scored_while_real_markets_are_open():
     ended = [Resolution("old", DAY, 0), Resolution("early", DAY, 0)]
     assert set(scorable([*markets, Market("open", "?")], ended, True, 10 * DAY)) == {"old"}
     assert set(scorable(markets, ended, True, 10 * DAY)) == {"old", "early"}
+
+
+def test_a_void_market_is_not_scored_and_is_not_open_either():
+    markets = [Market("played", "?", closes_at=9 * DAY), Market("off", "?")]
+    ended = [Resolution("played", DAY, 0), Resolution("off", DAY, 500_000, void=True)]
+    assert set(scorable(markets, ended, True, 10 * DAY)) == {"played"}
