@@ -85,6 +85,7 @@ def _print_result(decision: "engine.Explanation") -> None:
     rows = [("Order", "None.")]
     if order := decision.order:
         terms = f"{order.shares:,.2f} {order.token.upper()}, limit {cents(order.limit)}"
+        terms += ", resting" if order.kind == "GTD" else ", taking"
         fills = [
             f"{fill.shares:,.2f} at {cents(fill.price)}, fee {dollars(fill.fee)}, at {fill.time}"
             for fill in decision.fills
@@ -96,4 +97,5 @@ def _print_result(decision: "engine.Explanation") -> None:
     outcome = "Still open."
     if decision.outcome:
         outcome = f"YES paid {dollars(decision.outcome.payout)} at {decision.outcome.resolved_at}"
+        outcome += ": the market was void" if decision.outcome.void else ""
     table(("", ""), [*rows, ("Outcome", outcome)])

@@ -12,7 +12,7 @@ from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.engine.store.transcripts import unpack_decision
 from swarmdesk.feeds.posts import Origin
 from swarmdesk.market.money import units
-from swarmdesk.market.orders import Fill, Order, Side, Token
+from swarmdesk.market.orders import Fill, Kind, Order, Side, Token
 from swarmdesk.memory.journals import get_lessons
 from swarmdesk.memory.recall import Recalled
 
@@ -42,6 +42,7 @@ class OrderView(BaseModel, frozen=True):
     token: Token
     shares: float
     limit: float
+    kind: Kind
 
 
 class FillView(BaseModel, frozen=True):
@@ -49,11 +50,13 @@ class FillView(BaseModel, frozen=True):
     shares: float
     price: float
     fee: float
+    maker: bool
 
 
 class OutcomeView(BaseModel, frozen=True):
     resolved_at: str
     payout: float
+    void: bool
 
 
 class Explanation(BaseModel, frozen=True):
@@ -88,7 +91,8 @@ def explain(run: str = "last", decision_id: int | None = None) -> Explanation:
     fills = reader.items(Fill, tables.FillRow, row, decision_id=decision_id)
     endings = reader.rows(tables.ResolutionRow, row, market_id=brief.market_id)
     outcomes = (
-        OutcomeView(resolved_at=iso(end.known_at), payout=units(end.payout)) for end in endings
+        OutcomeView(resolved_at=iso(end.known_at), payout=units(end.payout), void=end.void)
+        for end in endings
     )
     return Explanation(
         run_id=row.run_id,
@@ -153,9 +157,11 @@ def _recall(recalled: Recalled) -> RecallView:
 
 def _order(order: Order) -> OrderView:
     shares, limit = units(order.shares), units(order.limit)
-    return OrderView(side=order.side, token=order.token, shares=shares, limit=limit)
+    return OrderView(
+        side=order.side, token=order.token, shares=shares, limit=limit, kind=order.kind
+    )
 
 
 def _fill(fill: Fill) -> FillView:
     shares, fee = units(fill.shares), units(fill.fee)
-    return FillView(time=iso(fill.time), shares=shares, price=fill.price, fee=fee)
+    return FillView(time=iso(fill.time), shares=shares, price=fill.price, fee=fee, maker=fill.maker)

@@ -11,6 +11,7 @@ from swarmdesk.engine.settings import Settings
 from swarmdesk.engine.worlds.world import World
 from swarmdesk.feeds.matching import Matcher
 from swarmdesk.feeds.price_feed import PriceFeed
+from swarmdesk.market.book_venue import BookVenue
 from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.money import micros
 from swarmdesk.market.pool_venue import PoolVenue
@@ -42,7 +43,11 @@ def new_run(
     venue: Venue = ReplayVenue(ledger, settings.venue)
     if simulated:
         subsidy = micros(settings.venue.liquidity) * settings.crowd.agents
-        venue = PoolVenue(ledger, subsidy, settings.venue.fee_rate)
+        venue = (
+            BookVenue(ledger, settings.venue, subsidy)
+            if settings.venue.kind == "book"
+            else PoolVenue(ledger, subsidy, settings.venue.fee_rate)
+        )
     crowd = gather_crowd(seed, settings.crowd, settings.feeds, ledger, trades=simulated)
 
     bankroll = micros(settings.desk.bankroll)

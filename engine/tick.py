@@ -1,6 +1,7 @@
 """The one loop, the same in every world."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from swarmdesk.agents.crowd.crowd import Round
 from swarmdesk.agents.desk.account import DESK
@@ -9,8 +10,9 @@ from swarmdesk.engine.run import Run
 from swarmdesk.engine.worlds.world import Arrivals
 from swarmdesk.feeds import front_page
 from swarmdesk.market.markets import Quote, Resolution
-from swarmdesk.market.money import units
+from swarmdesk.market.money import Micros, units
 from swarmdesk.market.orders import Fill
+from swarmdesk.market.venue import trading
 
 
 def tick(run: Run) -> TickRecord:
@@ -21,13 +23,15 @@ def tick(run: Run) -> TickRecord:
     run.crowd.platforms.begin_tick(run.ticks, now)
 
     _open_markets(run, arrivals, record)
+    for market_id in arrivals.closings:
+        run.venue.close(market_id)
     for resolution in arrivals.resolutions:  # before the posts, which may report the outcome
         _settle(run, resolution, record)
     _publish(run, arrivals, record)
     crowd_round = _let_the_crowd_act(run, record)
+    _book(run, run.venue.react(), record)
     run.desk.recall.advance(now)
-    for market_id in _freshly_quoted(run, record):
-        _convene_the_desk(run, market_id, record)
+    _convene_the_desk(run, _freshly_quoted(run, record), record)
     _post_prices(run, crowd_round, record)
     _close_the_books(run, record)
 
@@ -49,6 +53,9 @@ def _open_markets(run: Run, arrivals: Arrivals, record: TickRecord) -> None:
 
 
 def _settle(run: Run, resolution: Resolution, record: TickRecord) -> None:
+    closed_at = run.venue.closed.get(resolution.market_id, resolution.known_at)
+    if resolution.closed_at is None and closed_at < resolution.known_at:
+        resolution = replace(resolution, closed_at=closed_at)
     paid = run.venue.settle(resolution)
     announcements = run.price_feed.post_outcome(resolution)
     run.crowd.settle(resolution, announced=bool(announcements))
@@ -81,35 +88,43 @@ def _let_the_crowd_act(run: Run, record: TickRecord) -> Round:
 
 def _freshly_quoted(run: Run, record: TickRecord) -> list[str]:
     since = record.time - run.world.clock.step
-    return sorted(each for each in run.venue.markets if run.venue.quote(each).known_at > since)
+    return sorted(each for each in trading(run.venue) if run.venue.quote(each).known_at > since)
 
 
-def _convene_the_desk(run: Run, market_id: str, record: TickRecord) -> None:
-    run.venue.cancel(DESK, market_id)  # a new decision replaces an order that is still waiting
+def _convene_the_desk(run: Run, market_ids: Sequence[str], record: TickRecord) -> None:
+    for market_id in market_ids:  # a new decision replaces an order that is still waiting
+        run.venue.cancel(DESK, market_id)
     warm_up = run.score_from is not None and record.time < run.score_from
-    decision = run.desk.decide(market_id, run.venue, record.time, warm_up)
-    record.decisions.append(decision)
-    if decision.order:
-        _book(run, run.venue.submit(decision.order), record)
+    for forecast in run.desk.forecast(market_ids, run.venue, record.time):
+        decision = run.desk.decide(forecast, run.venue, warm_up)
+        record.decisions.append(decision)
+        if decision.order:
+            _book(run, run.venue.submit(decision.order), record)
 
 
 def _book(run: Run, fills: Sequence[Fill], record: TickRecord) -> None:
-    record.fills += fills
-    record.lessons += run.desk.take_fills(fills)
+    ours = [fill for fill in fills if fill.account == DESK]
+    record.fills += ours
+    record.lessons += run.desk.take_fills(ours)
 
 
 def _post_prices(run: Run, crowd_round: Round, record: TickRecord) -> None:
     venue, trades = run.venue, []
     if run.crowd.trades:  # on recorded prices our fills are on paper, and nobody sees them
-        trades = [*crowd_round.fills, *record.fills]
+        trades = [*crowd_round.fills, *(fill for fill in record.fills if not fill.maker)]
         volumes = crowd_round.volumes
         record.quotes = [
-            Quote(each, record.time, venue.quote(each).price, volume=volumes.get(each, 0))
-            for each in venue.markets
+            _as_published(venue.quote(each), volumes.get(each, 0)) for each in trading(venue)
         ]
         run.desk.observe(record.quotes)
     quotes = [quote for quote in record.quotes if quote.market_id in venue.markets]
     record.posts += run.price_feed.post_prices(quotes, trades)
+
+
+def _as_published(quote: Quote, volume: Micros) -> Quote:
+    if quote.bid == quote.ask:  # a pool has a price, but no bid or ask
+        quote = replace(quote, bid=None, ask=None)
+    return replace(quote, volume=volume)
 
 
 def _close_the_books(run: Run, record: TickRecord) -> None:

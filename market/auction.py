@@ -7,7 +7,7 @@ from swarmdesk.core.compiled import Array
 from swarmdesk.market.ledger import FEES
 from swarmdesk.market.money import ONE, Micros, divide_up
 from swarmdesk.market.orders import Fill, Order, Token, other, price_of
-from swarmdesk.market.venue import Venue
+from swarmdesk.market.venue import Venue, free_cash, worst_cost
 
 LEVELS = 1_000  # limits are whole tenths of a cent
 LEVEL = ONE // LEVELS
@@ -29,6 +29,8 @@ class Clearing:
 
 def clear(venue: Venue, account: str, market_id: str, bids: Array, offers: Array) -> Clearing:
     """`bids` and `offers` hold shares by limit level. `account` holds all the traders' assets."""
+    if market_id in venue.closed:
+        return Clearing(1, int(bids.sum()), int(offers.sum()), 0, 0, 0, 0, ())
     demand, supply = bids[::-1].cumsum()[::-1].tolist(), offers.cumsum().tolist()
 
     def room(level: int, token: Token) -> int:
@@ -65,8 +67,15 @@ def _take(
 ) -> tuple[Fill, ...]:
     """Sell the other token first: traders who are closing positions may have no cash."""
     selling = min(shares, venue.ledger.holding(account, market_id).of(other(token)))
-    orders = [
-        Order(account, market_id, "sell", other(token), selling, ONE - limit),
-        Order(account, market_id, "buy", token, shares - selling, limit),
-    ]
-    return tuple(fill for order in orders if order.shares for fill in venue.submit(order))
+    rules = venue.rules(market_id)
+    limit = rules.on_tick("buy", limit)
+    sale = Order(account, market_id, "sell", other(token), selling, ONE - limit)
+    fills = venue.submit(sale) if rules.admit(sale) else []
+    left = shares - sum(fill.shares for fill in fills)
+    purchase = Order(account, market_id, "buy", token, left, limit)
+    # What is too small for the venue, or was too small to sell and cannot be paid for, is dropped.
+    if rules.admit(purchase) and worst_cost(purchase, venue.fees(market_id)) <= free_cash(
+        venue, account
+    ):
+        fills += venue.submit(purchase)
+    return tuple(fills)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 
 from swarmdesk.core.times import Time, from_datetime
 from swarmdesk.market.markets import Market
@@ -21,8 +22,13 @@ class FeeSchedule:
         return shares * self.rate * variance // scale // FEE_STEP * FEE_STEP
 
 
+@cache  # asked for with every order, and reading a decimal is slow
+def _flat(rate: float, exponent: int) -> FeeSchedule:
+    return FeeSchedule(micros(rate), exponent)
+
+
 def _rates(exponent: int = 1, **rates: float) -> dict[str, FeeSchedule]:
-    return {category: FeeSchedule(micros(rate), exponent) for category, rate in rates.items()}
+    return {category: _flat(rate, exponent) for category, rate in rates.items()}
 
 
 _MARCH = _rates(
@@ -50,7 +56,7 @@ def fee_schedule(market: Market, now: Time, assumed_rate: float | None) -> FeeSc
     """The market's own rate, else the assumed one, else Polymarket's on that date."""
     rate = market.fee_rate if market.fee_rate is not None else assumed_rate
     if rate is not None:
-        return FeeSchedule(micros(rate))
+        return _flat(rate, market.fee_exponent)
     for start, rates in _HISTORY:
         if now >= start:
             return rates.get(market.category.lower(), rates["other"])

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from swarmdesk.core.times import Time
-from swarmdesk.market.money import Micros
+from swarmdesk.market.money import ONE, Micros
 from swarmdesk.market.orders import Token, price_of
+
+VOID_PAYOUT = ONE // 2  # a refund at cost could be more than the dollar behind a pair
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,7 @@ class Resolution:
     market_id: str
     known_at: Time
     payout: Micros  # what a YES share pays; a NO share pays the rest of the dollar
-    void: bool = False  # called off: it pays 50/50, is not scored and teaches nothing
+    void: bool = False  # called off: it pays VOID_PAYOUT, is not scored and teaches nothing
     closed_at: Time | None = None  # when trading stopped, if that was before `known_at`
 
 

@@ -8,6 +8,8 @@ from swarmdesk.market.money import ONE, Micros
 
 Side = Literal["buy", "sell"]
 Token = Literal["yes", "no"]
+# Fill and kill, fill or kill, good till cancelled, good till a date.
+Kind = Literal["FAK", "FOK", "GTC", "GTD"]
 
 
 class OrderRefused(ValueError):
@@ -16,7 +18,7 @@ class OrderRefused(ValueError):
 
 @dataclass(frozen=True, slots=True)
 class Order:
-    """Fills what it can within its limit, and drops the rest."""
+    """By default it fills what it can within its limit, and drops the rest."""
 
     account: str
     market_id: str
@@ -25,8 +27,15 @@ class Order:
     shares: Micros
     limit: Micros
     evidence_at: Time = 0  # a replayed quote older than this has not seen what the order has
-    expires_at: Time = 0  # how long it may wait for a newer quote
+    expires_at: Time = 0  # how long it may wait for a newer quote; a GTD order's stated expiry
     decision_id: int | None = None
+    kind: Kind = "FAK"
+    post_only: bool = False
+    label: str = ""  # its owner's name for it, to cancel it by
+
+    @property
+    def may_rest(self) -> bool:
+        return self.kind in ("GTC", "GTD")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,10 +60,12 @@ class Fill:
         return (self.cash if self.side == "sell" else -self.cash) - self.fee
 
 
-def fill_of(order: Order, now: Time, shares: Micros, cash: Micros, fee: Micros) -> Fill:
+def fill_of(
+    order: Order, now: Time, shares: Micros, cash: Micros, fee: Micros, maker: bool = False
+) -> Fill:
     return Fill(
         now, order.account, order.market_id, order.side, order.token, shares, cash, fee,
-        order.decision_id,
+        order.decision_id, maker,
     )  # fmt: skip
 
 

@@ -10,10 +10,12 @@ from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.markets import Market, Quote, Resolution
 from swarmdesk.market.money import ONE, Micros
 from swarmdesk.market.orders import Fill, Order, Side, Token, fill_of, other
+from swarmdesk.market.rules import Rules
 from swarmdesk.market.venue import check_order
 
 POOL = "pool"
 SPONSOR = "sponsor"
+RULES = Rules(rests=False)
 
 
 @dataclass
@@ -23,6 +25,7 @@ class PoolVenue:
     fee_rate: float | None
     now: Time = 0
     markets: dict[str, Market] = field(default_factory=dict)
+    closed: dict[str, Time] = field(default_factory=dict)
 
     def list_market(self, market: Market, opening: Quote) -> None:
         """The sponsor mints the subsidy, and keeps what the opening price leaves over."""
@@ -39,6 +42,9 @@ class PoolVenue:
         self.now = now
         return []
 
+    def react(self) -> list[Fill]:
+        return []
+
     def quote(self, market_id: str) -> Quote:
         price = constant_product.price(*self._reserves(market_id, "yes"))
         return Quote(market_id, self.now, price, bid=price, ask=price)
@@ -46,13 +52,18 @@ class PoolVenue:
     def fees(self, market_id: str) -> FeeSchedule:
         return fee_schedule(self.markets[market_id], self.now, self.fee_rate)
 
+    def rules(self, market_id: str) -> Rules:
+        return RULES
+
     def depth(self, market_id: str, side: Side, token: Token, limit: Micros) -> Micros:
+        if market_id in self.closed:
+            return 0
         if side == "sell":  # selling one token moves the pool as buying the other does
             token, limit = other(token), ONE - limit
         return constant_product.shares_to_reach(*self._reserves(market_id, token), limit)
 
     def submit(self, order: Order) -> list[Fill]:
-        check_order(self, order)
+        check_order(self, order, self.now)
         market_id = order.market_id
         shares = min(order.shares, self.depth(market_id, order.side, order.token, order.limit))
         own, rest = self._reserves(market_id, order.token)
@@ -60,7 +71,7 @@ class PoolVenue:
             cash = constant_product.cost_to_buy(own, rest, shares)
         else:
             cash = constant_product.proceeds_of_sale(own, rest, shares)
-        if not shares or not cash:
+        if not shares or not cash or (order.kind == "FOK" and shares < order.shares):
             return []
         fee = self.fees(market_id).on(shares, cash * ONE // shares)
         fill = fill_of(order, self.now, shares, cash, fee)
@@ -71,11 +82,18 @@ class PoolVenue:
     def waiting(self, account: str) -> list[Order]:
         return []
 
-    def cancel(self, account: str, market_id: str) -> None:
+    def reserved(self, account: str) -> Micros:
+        return 0
+
+    def cancel(self, account: str, market_id: str, label: str | None = None) -> None:
         """Nothing waits here."""
+
+    def close(self, market_id: str) -> None:
+        self.closed.setdefault(market_id, self.now)
 
     def settle(self, resolution: Resolution) -> dict[str, Micros]:
         del self.markets[resolution.market_id]
+        self.closed.pop(resolution.market_id, None)
         return self.ledger.settle(resolution.market_id, resolution.payout)
 
     def _reserves(self, market_id: str, token: Token) -> tuple[Micros, Micros]:

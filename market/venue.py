@@ -7,56 +7,71 @@ from swarmdesk.core.times import Time
 from swarmdesk.market.fees import FeeSchedule
 from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.markets import Market, Quote, Resolution
-from swarmdesk.market.money import ONE, Micros
+from swarmdesk.market.money import ONE, Micros, divide_up
 from swarmdesk.market.orders import Fill, Order, OrderRefused, Side, Token
+from swarmdesk.market.rules import Rules
 
 
 class Venue(Protocol):
     ledger: Ledger
-    markets: dict[str, Market]  # the open ones
+    markets: dict[str, Market]  # those listed and not yet paid out
+    closed: dict[str, Time]  # those of them that no longer trade, and since when
 
     def list_market(self, market: Market, opening: Quote) -> None: ...
 
     def advance(self, now: Time, quotes: Sequence[Quote]) -> list[Fill]:
         """Move the clock, taking in outside quotes. Returns the fills of orders that waited."""
 
+    def react(self) -> list[Fill]:
+        """Let market makers answer the trading so far. Returns the fills of resting orders."""
+
     def quote(self, market_id: str) -> Quote:
         """The latest quote, with its bid and ask."""
 
     def fees(self, market_id: str) -> FeeSchedule: ...
 
+    def rules(self, market_id: str) -> Rules: ...
+
     def depth(self, market_id: str, side: Side, token: Token, limit: Micros) -> Micros:
         """The shares that an order with this limit could get."""
 
-    def submit(self, order: Order) -> list[Fill]: ...
+    def submit(self, order: Order) -> list[Fill]:
+        """Returns what the order traded on arrival."""
 
     def waiting(self, account: str) -> list[Order]: ...
 
-    def cancel(self, account: str, market_id: str) -> None: ...
+    def reserved(self, account: str) -> Micros:
+        """The cash that its waiting purchases may need."""
+
+    def cancel(self, account: str, market_id: str, label: str | None = None) -> None:
+        """Withdraw the account's orders in the market: all, or those with this label."""
+
+    def close(self, market_id: str) -> None:
+        """Stop trading and cancel every order. Positions stay, at the last price."""
 
     def settle(self, resolution: Resolution) -> dict[str, Micros]:
-        """Close the market and pay out. Returns what each account was paid."""
+        """Pay out, and forget the market. Returns what each account was paid."""
 
 
 def worst_cost(order: Order, fees: FeeSchedule) -> Micros:
-    """The most that a buy can take in cash. The fee peaks at 50¢."""
-    return -(-order.shares * order.limit // ONE) + fees.on(order.shares, min(order.limit, ONE // 2))
+    """The most that a buy can take in cash. The fee peaks at 50¢, and a maker pays none."""
+    fee = 0 if order.post_only else fees.on(order.shares, min(order.limit, ONE // 2))
+    return divide_up(order.shares * order.limit, ONE) + fee
 
 
 def free_cash(venue: Venue, account: str) -> Micros:
-    buys = (order for order in venue.waiting(account) if order.side == "buy")
-    return venue.ledger.cash[account] - sum(
-        worst_cost(order, venue.fees(order.market_id)) for order in buys
-    )
+    return venue.ledger.cash.get(account, 0) - venue.reserved(account)
 
 
-def check_order(venue: Venue, order: Order) -> None:
-    if order.market_id not in venue.markets:
+def trading(venue: Venue) -> list[str]:
+    """The markets that take orders."""
+    return [market_id for market_id in venue.markets if market_id not in venue.closed]
+
+
+def check_order(venue: Venue, order: Order, now: Time) -> None:
+    if order.market_id not in venue.markets or order.market_id in venue.closed:
         raise OrderRefused(f"{order.market_id} is not open")
-    if order.shares <= 0:
-        raise OrderRefused("an order needs a size above zero")
-    if not 0 < order.limit < ONE:
-        raise OrderRefused("a limit lies between 0 and 1")
+    venue.rules(order.market_id).check(order, now)
     if order.side == "buy":
         if worst_cost(order, venue.fees(order.market_id)) > free_cash(venue, order.account):
             raise OrderRefused(f"{order.account} lacks the cash")

@@ -55,8 +55,10 @@ def time_left(view: View) -> Iterator[Evidence]:
 
 
 def related_markets(view: View) -> Iterator[Evidence]:
+    if not view.dossier.market.exclusive:  # then its event's prices may add up to anything
+        return
     total = sum(units(sibling.quotes[-1].price) for sibling in view.siblings)
-    # Near a dollar, the event's outcomes are probably rivals, and the rest is mispricing.
+    # Far from a dollar, an outcome is missing. Near it, the rest is mispricing.
     if len(view.siblings) > 1 and 0.02 <= abs(total - 1) <= 0.2:
         sentence = f"The event's {len(view.siblings)} markets add up to {cents(total)}."
         push = gap(view.price / total, view.price)

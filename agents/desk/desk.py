@@ -8,18 +8,20 @@ from swarmdesk.agents.desk import portfolio
 from swarmdesk.agents.desk.account import Account, Position
 from swarmdesk.agents.desk.advocates import BEAR, BULL
 from swarmdesk.agents.desk.analysts import View
+from swarmdesk.agents.desk.brief import Brief
 from swarmdesk.agents.desk.briefing import write_brief
 from swarmdesk.agents.desk.decision import Decision
 from swarmdesk.agents.desk.dossier import Dossier
+from swarmdesk.agents.desk.execution import choose_bet
 from swarmdesk.agents.desk.hindsight import Ending
-from swarmdesk.agents.desk.kelly import best_bet
 from swarmdesk.agents.desk.manager import Verdict, weigh
 from swarmdesk.agents.desk.reflection import Notebook, reflect
 from swarmdesk.agents.desk.risk import RISK_SEATS, Proposal, last_fractions
+from swarmdesk.agents.desk.rivals import COMPLETE, share_out
 from swarmdesk.agents.desk.settings import DebateSettings, DeskSettings
-from swarmdesk.agents.desk.turns import hold_debate
+from swarmdesk.agents.desk.turns import Turn, hold_debate
 from swarmdesk.core.embeddings import Vectors, embed
-from swarmdesk.core.odds import logit
+from swarmdesk.core.odds import EDGE, logit
 from swarmdesk.core.times import DAY, Time
 from swarmdesk.feeds.posts import Mention, Origin, Pulse
 from swarmdesk.market.markets import Market, Quote, Resolution, Signal
@@ -31,6 +33,17 @@ from swarmdesk.memory.recall import Recall, Recalled
 from swarmdesk.memory.similarity import Situation
 
 SIZING_ROLES: tuple[Role, ...] = (*(seat.name for seat in RISK_SEATS), "portfolio")
+
+
+@dataclass(slots=True)
+class Forecast:
+    """A decision before it is sized."""
+
+    view: View
+    situation: Situation
+    brief: Brief
+    debate: list[Turn]
+    verdict: Verdict
 
 
 @dataclass
@@ -46,6 +59,7 @@ class Desk:
     events: defaultdict[str, list[Dossier]] = field(default_factory=lambda: defaultdict(list))
     questions: dict[str, Vectors] = field(default_factory=dict)
     history: dict[str, list[Decision]] = field(default_factory=dict)  # of open markets
+    paid: dict[str, float] = field(default_factory=dict)  # by exclusive event, of its one dollar
     decided: int = 0
 
     @property
@@ -72,17 +86,20 @@ class Desk:
                     dossier.signals[item.name] = item
                     dossier.recorded_at = max(dossier.recorded_at, item.known_at)
 
-    def decide(self, market_id: str, venue: Venue, now: Time, warm_up: bool) -> Decision:
-        dossier, quote = self.dossiers[market_id], venue.quote(market_id)
-        dossier.forget_old_posts(now)
-        market, price = dossier.market, units(quote.price)
-        view = View(dossier, now, price, self.origin, self.events[market.event], self.recall)
-        situation = Situation(self.questions[market_id], logit(price), dossier.days_left(now))
+    def forecast(self, market_ids: Sequence[str], venue: Venue, now: Time) -> list[Forecast]:
+        """All of a tick's markets together, since rivals for one outcome share its dollar."""
+        forecasts = [self._deliberate(market_id, venue, now) for market_id in market_ids]
+        rivals = defaultdict(list)
+        for forecast in forecasts:
+            if (market := forecast.view.dossier.market).exclusive:
+                rivals[market.event].append(forecast)
+        for event, debated in rivals.items():
+            self._reconcile(event, debated, venue)
+        return forecasts
 
-        brief = write_brief(view, situation, self.settings.weights)
-        debate = hold_debate([BULL, BEAR], brief, self.debate.rounds)
-        verdict = weigh(brief, debate)
-        proposal = self._propose(verdict, quote, situation, venue)
+    def decide(self, forecast: Forecast, venue: Venue, warm_up: bool) -> Decision:
+        view, verdict, market = forecast.view, forecast.verdict, forecast.view.dossier.market
+        proposal = self._propose(verdict, market.market_id, forecast.situation, venue)
         rounds = min(self.debate.rounds, 1) if proposal.worthwhile else 0
         risk_debate = hold_debate(RISK_SEATS, proposal, rounds)
         fraction = sum(last_fractions(risk_debate).values()) / len(RISK_SEATS)
@@ -92,11 +109,11 @@ class Desk:
 
         self.decided += 1
         decision = Decision(
-            self.decided, brief, tuple(debate), verdict, proposal.bet, self.account.equity,
-            tuple(proposal.lessons.values()), tuple(risk_debate), ruling.text,
+            self.decided, forecast.brief, tuple(forecast.debate), verdict, proposal.bet,
+            self.account.equity, tuple(proposal.lessons.values()), tuple(risk_debate), ruling.text,
             ruling.order and self._stamp(ruling.order, view), ruling.stake, warm_up,
         )  # fmt: skip
-        self.history[market_id].append(decision)
+        self.history[market.market_id].append(decision)
         return decision
 
     def take_fills(self, fills: Sequence[Fill]) -> list[Lesson]:
@@ -114,17 +131,41 @@ class Desk:
         market_id = resolution.market_id
         profit = self.account.positions.pop(market_id, Position()).cash_flow + payout
         ending = Ending("resolution", resolution.known_at, units(resolution.payout), units(profit))
-        lessons = self._learn(market_id, ending)
+        lessons = [] if resolution.void else self._learn(market_id, ending)
         dossier = self.dossiers.pop(market_id)
+        if dossier.market.exclusive:
+            event = dossier.market.event
+            self.paid[event] = self.paid.get(event, 0) + units(resolution.payout)
         self.events[dossier.market.event].remove(dossier)
         del self.questions[market_id], self.history[market_id]
         return lessons
 
+    def _deliberate(self, market_id: str, venue: Venue, now: Time) -> Forecast:
+        dossier, price = self.dossiers[market_id], units(venue.quote(market_id).price)
+        dossier.forget_old_posts(now)
+        view = View(
+            dossier, now, price, self.origin, self.events[dossier.market.event], self.recall
+        )
+        situation = Situation(self.questions[market_id], logit(price), dossier.days_left(now))
+        brief = write_brief(view, situation, self.settings.weights)
+        debate = hold_debate([BULL, BEAR], brief, self.debate.rounds)
+        return Forecast(view, situation, brief, debate, weigh(brief, debate))
+
+    def _reconcile(self, event: str, debated: Sequence[Forecast], venue: Venue) -> None:
+        """Rivals that were not debated count at their price, and those paid out at their payout."""
+        quotes = (venue.quote(dossier.market.market_id) for dossier in self.events[event])
+        whole = self.paid.get(event, 0) + sum(units(quote.price) for quote in quotes)
+        share = 1 - whole + sum(forecast.view.price for forecast in debated)
+        if whole >= COMPLETE and EDGE < share < len(debated) - EDGE:
+            verdicts = share_out([forecast.verdict for forecast in debated], share)
+            for forecast, verdict in zip(debated, verdicts, strict=True):
+                forecast.verdict = verdict
+
     def _propose(
-        self, verdict: Verdict, quote: Quote, situation: Situation, venue: Venue
+        self, verdict: Verdict, market_id: str, situation: Situation, venue: Venue
     ) -> Proposal:
-        bet = best_bet(verdict.probability, quote, venue.fees(quote.market_id))
-        worthwhile = bet.edge > 0 and bet.edge >= self.settings.min_edge
+        bet = choose_bet(verdict.probability, market_id, venue, self.settings)
+        worthwhile = bet.clears(self.settings.min_edge)
         lessons: dict[str, Recalled] = {}
         for role in SIZING_ROLES if worthwhile else ():
             if recalled := self.recall.similar(role, situation):
@@ -138,7 +179,8 @@ class Desk:
 
     def _stamp(self, order: Order, view: View) -> Order:
         """Date the order by the newest real thing that could have shaped it."""
-        related = (sibling.quotes[-1].known_at for sibling in view.siblings)
+        rivals = view.siblings if view.dossier.market.exclusive else ()
+        related = (max(rival.quotes[-1].known_at, rival.recorded_at) for rival in rivals)
         return replace(
             order,
             evidence_at=max(view.dossier.recorded_at, self.recall.learned_at, *related),

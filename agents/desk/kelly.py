@@ -13,10 +13,14 @@ class Bet:
     token: Token
     chance: float  # that the token pays
     cost: float  # per share: the offer and the fee
+    resting: bool = False  # to be bid for and not taken, at the cost of the shown price
 
     @property
     def edge(self) -> float:
         return self.chance - self.cost
+
+    def clears(self, min_edge: float) -> bool:
+        return round(self.edge, 9) > 0 and self.edge >= min_edge
 
     @property
     def kelly(self) -> float:

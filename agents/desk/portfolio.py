@@ -1,18 +1,18 @@
 """The portfolio manager: buy, sell or hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from swarmdesk.agents.desk.account import DESK, Account
+from swarmdesk.agents.desk.execution import can_rest, rest, take
+from swarmdesk.agents.desk.kelly import Bet
 from swarmdesk.agents.desk.limits import room
 from swarmdesk.agents.desk.risk import Proposal, share_of_edge
 from swarmdesk.agents.desk.settings import DeskSettings
 from swarmdesk.core.odds import cents
 from swarmdesk.market.markets import Market
 from swarmdesk.market.money import ONE, Micros, micros, units
-from swarmdesk.market.orders import Order, other
+from swarmdesk.market.orders import Order, Token, other, price_of
 from swarmdesk.market.venue import Venue, worst_cost
-
-LOT = ONE // 100  # sizes have two decimals
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,9 +30,11 @@ def rule(
     venue: Venue,
     settings: DeskSettings,
 ) -> Ruling:
-    bet = proposal.bet
-    if bet.edge > 0 and venue.ledger.holding(DESK, market.market_id).of(other(bet.token)):
-        return _exit(market, proposal, venue, settings)
+    bet, holding = proposal.bet, venue.ledger.holding(DESK, market.market_id)
+    if holding.of(other(bet.token)):
+        return _exit(market.market_id, other(bet.token), 1 - bet.chance, venue, settings)
+    if holding.of(bet.token) and _edge_is_gone(bet, market.market_id, venue, settings):
+        return _exit(market.market_id, bet.token, bet.chance, venue, settings)
     if not proposal.worthwhile:
         return Ruling(
             f"Hold. {bet.token.upper()} costs {cents(bet.cost)} with spread and fee, and is worth "
@@ -41,22 +43,39 @@ def rule(
     return _enter(market, proposal, fraction, account, venue, settings)
 
 
-def _exit(market: Market, proposal: Proposal, venue: Venue, settings: DeskSettings) -> Ruling:
-    """An edge on one token means that the other sells for more than it is worth."""
-    market_id, bet = market.market_id, proposal.bet
-    token, worth = other(bet.token), 1 - bet.chance
-    limit = ONE - _limit(market_id, bet.chance, 0.0, venue)
-    depth = int(venue.depth(market_id, "sell", token, limit) * settings.limits.depth)
-    held = venue.ledger.holding(DESK, market_id).of(token)
-    shares = min(held, depth // LOT * LOT)
-    if shares < held and units(shares) * (1 - bet.cost) < settings.min_stake:
-        return Ruling(f"Hold. I would sell our {token.upper()}, but there is too little depth.")
+def _edge_is_gone(bet: Bet, market_id: str, venue: Venue, settings: DeskSettings) -> bool:
+    price = price_of(bet.token, venue.quote(market_id).price)
+    return round(_least_for(bet.chance, settings) * ONE) <= price
+
+
+def _least_for(worth: float, settings: DeskSettings) -> float:
+    """What the desk will take for a share, to be rid of its risk."""
+    return worth - settings.exit_cost * 4 * worth * (1 - worth)
+
+
+def _exit(
+    market_id: str, token: Token, worth: float, venue: Venue, settings: DeskSettings
+) -> Ruling:
+    """The edge is gone. Sell now if that costs little, and otherwise offer the shares."""
+    held, rules = venue.ledger.holding(DESK, market_id).of(token), venue.rules(market_id)
     text = (
-        f"Sell {units(shares):,.2f} of our {units(held):,.2f} {token.upper()}: it fetches "
-        f"{cents(1 - bet.cost)} after costs and is worth only {cents(worth)}."
+        f"The edge on our {units(held):,.2f} {token.upper()} is gone: it is worth {cents(worth)}."
     )
-    order = Order(DESK, market_id, "sell", token, shares, limit)
-    return Ruling(text, order, int(shares * (1 - bet.cost)))
+    routes = [take(market_id, "sell", token, _least_for(worth, settings), venue)]
+    if can_rest(market_id, venue, settings):
+        routes.append(rest(market_id, "sell", token, venue))
+    bid = ONE - venue.quote(market_id).offer(other(token))
+    for route in routes:
+        shares = min(held, route.depth * settings.limits.depth)
+        order = route.order(shares)
+        if shares == held:  # a partial fill may have left less than a lot
+            order = replace(order, shares=held)
+        stake = order.shares * (route.limit if route.resting else bid) // ONE
+        if rules.admit(order) and (shares == held or stake >= micros(settings.min_stake)):
+            verb, terms = ("Offer", "at") if route.resting else ("Sell", "at no less than")
+            text += f" {verb} {units(order.shares):,.2f} {terms} {cents(units(order.limit))}."
+            return Ruling(text, order, stake)
+    return Ruling(f"{text} Hold: too little can be sold at a fair price.")
 
 
 def _enter(
@@ -77,30 +96,27 @@ def _enter(
     text += f": ${target / ONE:,.0f}" + (
         f", with ${units(held) * bet.cost:,.0f} held." if held else "."
     )
-    limit = _limit(market_id, bet.chance, settings.min_edge / 2, venue)
+    if bet.resting:
+        route = rest(market_id, "buy", bet.token, venue)
+    else:
+        route = take(market_id, "buy", bet.token, bet.chance - settings.min_edge / 2, venue)
     allowed, tightest = room(market, account, venue, settings.limits)
     # Limits are held at the worst price that the order allows, not the one that it hopes for.
-    per_share = worst_cost(
-        Order(DESK, market_id, "buy", bet.token, ONE, limit), venue.fees(market_id)
-    )
+    per_share = worst_cost(route.order(ONE), venue.fees(market_id))
     sizes = {
-        "": target / bet.cost - held,
+        "": target / max(bet.cost, 1 / ONE) - held,
         tightest: allowed * ONE / (per_share + 10),
-        "the depth": venue.depth(market_id, "buy", bet.token, limit) * settings.limits.depth,
+        "the depth": route.depth * settings.limits.depth,
     }
     binding = min(sizes, key=sizes.__getitem__)
-    shares = int(sizes[binding]) // LOT * LOT
-    stake = int(shares * bet.cost)
-    if stake < micros(settings.min_stake):
+    order = route.order(sizes[binding])
+    stake = int(order.shares * bet.cost)
+    if stake < micros(settings.min_stake) or not venue.rules(market_id).admit(order):
         cause = f"{binding} leaves no room" if binding else "that is too little to add"
         return Ruling(f"{text} Hold: {cause}.")
-    text += f" Buy {units(shares):,.2f} {bet.token.upper()} at up to {cents(units(limit))}"
-    text += f", capped by {binding}." if binding else "."
-    return Ruling(text, Order(DESK, market_id, "buy", bet.token, shares, limit), stake)
-
-
-def _limit(market_id: str, chance: float, margin: float, venue: Venue) -> Micros:
-    """The highest price that still leaves the margin after the fee."""
-    worth = int((chance - margin) * ONE)
-    worth = max(1, min(worth, ONE - 1))
-    return max(1, worth - venue.fees(market_id).on(ONE, worth))
+    size, limit = f"{units(order.shares):,.2f} {bet.token.upper()}", cents(units(order.limit))
+    if bet.resting:
+        text += f" The spread and the fee would eat the edge, so bid {limit} for {size} and wait"
+    else:
+        text += f" Buy {size} at up to {limit}"
+    return Ruling(text + (f", capped by {binding}." if binding else "."), order, stake)

@@ -48,7 +48,14 @@ class DeskSettings(Section):
     min_edge: float = Field(0.01, ge=0, le=1, description="The least edge per share, net of costs")
     min_stake: float = Field(5, gt=0, le=1e9, description="The smallest purchase, in dollars")
     patience_days: float = Field(
-        3, ge=0, le=3_650, description="How long an order may wait for a newer quote"
+        3, ge=0, le=3_650, description="How long an order may rest, or wait for a newer quote"
+    )
+    rest_orders: bool = Field(True, description="Rest an order where taking would cost too much")
+    exit_cost: float = Field(
+        0.005,
+        ge=0,
+        le=0.25,
+        description="The most paid per share, at 50¢, to sell once an edge is gone",
     )
     weights: Weights = Weights()
     limits: Limits = Limits()

@@ -10,20 +10,20 @@ from swarmdesk.core.columns import Table
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.tables import read_table
 from swarmdesk.core.times import iso
+from swarmdesk.engine.packs.markets import read_markets
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.feeds.posts import Platform, Post
-from swarmdesk.market.markets import Market, Quote, Resolution, Signal
+from swarmdesk.market.markets import Quote, Signal
 from swarmdesk.market.money import Micros, micros
 
 Timed = TypeVar("Timed", Quote, Signal)
 
-OUTCOMES = {"yes": 1, "no": 0, "true": 1, "false": 0}
 PLATFORMS: dict[str, Platform] = {name: name for name in get_args(Platform)} | {"x": "twitter"}
 
 
 def read_pack(folder: Path) -> Pack:
     _check_folder(folder)
-    markets, resolutions = _markets(folder / "markets.csv")
+    markets, resolutions, unresolved = read_markets(folder / "markets.csv")
     ids = {market.market_id for market in markets}
     posts, signals = folder / "posts.csv", folder / "signals.csv"
     return in_order(
@@ -33,6 +33,7 @@ def read_pack(folder: Path) -> Pack:
             tuple(resolutions),
             tuple(_posts(posts, ids) if posts.exists() else ()),
             tuple(_signals(signals, ids) if signals.exists() else ()),
+            tuple(unresolved),
         )
     )
 
@@ -52,6 +53,7 @@ def in_order(pack: Pack) -> Pack:
         tuple(sorted(pack.resolutions, key=lambda end: (end.known_at, end.market_id))),
         tuple(sorted(pack.posts, key=content)),
         tuple(sorted(pack.signals, key=lambda each: (each.known_at, each.market_id, each.name))),
+        tuple(sorted(pack.unresolved, key=lambda each: (each.known_at, each.market_id))),
     )
 
 
@@ -69,39 +71,6 @@ def _check_folder(folder: Path) -> None:
             raise InputError(f"{folder} has no {name}. Rename {near[0]} to {name}.")
         if name in ("markets.csv", "prices.csv"):
             raise InputError(f"{folder} has no {name}. {needs}")
-
-
-def _markets(path: Path) -> tuple[list[Market], list[Resolution]]:
-    details = ("description", "category", "event_id")
-    optional = (*details, "closes_at", "resolved_at", "outcome", "fee_rate")
-    table = read_table(path, ("market_id", "question"), optional)
-    if not table:
-        raise InputError(f"{path} has no markets: there is no row under its header.")
-    ids = table.texts("market_id")
-    ends = zip(
-        ids, table.times("resolved_at"), table.numbers("outcome", 0, 1, words=OUTCOMES), strict=True
-    )
-    resolutions, seen = [], dict[str, int]()
-    for index, (market_id, time, payout) in enumerate(ends):
-        if (first := seen.setdefault(market_id, index)) != index:
-            cause = f"{shown(market_id)} is a duplicate: row {table.lines[first]} has it too."
-            raise table.error(index, "market_id", cause)
-        if time is not None and payout is not None:
-            resolutions.append(Resolution(market_id, time, micros(payout)))
-        elif payout is not None:
-            raise table.error(index, "resolved_at", "An outcome needs the time it became known.")
-        elif time is not None:
-            cause = "A market with a resolved_at needs an outcome: yes, no or a payout such as 0.5."
-            raise table.error(index, "outcome", cause)
-    markets = map(
-        Market,
-        ids,
-        table.texts("question"),
-        *(table.cells[column] for column in details),
-        table.times("closes_at"),
-        [None if rate is None else float(rate) for rate in table.numbers("fee_rate", 0, 1)],
-    )
-    return list(markets), resolutions
 
 
 def _quotes(path: Path, ids: Collection[str]) -> list[Quote]:

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.tables import write_table
 from swarmdesk.core.times import iso
+from swarmdesk.engine.packs.markets import VOID
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.market.money import ONE, Micros
 
@@ -37,20 +38,22 @@ def write_pack(pack: Pack, folder: Path) -> None:
 def _markets(pack: Pack) -> Rows:
     yield (
         "market_id", "question", "description", "category", "event_id", "closes_at",
-        "resolved_at", "outcome", "fee_rate",
+        "resolved_at", "outcome", "fee_rate", "fee_exponent", "exclusive", "closed_at",
     )  # fmt: skip
     ends = {
         end.market_id: (
             iso(end.known_at),
-            {ONE: "yes", 0: "no"}.get(end.payout, _exact(end.payout)),
+            VOID if end.void else {ONE: "yes", 0: "no"}.get(end.payout, _exact(end.payout)),
         )
         for end in pack.resolutions
     }
+    closings = {market_id: iso(time) for market_id, time in pack.closings().items()}
     for market in pack.markets:
         yield (
             market.market_id, market.question, market.description, market.category,
             market.event_id, None if market.closes_at is None else iso(market.closes_at),
-            *ends.get(market.market_id, (None, None)), market.fee_rate,
+            *ends.get(market.market_id, (None, None)), market.fee_rate, market.fee_exponent,
+            "yes" if market.exclusive else "no", closings.get(market.market_id),
         )  # fmt: skip
 
 

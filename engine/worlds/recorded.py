@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.streams import fingerprint
 from swarmdesk.core.times import Time, iso
-from swarmdesk.engine.packs.pack import Pack
+from swarmdesk.engine.packs.pack import Closing, Pack
 from swarmdesk.engine.worlds.world import Arrivals
 from swarmdesk.feeds.posts import Post
+from swarmdesk.market.events import with_event
 from swarmdesk.market.markets import Market, Quote, Resolution, Signal
 from swarmdesk.market.money import divide_up
 from swarmdesk.memory.lessons import WorldKind
 
-Event = tuple[Market, Quote] | Quote | Resolution | Post | Signal
+Event = tuple[Market, Quote] | Quote | Closing | Resolution | Post | Signal
 
 
 @dataclass
@@ -35,6 +36,8 @@ class RecordedWorld:
             match event := self.to_come.popleft()[1]:
                 case Quote():
                     arrivals.quotes.append(event)
+                case Closing():
+                    arrivals.closings.append(event.market_id)
                 case Resolution():
                     arrivals.resolutions.append(event)
                 case Post():
@@ -48,18 +51,20 @@ class RecordedWorld:
 
 def replay(pack: Pack, step: int, start: Time | None, until: Time | None) -> RecordedWorld:
     markets = {market.market_id: market for market in pack.markets}
-    resolved = {resolution.market_id: resolution.known_at for resolution in pack.resolutions}
+    closings = pack.closings()
+    stopped = {end.market_id: end.known_at for end in pack.resolutions} | closings
     listed: dict[str, Time] = {}
     events: list[tuple[Time, Event]] = []
     for quote in pack.quotes:
         market_id = quote.market_id
-        # A price from the resolution on is the payout, and no one could trade at it.
-        if market_id not in resolved or quote.known_at < resolved[market_id]:
-            event = quote if market_id in listed else (markets[market_id], quote)
+        # A price from then on is stale or is the payout, and no one could trade at it.
+        if market_id not in stopped or quote.known_at < stopped[market_id]:
+            event = quote if market_id in listed else (with_event(markets[market_id]), quote)
             events.append((quote.known_at, event))
             listed.setdefault(market_id, quote.known_at)
     if not listed:
-        raise InputError("The pack has no price from before its market's resolution.")
+        raise InputError("The pack has no price from before its market's resolution or close.")
+    events += [(time, Closing(each, time)) for each, time in closings.items() if each in listed]
     events += [(end.known_at, end) for end in pack.resolutions if end.market_id in listed]
     events += [(post.known_at, post) for post in pack.posts]
     events += [

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import pytest
-from builders import T0, decisions, one_market, play, replaying
+from builders import T0, decisions, forecasts, one_market, play, replaying
 
 from swarmdesk.agents.desk.advocates import BEAR, BULL
 from swarmdesk.agents.desk.brief import Brief, Evidence
@@ -11,7 +11,8 @@ from swarmdesk.agents.desk.turns import hold_debate
 from swarmdesk.core.odds import logit
 from swarmdesk.core.times import DAY
 from swarmdesk.market.fees import FeeSchedule
-from swarmdesk.market.markets import Quote, Signal
+from swarmdesk.engine.packs.pack import Pack
+from swarmdesk.market.markets import Market, Quote, Signal
 from swarmdesk.market.money import ONE, micros
 
 
@@ -86,3 +87,50 @@ def test_no_buying_past_the_drawdown_limit():
     last = decisions(play(replaying(pack, {"desk.limits.drawdown": 0.01})))[-1]
     assert last.action == "hold"
     assert "drawdown" in last.ruling
+
+
+def contest(prices, signals=(), **market):
+    names = ["Ann", "Bob", "Cat"][: len(prices)]
+    markets = tuple(Market(name, f"Will {name} win the Gold Cup?", **market) for name in names)
+    quotes = tuple(Quote(name, T0, micros(p)) for name, p in zip(names, prices, strict=True))
+    return Pack(markets, quotes, signals=tuple(Signal(name, T0, "mine", 0.9) for name in signals))
+
+
+def test_markets_related_by_wording_share_one_limit():
+    pack = contest([0.3] * 3, signals=["Ann", "Bob", "Cat"])
+    (record,) = play(replaying(pack, {"desk.kelly": 1, "desk.limits.event": 0.01}))
+    assert 80 * ONE < -sum(fill.cash_change for fill in record.fills) <= 100 * ONE
+
+
+@pytest.mark.parametrize("signals", [(), ("Bob",)])
+def test_forecasts_of_an_exclusive_event_add_up_to_one(signals):
+    pack = contest([0.5, 0.3, 0.3], signals, event_id="cup", exclusive=True)
+    assert sum(forecasts(play(replaying(pack)))) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("prices", "exclusive"), [([0.5, 0.3, 0.3], False), ([0.3, 0.2], True), ([0.7, 0.3], True)]
+)
+def test_other_events_and_those_partly_listed_or_fairly_priced_keep_their_prices(prices, exclusive):
+    pack = contest(prices, event_id="cup", exclusive=exclusive)
+    assert forecasts(play(replaying(pack, {"desk.weights.related": 1}))) == prices
+
+
+def test_the_desk_rests_a_bid_when_the_spread_would_eat_its_edge():
+    pack = signalled([0.6])
+    pack = replace(pack, quotes=(replace(pack.quotes[0], bid=micros(0.45), ask=micros(0.55)),))
+    (decision,) = decisions(play(replaying(pack)))
+    assert (decision.order.post_only, decision.order.limit) == (True, micros(0.45))
+    assert decisions(play(replaying(pack, {"desk.rest_orders": False})))[0].action == "hold"
+
+
+@pytest.mark.parametrize(("spread", "kind"), [(0.004, "FAK"), (0.02, "GTD")])
+def test_with_its_edge_gone_the_desk_sells_if_that_is_cheap_and_otherwise_offers(spread, kind):
+    order = decisions(play(replaying(signalled([0.9, 0.5]), {"venue.spread": spread})))[1].order
+    assert (order.side, order.kind) == ("sell", kind)
+
+
+def test_the_desk_takes_only_its_share_of_a_thin_market():
+    pack = signalled([0.99])
+    pack = replace(pack, quotes=(replace(pack.quotes[0], volume=102 * ONE),))
+    assert play(replaying(pack))[0].fills[0].shares == 50 * ONE

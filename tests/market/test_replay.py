@@ -60,3 +60,22 @@ def test_a_waiting_order_lapses_past_its_limit_or_its_expiry(time, price):
 def test_the_fee_is_that_of_the_date(date, category, fee):
     fees = fee_schedule(Market("m", "?", category=category), parse_time(date, "date"), None)
     assert fees.on(100 * ONE, ONE // 2) == micros(fee)
+
+
+def test_a_real_bid_and_ask_replace_the_assumed_spread_and_volume_caps_the_depth():
+    venue = venue_at(0.5, impact=0)
+    venue.advance(200, [Quote("m", 200, micros(0.5), micros(0.4), micros(0.6), 60 * ONE)])
+    (fill,) = venue.submit(buy(5_000, 0.7))
+    assert (fill.shares, fill.cash) == (100 * ONE, 60 * ONE)
+
+
+def test_a_resting_bid_fills_only_when_the_ask_passes_it_and_then_at_its_own_price():
+    venue = venue_at(0.5)
+    assert venue.submit(buy(10, 0.45, kind="GTC")) == []
+
+    def quoted(time, price, ask):
+        return venue.advance(time, [Quote("m", time, micros(price), ask=micros(ask))])
+
+    assert quoted(200, 0.45, 0.46) == quoted(300, 0.44, 0.45) == []
+    (fill,) = quoted(400, 0.3, 0.31)
+    assert (fill.price, fill.fee, fill.maker) == (0.45, 0, True)
