@@ -10,8 +10,8 @@ from swarmdesk.agents.desk.manager import weigh
 from swarmdesk.agents.desk.turns import hold_debate
 from swarmdesk.core.odds import logit
 from swarmdesk.core.times import DAY
-from swarmdesk.market.fees import FeeSchedule
 from swarmdesk.engine.packs.pack import Pack
+from swarmdesk.market.fees import FeeSchedule
 from swarmdesk.market.markets import Market, Quote, Signal
 from swarmdesk.market.money import ONE, micros
 

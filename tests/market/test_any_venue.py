@@ -37,7 +37,9 @@ orders = st.builds(
     side=st.sampled_from(["buy", "sell"]),
     token=tokens,
     shares=st.sampled_from([500, 1_234, 2_000, 4_001, 9_000, 25_000, 499]).map(lambda n: n * CENT),
-    limit=st.sampled_from([50 * CENT, 48 * CENT, 52 * CENT, 40 * CENT, 60 * CENT, 15 * CENT, 5_001]),
+    limit=st.sampled_from(
+        [50 * CENT, 48 * CENT, 52 * CENT, 40 * CENT, 60 * CENT, 15 * CENT, 5_001]
+    ),
     expires_at=st.sampled_from([400, 200, 100]),
     kind=st.sampled_from(["GTC", "GTD", "FAK", "FOK"]),
     post_only=st.sampled_from([False, False, False, True]),

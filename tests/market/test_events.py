@@ -11,7 +11,7 @@ def event(question):
 @pytest.mark.parametrize(
     ("first", "second"),
     [
-        ("Will Anora win Best Picture at the Oscars?", "Will It Was Us win Best Picture at the Oscars?"),
+        ("Will Anora win Best Picture at the Oscars?", "Will Us win Best Picture at the Oscars?"),
         ("Will Ann Lee win the 2030 mayoral election?", "Will Bo win the 2030 mayoral election?"),
         ("Ceasefire in Lorn by March 31, 2026?", "Ceasefire in Lorn by the end of June?"),
         ("Will Bitcoin reach $120,000 in May?", "Will Bitcoin dip to $90k in October?"),
