@@ -3,6 +3,8 @@
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from inspect import getfile
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -17,25 +19,38 @@ Result = TypeVar("Result")
 Array = NDArray[Any]
 Record = Any  # one row of a structured array
 
-BLOCK = 1_024  # agents per task: their state then stays in a core's cache between kernels
-
-# numba notices edits to a kernel's own file only. `draw` is the one callee that kernels share
-# across files, so the folder is named after this file's content.
-numba.config.CACHE_DIR = str(
-    folders.cache() / "kernels" / f"{zlib.crc32(Path(__file__).read_bytes()):08x}"
-)
+BLOCK = 2_048  # agents per task: enough to hide the cost of a call from Python
+LARGE_BLOCK = 32_768  # for kernels that do little per agent
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It frees the interpreter for other threads."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compile(function, True)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no arrays, and so counts no references: each count is an atomic write
+    that the threads would fight over."""
+    return _compile(function, False)
+
+
+def _compile(function: Function, allocates: bool) -> Function:
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_of(Path(getfile(function)).parent)
+    compiled = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=allocates)(function)
+    numba.config.CACHE_DIR = usual
+    return cast(Function, compiled)
+
+
+@cache
+def _cache_of(folder: Path) -> str:
+    """numba misses edits to a callee in another file, so a cache is named after its sources."""
+    sources = sorted([*folder.glob("*.py"), Path(__file__), Path(__file__).with_name("vectors.py")])
+    checksum = zlib.crc32(b"".join(path.read_bytes() for path in sources))
+    return str(folders.cache() / "kernels" / f"{checksum:08x}")
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only kernels call. It may not allocate arrays.
-
-    Reference counting is off: each count is an atomic write that the threads would fight over.
-    """
+    """Compile a function that only kernels call. It may not make arrays."""
     compile_inline = numba.njit(
         error_model="numpy", forceinline=True, no_cpython_wrapper=True, _nrt=False
     )
@@ -43,21 +58,27 @@ def helper(function: Function) -> Function:
 
 
 @helper
+def bits(key: int, agent: int, turn: int) -> int:
+    """63 random bits that depend on these three alone (SplitMix64's mixer)."""
+    state = np.uint64(key) + np.uint64(agent * 4_096 + turn) * np.uint64(0x9E3779B97F4A7C15)
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return int(np.int64(state >> np.uint64(1)))
+
+
+@helper
 def draw(key: int, agent: int, turn: int) -> float:
-    """A uniform number in [0, 1) that depends on these three alone (SplitMix64's mixer)."""
-    bits = np.uint64(key) + np.uint64(agent * 4_096 + turn) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return float(np.int64(bits >> np.uint64(32))) / 4_294_967_296
+    """A uniform number in [0, 1)."""
+    return (bits(key, agent, turn) >> 31) / 4_294_967_296
 
 
-def in_blocks(work: Callable[[int, int], Result], count: int) -> list[Result]:
+def in_blocks(work: Callable[[int, int], Result], count: int, size: int = BLOCK) -> list[Result]:
     """`work(start, stop)` for each block, in order. The blocks are the same on any thread count."""
-    starts = range(0, count, BLOCK)
+    starts = range(0, count, size)
     threads = min(numba.config.NUMBA_NUM_THREADS, len(starts))
 
     def block(start: int) -> Result:
-        return work(start, min(start + BLOCK, count))
+        return work(start, min(start + size, count))
 
     if threads <= 1:
         return [block(start) for start in starts]
@@ -70,3 +91,8 @@ def as_records(rows: Sequence[Mapping[str, object]]) -> Array:
     names = [name for name, value in rows[0].items() if isinstance(value, int | float)]
     dtype = np.dtype([(name, np.float64) for name in names])
     return np.array([tuple(row[name] for name in names) for row in rows], dtype)
+
+
+def joined(parts: Sequence[Array]) -> Array:
+    """As bytes: NumPy would copy structured arrays a field at a time."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)

@@ -6,17 +6,18 @@ import numpy as np
 
 from swarmdesk.core.compiled import Array, Record
 from swarmdesk.feeds import wording
-from swarmdesk.feeds.layout import PLATFORMS, REDDIT
+from swarmdesk.feeds.layout import NOBODY, PLATFORMS, REDDIT
 from swarmdesk.feeds.platforms import Platforms
-from swarmdesk.feeds.posts import Mention, Post, Pulse
+from swarmdesk.feeds.posts import AGENT_PREFIX, Mention, Post, Pulse
 
 
 def pulses(platforms: Platforms) -> list[Pulse]:
     """A pulse for each market and platform that the crowd wrote on in this tick."""
-    posts = _by_the_crowd(platforms, platforms.tick)
-    groups = _groups(posts)
+    posts = platforms.of_ticks(platforms.tick, platforms.tick)
+    chosen = _by_the_crowd(platforms, posts)
+    groups = _groups(posts)[chosen]
     counts = np.bincount(groups)
-    stances = np.bincount(groups, weights=posts["stance"])
+    stances = np.bincount(groups, weights=posts["stance"][chosen])
     return [
         Pulse(
             platforms.markets[group // len(PLATFORMS)].market_id,
@@ -31,12 +32,13 @@ def pulses(platforms: Platforms) -> list[Pulse]:
 
 def top_posts(platforms: Platforms, open_markets: Container[str]) -> list[Mention]:
     """The best-liked posts of the tick before, now that they have had a round of votes."""
-    posts = _by_the_crowd(platforms, platforms.tick - 1)
-    posts = posts[posts["up"] > posts["down"]]
-    posts = posts[np.lexsort((posts["down"] - posts["up"], _groups(posts)))]
-    groups = _groups(posts)
-    place = np.arange(len(posts)) - np.searchsorted(groups, groups)
-    mentions = (as_mention(platforms, post) for post in posts[place < platforms.settings.shown])
+    posts = platforms.of_ticks(platforms.tick - 1, platforms.tick - 1)
+    scores, groups = posts["up"] - posts["down"], _groups(posts)
+    liked = np.flatnonzero(_by_the_crowd(platforms, posts) & (scores > 0))
+    liked = liked[np.lexsort((-scores[liked], groups[liked]))]
+    place = np.arange(len(liked)) - np.searchsorted(groups[liked], groups[liked])
+    top = posts[liked[place < platforms.settings.shown]]
+    mentions = (as_mention(platforms, post) for post in top)
     return [mention for mention in mentions if mention.market_id in open_markets]
 
 
@@ -48,8 +50,8 @@ def as_mention(platforms: Platforms, record: Record) -> Mention:
     post = Post(
         known_at=platforms.now,  # the count of likes is today's
         platform=PLATFORMS[record["platform"]],
-        author=f"user_{author}",
-        text=wording.opinion(market.question, int(record["reason"]), odds, author),
+        author=f"{AGENT_PREFIX}{author}",
+        text=wording.opinion(market.question, int(record["form"]), int(record["reason"]), odds, author),
         community=platforms.settings.communities[record["community"]] if on_reddit else "",
         likes=int(record["up"] - record["down"]),
         market_id=market.market_id,
@@ -58,10 +60,8 @@ def as_mention(platforms: Platforms, record: Record) -> Mention:
     return Mention(post, market.market_id, 1.0, 2 * odds - 1, odds)
 
 
-def _by_the_crowd(platforms: Platforms, tick: int) -> Array:
-    start, stop = np.searchsorted(platforms.posts["tick"], [tick, tick + 1])
-    posts = platforms.posts[start:stop]
-    chosen: Array = posts[posts["author"] < len(platforms.accounts)]
+def _by_the_crowd(platforms: Platforms, posts: Array) -> Array:
+    chosen: Array = (posts["reason"] != NOBODY) & ~np.isin(posts["author"], list(platforms.silenced))
     return chosen
 
 

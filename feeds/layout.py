@@ -6,14 +6,19 @@ from swarmdesk.feeds.posts import Platform
 
 POLYMARKET, NEWS, TWITTER, REDDIT = range(4)
 PLATFORMS: tuple[Platform, ...] = ("polymarket", "news", "twitter", "reddit")
+ORIGINAL, QUOTE, AGREEMENT, OBJECTION = range(4)  # a post's form; the last two are comments
+BROWSE, SEARCH, TRENDS = range(3)  # what a reader came for
 
 NOBODY = -1  # an empty entry in a table of accounts, posts or topics
 FOLLOWS = 16
+MUTES = 8
 ARGUMENTS = 1 << 22  # arguments are hashed into this range
 
 POST = np.dtype(
     [
         ("time", np.int64),
+        ("thread", np.int64),  # the serial of the post that a comment hangs under
+        ("parent", np.int64),  # the serial of what it answers or quotes
         ("author", np.int32),  # agents come first, then outside accounts as they appear
         ("topic", np.int32),  # markets are numbered as they list
         ("argument", np.int32),
@@ -24,7 +29,26 @@ POST = np.dtype(
         ("tick", np.int32),
         ("platform", np.int8),
         ("community", np.int8),
-        ("reason", np.int8),  # which of the crowd's stock reasons its text gives
+        ("form", np.int8),
+        ("reason", np.int8),  # which stock reason its text gives; NOBODY if it came with a text
+        ("has_view", np.bool_),
+    ],
+    align=True,
+)
+
+# A post as readers see it in one round. Two fit in a cache line, and they lie in ranked order.
+CARD = np.dtype(
+    [
+        ("post", np.int32),  # its index among the live posts
+        ("author", np.int32),
+        ("topic", np.int32),
+        ("argument", np.int32),
+        ("stance", np.float32),
+        ("score", np.int32),
+        ("comments", np.int32),  # where its thread starts among the cards
+        ("comment_count", np.uint8),  # readers go no deeper than this can count
+        ("age", np.int8),
+        ("platform", np.int8),
         ("has_view", np.bool_),
     ],
     align=True,
@@ -33,6 +57,7 @@ POST = np.dtype(
 ACCOUNT = np.dtype(
     [
         ("follows", np.int32, FOLLOWS),
+        ("muted", np.int32, MUTES),
         ("community", np.int8),
         ("reads", np.uint8, len(PLATFORMS)),
     ],

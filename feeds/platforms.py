@@ -1,16 +1,19 @@
 """The live state of the platforms: their accounts, and the posts still in circulation."""
 
 import zlib
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
-from swarmdesk.core.compiled import Array
+from swarmdesk.core.compiled import Array, joined
 from swarmdesk.core.times import Time
-from swarmdesk.feeds.layout import ARGUMENTS, NOBODY, PLATFORMS, POST, TWITTER
-from swarmdesk.feeds.posts import Mention
+from swarmdesk.feeds.layout import AGREEMENT, ARGUMENTS, NOBODY, PLATFORMS, POST, TWITTER
+from swarmdesk.feeds.posts import AGENT_PREFIX, Mention, Post
 from swarmdesk.feeds.settings import FeedSettings
+from swarmdesk.feeds.trace import READING, read_trace
 from swarmdesk.market.markets import Market
 
 MAX_LIKES = 1_000_000_000  # leaves room in 32 bits for the crowd's own votes
@@ -20,23 +23,32 @@ MAX_LIKES = 1_000_000_000  # leaves room in 32 bits for the crowd's own votes
 class Platforms:
     settings: FeedSettings
     accounts: Array
-    tweeted: Array = field(init=False)  # per agent, the serial of its last tweet or repost
+    tweeted: Array = field(init=False)  # per account, the serial of its last tweet or repost
     posts: Array = field(default_factory=lambda: np.zeros(0, POST))  # oldest tick first
     retired: int = 0  # a post's serial is its index plus this
     markets: list[Market] = field(default_factory=list)  # by topic
     topics: dict[str, int] = field(default_factory=dict)
+    closed: set[int] = field(default_factory=set)
+    silenced: set[int] = field(default_factory=set)
     outsiders: dict[str, int] = field(default_factory=dict)
+    trace: Array = field(default_factory=lambda: np.zeros(0, READING))  # the one being replayed
     tick: int = 0
     now: Time = 0
 
     def __post_init__(self) -> None:
         self.tweeted = np.full(len(self.accounts), NOBODY, np.int64)
+        if self.settings.trace:
+            self.trace = read_trace(Path(self.settings.trace))
 
     def begin_tick(self, tick: int, now: Time) -> None:
         self.tick, self.now = tick, now
-        expired = int(np.searchsorted(self.posts["tick"], tick - self.settings.lifetime))
+        expired = len(self.of_ticks(0, tick - self.settings.lifetime - 1))
         self.posts = self.posts[expired:]
         self.retired += expired
+
+    def of_ticks(self, first: int, last: int) -> Array:
+        ticks = self.posts["tick"]
+        return self.posts[bisect_left(ticks, first) : bisect_right(ticks, last)]
 
     def open_topic(self, market: Market) -> int:
         self.topics[market.market_id] = len(self.markets)
@@ -52,7 +64,8 @@ class Platforms:
         sources = [mention.post for mention in mentions]
         likes = np.array([max(-MAX_LIKES, min(post.likes, MAX_LIKES)) for post in sources])
         posts["time"] = [post.known_at for post in sources]
-        posts["author"] = [self.outsider(post.author) for post in sources]
+        posts["author"] = [self.account_of(post) for post in sources]
+        posts["reason"] = NOBODY
         posts["platform"] = [PLATFORMS.index(post.platform) for post in sources]
         posts["community"] = [self._community(post.community) for post in sources]
         posts["up"], posts["down"] = np.maximum(likes, 0), np.maximum(-likes, 0)
@@ -64,19 +77,31 @@ class Platforms:
 
     def add(self, posts: Array) -> None:
         posts["tick"] = self.tick
-        tweets = np.flatnonzero(
-            (posts["platform"] == TWITTER) & (posts["author"] < len(self.accounts))
-        )
+        tweets = np.flatnonzero((posts["platform"] == TWITTER) & (posts["form"] < AGREEMENT))
         self.tweeted[posts["author"][tweets]] = self.retired + len(self.posts) + tweets
-        self.posts = np.concatenate([self.posts, posts], dtype=POST)
+        self.posts = joined([self.posts, posts])
 
     def repost(self, agents: Array, posts: Array) -> None:
         """A repost shows the original, votes and all, to the reposter's followers."""
         self.tweeted[agents] = self.retired + posts
         self.posts["reposts"] += np.bincount(posts, minlength=len(self.posts)).astype(np.int32)
 
+    def account_of(self, post: Post) -> int:
+        """A recorded author is never one of our agents, whatever the name."""
+        return self.outsider(post.author) if post.origin == "recorded" else self.named(post.author)
+
+    def named(self, name: str) -> int:
+        number = name.removeprefix(AGENT_PREFIX)
+        if number != name and number.isdecimal() and int(number) < len(self.accounts):
+            return int(number)
+        return self.outsider(name)
+
     def outsider(self, name: str) -> int:
-        return self.outsiders.setdefault(name, len(self.accounts) + len(self.outsiders))
+        account = self.outsiders.setdefault(name, len(self.accounts) + len(self.outsiders))
+        if account == len(self.tweeted):
+            room = np.full(len(self.outsiders), NOBODY)
+            self.tweeted = np.concatenate([self.tweeted, room])
+        return account
 
     def _community(self, name: str) -> int:
         names = self.settings.communities

@@ -8,6 +8,7 @@ from swarmdesk.core.times import Time
 Platform = Literal["twitter", "reddit", "polymarket", "news"]
 Origin = Literal["recorded", "synthetic"]
 
+AGENT_PREFIX = "user_"
 PRICE_AUTHOR = "polymarket"  # it posts prices, large trades and outcomes
 
 

@@ -4,20 +4,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmdesk.core.compiled import Array
-from swarmdesk.feeds.layout import REDDIT
+from swarmdesk.core.compiled import Array, kernel
+from swarmdesk.feeds.layout import AGREEMENT, CARD, NOBODY, POLYMARKET, REDDIT
+from swarmdesk.feeds.platforms import Platforms
+from swarmdesk.feeds.settings import Recommender
 
 REDDIT_EPOCH = 1_134_028_003
 SECONDS_PER_TENFOLD = 45_000
+WILSON_Z = 1.281551565545
 REPOST_WORTH = 2  # in likes, as in X's published weights
+TRENDING = 3
+THREAD_SHOWN = 255
 
 
 class Listings(NamedTuple):
-    """Best first, a list per channel and topic. A channel is a platform or a Reddit community."""
+    """Best first: a list per topic and channel (a platform or a community), then the threads."""
 
-    order: Array  # indexes into the live posts
-    starts: Array  # list k is order[starts[k] : starts[k + 1]]; k = topic × channels + channel
+    cards: Array
+    starts: Array  # list k is cards[starts[k] : starts[k + 1]]; k = topic × channels + channel
     channels: int
+    latest: Array  # by account, the card of its last tweet or repost
+    trending: Array  # topics, the busiest first
 
 
 def hot(score: Array, created: Array) -> Array:
@@ -27,12 +34,96 @@ def hot(score: Array, created: Array) -> Array:
     return rank
 
 
-def rank_posts(posts: Array, topics: int, communities: int) -> Listings:
-    channels = REDDIT + communities
-    channel = posts["platform"] + np.where(posts["platform"] == REDDIT, posts["community"], 0)
-    lists = posts["topic"].astype(np.int64) * channels + channel
-    score = posts["up"] - posts["down"] + REPOST_WORTH * posts["reposts"]
-    order = np.lexsort((-hot(score, posts["time"]), lists)).astype(np.int32)  # ties: older first
-    starts = np.zeros(topics * channels + 1, np.int32)
-    np.cumsum(np.bincount(lists, minlength=topics * channels), out=starts[1:])
-    return Listings(order, starts, channels)
+def best(up: Array, down: Array) -> Array:
+    """The lower end of Wilson's 80% interval for the share of upvotes."""
+    votes = np.maximum(up + down, 1.0)
+    share, slack = up / votes, WILSON_Z**2 / votes
+    doubt = np.sqrt(slack * (share * (1 - share) + slack / 4))
+    rank: Array = np.round((share + slack / 2 - doubt) / (1 + slack), 9)
+    return rank
+
+
+def controversial(up: Array, down: Array) -> Array:
+    balance = np.minimum(up, down) / np.maximum(np.maximum(up, down), 1)
+    return np.where(balance > 0, np.round((up + down) ** balance, 7), 0.0)
+
+
+def rank_posts(platforms: Platforms) -> Listings:
+    posts, channels = platforms.posts, REDDIT + len(platforms.settings.communities)
+    shelves = len(platforms.markets) * channels
+    silenced = np.zeros(len(platforms.tweeted), np.bool_)
+    silenced[list(platforms.silenced)] = True
+    merit = _merit(posts, platforms.settings.recommender)
+    newest_first = len(posts) - 1 - np.argsort(-merit[::-1], kind="stable")
+    cards, starts, latest = _deal(
+        posts, newest_first, shelves, channels, platforms.retired, platforms.tick, silenced,
+        platforms.tweeted,
+    )  # fmt: skip
+    return Listings(cards, starts[: shelves + 1], channels, latest, trending(platforms))
+
+
+def trending(platforms: Platforms) -> Array:
+    """The open topics with the most posts, votes and reposts over the last two ticks."""
+    posts = platforms.of_ticks(platforms.tick - 2, platforms.tick)
+    buzz = (posts["platform"] != POLYMARKET) * (1.0 + posts["up"] + posts["down"] + posts["reposts"])
+    totals = np.bincount(posts["topic"], buzz, len(platforms.markets))
+    totals[list(platforms.closed)] = 0
+    busiest = np.argsort(-totals, kind="stable")[:TRENDING]
+    return busiest[totals[busiest] > 0].astype(np.int32)
+
+
+def _merit(posts: Array, recommender: Recommender) -> Array:
+    """Prices always go newest first. Under `hot`, comments go by `best`, as on Reddit."""
+    up, down = posts["up"] + REPOST_WORTH * posts["reposts"], posts["down"].copy()
+    merit = posts["time"].astype(np.float64)
+    if recommender == "hot":
+        merit = np.where(posts["form"] >= AGREEMENT, best(up, down), hot(up - down, merit))
+    elif recommender in ("best", "controversial"):
+        merit = (best if recommender == "best" else controversial)(up, down)
+    return np.where(posts["platform"] == POLYMARKET, 0.0, merit)
+
+
+@kernel
+def _deal(
+    posts: Array,
+    by_merit: Array,
+    shelves: int,
+    channels: int,
+    retired: int,
+    tick: int,
+    silenced: Array,
+    tweeted: Array,
+) -> tuple[Array, Array, Array]:
+    """A counting sort into lists. The last list holds what nobody can reach."""
+    hidden = shelves + len(posts)
+    lists = np.empty(len(posts), np.int32)
+    starts = np.zeros(hidden + 3, np.int32)
+    for index in range(len(posts)):
+        post = posts[index]
+        channel = post.platform + (post.community if post.platform == REDDIT else 0)
+        lists[index] = post.topic * channels + channel
+        if post.form >= AGREEMENT:
+            lists[index] = shelves + post.thread - retired if post.thread >= retired else hidden
+        if silenced[post.author]:
+            lists[index] = hidden
+        starts[lists[index] + 2] += 1
+    for index in range(2, len(starts)):
+        starts[index] += starts[index - 1]
+    places = np.empty(len(posts), np.int32)
+    for index in by_merit:  # this moves each start along to its own place
+        places[index] = starts[lists[index] + 1]
+        starts[lists[index] + 1] += 1
+    cards = np.empty(len(posts), CARD)
+    for index in range(len(posts)):
+        post, card = posts[index], cards[places[index]]
+        card.post, card.author, card.topic = index, post.author, post.topic
+        card.argument, card.stance, card.score = post.argument, post.stance, post.up - post.down
+        card.age, card.platform, card.has_view = tick - post.tick, post.platform, post.has_view
+        card.comments = starts[shelves + index]
+        card.comment_count = min(starts[shelves + index + 1] - card.comments, THREAD_SHOWN)
+    latest = np.empty(len(tweeted), np.int32)
+    for account in range(len(tweeted)):
+        index = tweeted[account] - retired
+        shown = index >= 0 and not silenced[account] and lists[index] != hidden
+        latest[account] = places[index] if shown else NOBODY
+    return cards, starts, latest

@@ -1,17 +1,24 @@
 """The `feeds` settings."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from swarmdesk.core.settings import Section
 
 
+Site = Literal["twitter", "reddit", "polymarket"]
+Recommender = Literal["hot", "best", "controversial", "chronological", "random", "interest", "trace"]
+
+
 class FeedSettings(Section):
     size: int = Field(20, ge=1, le=200, description="Posts that an agent reads in a round")
-    platforms: list[Literal["twitter", "reddit", "polymarket"]] = Field(
+    platforms: list[Site] = Field(
         ["twitter", "reddit", "polymarket"], description="The feeds that exist; news always does"
     )
+    recommender: Recommender = Field("hot", description="How platforms rank and pick posts")
+    trace: str | None = Field(None, description="The trace.csv that the `trace` recommender replays")
+    keep_trace: bool = Field(False, description="Record who read what, for `runs export`")
     price_feedback: bool = Field(True, description="Post prices, large trades and outcomes")
     large_move: float = Field(
         0.05, gt=0, le=1, description="A price move this large is also posted on Twitter and Reddit"
@@ -33,3 +40,9 @@ class FeedSettings(Section):
     min_similarity: float = Field(
         0.4, gt=0, lt=1, description="Cosine at which a recorded post is about a market"
     )
+
+    @model_validator(mode="after")
+    def _a_replay_has_its_trace(self) -> Self:
+        if (self.recommender == "trace") != (self.trace is not None):
+            raise ValueError("feeds.recommender=trace and feeds.trace go together")
+        return self

@@ -21,12 +21,13 @@ REASONS = (
     "Too many things still have to go right.",
 )
 REASONS_PER_SIDE = len(REASONS) // 2
+_OPENINGS = ("", "Quoting this: ", "Well put. ", "I see it differently. ")  # by form
 _VERDICTS = ("I put the chance at {}.", "I give it a {} chance.", "My odds are about {}.")
 
 
-def opinion(question: str, reason: int, odds: float, writer: int) -> str:
+def opinion(question: str, form: int, reason: int, odds: float, writer: int) -> str:
     verdict = _VERDICTS[writer % len(_VERDICTS)].format(percent(odds))
-    return f"“{question}” {REASONS[reason]} {verdict}"
+    return f"“{question}” {_OPENINGS[form]}{REASONS[reason]} {verdict}"
 
 
 def price_move(question: str, before: float, after: float) -> str:

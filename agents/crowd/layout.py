@@ -7,7 +7,14 @@ TRUSTED = 16  # authors of whom it has an opinion
 SEEN = 128  # arguments that it remembers
 BALLOTS = 32  # votes that it remembers
 
+SERIAL_MASK = 0x7FFFFFFF  # a ballot keeps a serial's low bits
+
 MIN_CONFIDENCE = 0.1
+
+ACTIONS = (
+    "posts", "quotes", "comments", "likes", "dislikes", "undos", "reposts", "follows", "unfollows",
+    "mutes", "searches", "trend_views", "reads",
+)  # fmt: skip
 
 MIND = np.dtype(
     [
@@ -20,8 +27,12 @@ MIND = np.dtype(
         ("author", np.int32, TRUSTED),
         ("trust", np.float32, TRUSTED),
         ("seen", np.uint16, SEEN),
-        ("ballot", np.int32, BALLOTS),  # ± (a post's serial + 1), or 0
+        ("ballot", np.int32, BALLOTS),  # a ring of the serials of posts voted on
+        ("ballot_side", np.int8, BALLOTS),  # 1, −1, or 0 once undone
         ("last_round", np.int32),
+        ("mission", np.int32),  # the topic that a campaign has it push
+        ("next_ballot", np.int8),
+        ("peak_hour", np.int8),
         ("type", np.int8),
     ],
     align=True,
@@ -40,6 +51,9 @@ TOPIC = np.dtype(
 )
 
 VOTE = np.dtype([("post", np.int32), ("up", np.int8), ("down", np.int8)], align=True)
+# What a block of agents did, and how far its output arrays are filled.
+COUNTS = np.dtype([(name, np.int64) for name in (*ACTIONS, "votes", "drafts")])
+FELT = np.dtype([("card", np.int32), ("slot", np.int32), ("liking", np.float32)])
 REPOST = np.dtype([("agent", np.int32), ("post", np.int32)])
 INTENT = np.dtype(
     [

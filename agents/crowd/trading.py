@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from swarmdesk.agents.crowd.layout import INTENT, SLOTS
-from swarmdesk.core.compiled import Array, draw, kernel
+from swarmdesk.core.compiled import Array, draw, kernel, lean_kernel
 from swarmdesk.feeds.layout import NOBODY
 from swarmdesk.market.auction import LEVELS, clear
 from swarmdesk.market.markets import Market
@@ -103,7 +103,7 @@ def _by_level(intents: Array, topics: int) -> Array:
     return books
 
 
-@kernel
+@lean_kernel
 def _allot(minds: Array, intents: Array, allotments: Array) -> None:
     """Pro rata. Fractions of a share carry over to the next agent by id, so the sum is exact."""
     for intent in intents:

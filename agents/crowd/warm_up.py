@@ -4,6 +4,9 @@ from functools import cache
 
 from swarmdesk.agents.crowd.crowd import gather_crowd
 from swarmdesk.agents.crowd.settings import CrowdSettings
+from swarmdesk.agents.crowd.activity import take_round
+from swarmdesk.agents.crowd.census import survey
+from swarmdesk.core.times import DAY
 from swarmdesk.feeds.settings import FeedSettings
 from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.markets import Market, Quote, Resolution
@@ -18,6 +21,6 @@ def compile_kernels() -> None:
     venue = PoolVenue(ledger, ONE, fee_rate=0)
     venue.list_market(market, Quote(market.market_id, 0, ONE // 2))
     crowd.take_up(market, 0.5)
-    crowd.take_round(venue)
-    crowd.survey(ledger)
+    take_round(crowd, venue, DAY)
+    survey(crowd, ledger)
     crowd.settle(Resolution(market.market_id, 0, ONE), announced=True)

@@ -1,0 +1,94 @@
+"""One round of the whole crowd: blocks of agents in parallel, then what they did, in order."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from swarmdesk.agents.crowd import population, rounds, trading
+from swarmdesk.agents.crowd.crowd import Crowd
+from swarmdesk.agents.crowd.layout import ACTIONS
+from swarmdesk.agents.crowd.reacting import count_votes
+from swarmdesk.core.compiled import Array, in_blocks, joined
+from swarmdesk.core.odds import logit
+from swarmdesk.core.streams import key
+from swarmdesk.feeds import trace
+from swarmdesk.feeds.layout import SEARCH, TRENDS
+from swarmdesk.feeds.ranking import rank_posts
+from swarmdesk.feeds.selection import ATTENTION, BY_RANK, pick_feeds
+from swarmdesk.market.money import ONE, Micros, units
+from swarmdesk.market.orders import Fill
+from swarmdesk.market.venue import Venue
+
+STREAMS = ("crowd.wake", "feeds.pick", "crowd.act", "crowd.trade")
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    agents: int
+    actions: Mapping[str, int]
+    trending: Sequence[str]  # markets
+    readings: Array  # who read what, if a trace is kept
+    fills: Sequence[Fill]
+    volumes: Mapping[str, Micros]
+
+
+def take_round(crowd: Crowd, venue: Venue, step: int) -> Round:
+    """Everyone reads the feeds as they stood when the round began, then acts."""
+    _see_prices(crowd, venue)
+    platforms, minds = crowd.platforms, crowd.minds
+    feeds, tick = platforms.settings, platforms.tick
+    wake_key, pick_key, act_key, trade_key = (key(crowd.seed, use, tick) for use in STREAMS)
+    listings = rank_posts(platforms)
+    chances = population.chances(crowd.settings, crowd.types, platforms.now, step)
+    tables = (crowd.topics, crowd.types, crowd.rules)
+    stage = rounds.Stage(
+        minds, platforms.accounts, platforms.posts, listings.cards, *tables, platforms.retired,
+        tick, act_key,
+    )  # fmt: skip
+    names = trace.name_posts(platforms.posts[: None if feeds.keep_trace or feeds.trace else 0])
+    replayed = trace.replay_feeds(platforms.trace, tick, listings.cards, names) if feeds.trace else {}
+
+    def block(start: int, stop: int) -> tuple[Array, ...]:
+        agents, errands = population.wake(
+            start, stop, minds, chances, listings.trending, *tables, wake_key
+        )
+        if feeds.trace:
+            picked = trace.as_rows(replayed, agents, feeds.size)
+        else:
+            picked = pick_feeds(
+                agents, errands, minds["topic"], minds["position"], platforms.accounts, listings,
+                feeds.size, ATTENTION.get(feeds.recommender, BY_RANK), float(feeds.homophily),
+                pick_key,
+            )  # fmt: skip
+        output = rounds.take_round(agents, picked, stage)
+        intents = trading.form_intents(agents[: None if crowd.trades else 0], minds, *tables, trade_key)
+        kept = picked[: None if feeds.keep_trace else 0]
+        return *output, intents, errands, trace.record_feeds(tick, agents, kept, listings.cards, names)
+
+    blocks = zip(*in_blocks(block, len(minds)), strict=True)
+    votes, reposts, drafts, counts, intents, errands, readings = map(joined, blocks)
+    count_votes(votes, platforms.posts, minds, crowd.rules)
+    platforms.repost(reposts["agent"], reposts["post"])
+    drafts["time"] = platforms.now
+    platforms.add(drafts)
+    fills, volumes = trading.trade(minds, intents, platforms.markets, venue)
+    actions = {name: int(counts[name].sum()) for name in ACTIONS}
+    actions["searches"] = int(np.count_nonzero(errands == SEARCH))
+    actions["trend_views"] = int(np.count_nonzero(errands == TRENDS))
+    trending = [platforms.markets[topic].market_id for topic in listings.trending]
+    return Round(len(errands), actions, trending, readings, fills, volumes)
+
+
+def _see_prices(crowd: Crowd, venue: Venue) -> None:
+    topics = list(crowd.calls)
+    markets = [crowd.platforms.markets[topic].market_id for topic in topics]
+    prices = [units(venue.quote(market_id).price) for market_id in markets]
+    if crowd.platforms.settings.price_feedback:
+        before = crowd.topics["price"][topics]
+        moves = [logit(new) - logit(old) for new, old in zip(prices, before, strict=True)]
+        crowd.topics["move"][topics] = moves
+    crowd.topics["price"][topics] = prices
+    if crowd.trades:
+        fees = [units(venue.fees(market_id).on(ONE, ONE // 2)) for market_id in markets]
+        crowd.topics["fee"][topics] = fees

@@ -1,0 +1,114 @@
+"""The kernel of a round: each agent reads its feed, reacts and writes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from swarmdesk.agents.crowd.layout import COUNTS, FELT, REPOST, VOTE
+from swarmdesk.agents.crowd.reacting import cast_vote, change_ties
+from swarmdesk.agents.crowd.reading import hear_tips, read_feed
+from swarmdesk.agents.crowd.trust import shift_trust
+from swarmdesk.agents.crowd.writing import write_post, write_reply
+from swarmdesk.core.compiled import Array, Record, draw, helper, joined, lean_kernel
+from swarmdesk.feeds.layout import AGREEMENT, NOBODY, OBJECTION, POST, QUOTE, REDDIT, TWITTER
+
+POST_TURN, TIES_TURN, REPLY_TURN, REPOST_TURN = 16, 512, 768, 1_024
+
+
+class Stage(NamedTuple):
+    """What a round works on. An agent writes to its own mind and account only."""
+
+    minds: Array
+    accounts: Array
+    posts: Array
+    cards: Array
+    topics: Array
+    types: Array
+    rules: Array
+    retired: int
+    tick: int
+    key: int
+
+
+class Output(NamedTuple):
+    votes: Array
+    reposts: Array
+    drafts: Array
+    counts: Array
+
+
+def take_round(agents: Array, feeds: Array, stage: Stage) -> Output:
+    output = Output(
+        np.empty(feeds.size + 1, VOTE),
+        np.empty(len(agents), REPOST),
+        np.empty(2 * len(agents), POST),
+        np.zeros(1, COUNTS),
+    )
+    _take_turns(agents, feeds, np.empty(feeds.shape[1], FELT), stage, output)
+    votes, reposts, drafts, (counts,) = output
+    return Output(  # copies, so that the room left over is freed
+        joined([votes[: counts["votes"]]]),
+        joined([reposts[: counts["reposts"]]]),
+        joined([drafts[: counts["drafts"]]]),
+        output.counts,
+    )
+
+
+@lean_kernel
+def _take_turns(agents: Array, feeds: Array, felt: Array, stage: Stage, output: Output) -> None:
+    rule, counts, key = stage.rules[0], output.counts[0], stage.key
+    for row in range(len(agents)):
+        agent = agents[row]
+        mind, account = stage.minds[agent], stage.accounts[agent]
+        kind = stage.types[mind.type]
+        if kind.hears_early:
+            hear_tips(mind, stage.topics, key, agent)
+        mind.last_round = stage.tick
+        read, moved = read_feed(agent, feeds[row], mind, stage.cards, kind, rule, key, felt)
+        counts.reads += read
+        _react(agent, mind, account, felt[:moved], stage, output)
+        if draw(key, agent, POST_TURN) < kind.posts:
+            draft = output.drafts[counts.drafts]
+            wrote = write_post(agent, mind, account, stage.topics, rule, key, draft)
+            counts.drafts += wrote
+            counts.posts += wrote
+
+
+@helper
+def _react(
+    agent: int, mind: Record, account: Record, felt: Array, stage: Stage, output: Output
+) -> None:
+    """It may vote on each of these posts, and pass on one and answer one."""
+    rule, counts, key = stage.rules[0], output.counts[0], stage.key
+    shared, answered, form = NOBODY, NOBODY, QUOTE
+    for place in range(len(felt)):
+        card, side = stage.cards[felt[place].card], 1 if felt[place].liking > 0 else -1
+        vote = output.votes[counts.votes]
+        cast = cast_vote(mind, card, side, stage.retired, len(stage.posts), vote)
+        if cast:
+            shift_trust(mind, card.author, rule.like_trust * side, rule)
+            counts.votes += 1
+            counts.likes += vote.up > 0
+            counts.dislikes += vote.down > 0
+            counts.undos += cast < 0
+        change_ties(mind, account, card, side, rule, draw(key, agent, TIES_TURN + place), counts)
+        tweetable = (card.platform != REDDIT) & (account.reads[TWITTER] > 0)
+        wants_to_share = draw(key, agent, REPOST_TURN + place) < rule.reposts
+        if wants_to_share & tweetable & (cast > 0) & (side > 0):
+            shared = card.post
+        luck = draw(key, agent, REPLY_TURN + place)
+        if luck < rule.comments + rule.quotes * tweetable:
+            answered = place
+            form = QUOTE if luck >= rule.comments else AGREEMENT if side > 0 else OBJECTION
+    if shared != NOBODY:
+        output.reposts[counts.reposts].agent, output.reposts[counts.reposts].post = agent, shared
+        counts.reposts += 1
+    if answered != NOBODY and (account.reads[TWITTER] or account.reads[REDDIT]):
+        index = stage.cards[felt[answered].card].post
+        write_reply(
+            agent, mind, felt[answered].slot, stage.topics, stage.posts[index],
+            stage.retired + index, form, key, output.drafts[counts.drafts],
+        )  # fmt: skip
+        counts.drafts += 1
+        counts.quotes += form == QUOTE
+        counts.comments += form != QUOTE

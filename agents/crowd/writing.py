@@ -1,0 +1,87 @@
+"""What an agent posts: always its belief of the moment."""
+
+import math
+
+from swarmdesk.agents.crowd.layout import SLOTS
+from swarmdesk.core.compiled import Array, Record, draw, helper
+from swarmdesk.core.vectors import find
+from swarmdesk.feeds.layout import AGREEMENT, ARGUMENTS, NOBODY, ORIGINAL, REDDIT, TWITTER
+from swarmdesk.feeds.wording import REASONS_PER_SIDE
+
+WRITE_TURN = 32
+
+
+@helper
+def write_post(
+    agent: int, mind: Record, account: Record, topics: Array, rule: Record, key: int, draft: Record
+) -> bool:
+    tweets, reddits = account.reads[TWITTER], account.reads[REDDIT]
+    slot = _own_choice(mind, draw(key, agent, WRITE_TURN))
+    if slot == NOBODY or not (tweets or reddits):
+        return False
+    topic = topics[mind.topic[slot]]
+    gap = abs((1 + mind.position[slot]) / 2 - topic.price)
+    urge = 1 - rule.outspoken * max(0.0, 1 - gap / rule.tolerance)
+    if draw(key, agent, WRITE_TURN + 1) >= urge:
+        return False
+    _state_belief(agent, mind, slot, topic, draw(key, agent, WRITE_TURN + 2), draft)
+    on_twitter = tweets and (not reddits or draw(key, agent, WRITE_TURN + 3) < 0.5)
+    draft.platform, draft.community = TWITTER if on_twitter else REDDIT, account.community
+    draft.form, draft.thread, draft.parent = ORIGINAL, NOBODY, NOBODY
+    return True
+
+
+@helper
+def write_reply(
+    agent: int,
+    mind: Record,
+    slot: int,
+    topics: Array,
+    parent: Record,
+    serial: int,
+    form: int,
+    key: int,
+    draft: Record,
+) -> None:
+    """A quote starts a thread of its own; a comment joins its parent's."""
+    _state_belief(agent, mind, slot, topics[parent.topic], draw(key, agent, WRITE_TURN + 4), draft)
+    draft.platform = REDDIT if parent.platform == REDDIT else TWITTER
+    draft.community, draft.form, draft.parent = parent.community, form, serial
+    thread = parent.thread if parent.form >= AGREEMENT else serial
+    draft.thread = thread if form >= AGREEMENT else NOBODY
+
+
+@helper
+def _own_choice(mind: Record, luck: float) -> int:
+    if mind.mission != NOBODY:
+        return find(mind.topic, mind.mission)
+    count = 0
+    for slot in range(SLOTS):
+        count += mind.topic[slot] != NOBODY
+    skip = int(luck * count)
+    for slot in range(SLOTS):
+        skip -= mind.topic[slot] != NOBODY
+        if skip < 0:
+            return slot
+    return NOBODY
+
+
+@helper
+def _state_belief(
+    agent: int, mind: Record, slot: int, topic: Record, luck: float, draft: Record
+) -> None:
+    odds = _as_spoken((1 + mind.position[slot]) / 2)
+    draft.reason = int(luck * REASONS_PER_SIDE) + (REASONS_PER_SIDE if odds < topic.price else 0)
+    draft.argument = (topic.argument + draft.reason) % ARGUMENTS
+    draft.author, draft.topic = agent, mind.topic[slot]
+    draft.stance, draft.has_view = 2 * odds - 1, True
+    draft.up = draft.down = draft.reposts = 0
+    mind.said[slot] = (odds > 0.5) - (odds < 0.5)
+
+
+@helper
+def _as_spoken(probability: float) -> float:
+    """Rounded as the post's text will state it: whole percents, and finer near the ends."""
+    tail = min(probability, 1 - probability)
+    steps = 100 if tail > 0.03 else 1_000 if tail > 0.003 else 10_000
+    return math.floor(probability * steps + 0.5) / steps
