@@ -19,6 +19,9 @@ Result = TypeVar("Result")
 Array = NDArray[Any]
 Record = Any  # one row of a structured array
 
+# numba checks a signed index for being negative, which costs a tight loop a fifth of its time.
+at = np.uint64
+
 BLOCK = 2_048  # agents per task: enough to hide the cost of a call from Python
 LARGE_BLOCK = 32_768  # for kernels that do little per agent
 
@@ -35,10 +38,18 @@ def lean_kernel(function: Function) -> Function:
 
 
 def _compile(function: Function, allocates: bool) -> Function:
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_of(Path(getfile(function)).parent)
+    usual, numba.config.CACHE_DIR = (
+        numba.config.CACHE_DIR,
+        _cache_of(Path(getfile(function)).parent),
+    )
     compiled = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=allocates)(function)
     numba.config.CACHE_DIR = usual
     return cast(Function, compiled)
+
+
+def has_kernels(folder: Path) -> bool:
+    """Whether this version of the folder's source has been compiled before."""
+    return any(Path(_cache_of(folder)).rglob("*.nbc"))
 
 
 @cache
@@ -72,6 +83,13 @@ def draw(key: int, agent: int, turn: int) -> float:
     return (bits(key, agent, turn) >> 31) / 4_294_967_296
 
 
+@helper
+def stirred(luck: int) -> int:
+    """The next 63 bits of a short chain, at a third of the cost of `bits`."""
+    state = np.uint64(luck) * np.uint64(0xD1342543DE82EF95)
+    return int(np.int64((state ^ (state >> np.uint64(32))) >> np.uint64(1)))
+
+
 def in_blocks(work: Callable[[int, int], Result], count: int, size: int = BLOCK) -> list[Result]:
     """`work(start, stop)` for each block, in order. The blocks are the same on any thread count."""
     starts = range(0, count, size)
@@ -95,4 +113,4 @@ def as_records(rows: Sequence[Mapping[str, object]]) -> Array:
 
 def joined(parts: Sequence[Array]) -> Array:
     """As bytes: NumPy would copy structured arrays a field at a time."""
-    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
+    return np.concatenate([np.frombuffer(part, np.uint8) for part in parts]).view(parts[0].dtype)

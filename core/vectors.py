@@ -20,7 +20,9 @@ def _find(_typing: Any, table: Any, value: Any) -> Any:
         data = context.make_array(table)(context, builder, arguments[0]).data
         entries = builder.load(builder.bitcast(data, vector.as_pointer()), align=4)
         wanted, zeros = context.cast(builder, arguments[1], value, types.int32), vector(None)
-        copies = builder.shuffle_vector(builder.insert_element(zeros, wanted, index(0)), zeros, zeros)
+        copies = builder.shuffle_vector(
+            builder.insert_element(zeros, wanted, index(0)), zeros, zeros
+        )
         hits = builder.bitcast(builder.icmp_signed("==", entries, copies), ir.IntType(size))
         first = builder.cttz(builder.zext(hits, index), ir.IntType(1)(0))
         return builder.select(builder.icmp_signed("==", first, index(64)), index(-1), first)

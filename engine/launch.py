@@ -1,5 +1,6 @@
 """The two ways to start a run."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -16,6 +17,8 @@ from swarmdesk.engine.settings import MAX_TICKS
 from swarmdesk.engine.summary import Summary
 from swarmdesk.engine.worlds.recorded import replay
 from swarmdesk.engine.worlds.simulated import simulated_world
+
+log = logging.getLogger("swarmdesk")
 
 
 def simulate(
@@ -55,13 +58,16 @@ def backtest(
     contents = sample_pack() if built_in else read_pack(Path(pack))
     step = settings.run.tick_seconds
     world = replay(contents, step, optional_time(start, "--from"), optional_time(until, "--until"))
-    world = replace(world, clock=world.clock[: settings.run.ticks])
+    if (ticks := settings.run.ticks) and ticks < len(world.clock):
+        log.warning("run.ticks stops this backtest after %d of %d ticks.", ticks, len(world.clock))
+        world = replace(world, clock=world.clock[:ticks])
+    scored_from = optional_time(score_from, "--score-from")
+    if scored_from is not None and scored_from > world.clock[-1]:
+        raise InputError(f"--score-from is after the last tick, at {iso(world.clock[-1])}.")
     if len(world.clock) > MAX_TICKS:
         raise InputError(
             f"From {iso(world.clock[0])} to {iso(world.clock[-1])} is over {MAX_TICKS:,} ticks. "
             "Check the pack's times, or raise run.tick_hours."
         )
     source = "sample" if built_in else str(Path(pack).resolve())
-    return execute(
-        world, source, seed, settings, optional_time(score_from, "--score-from"), progress
-    )
+    return execute(world, source, seed, settings, scored_from, progress)

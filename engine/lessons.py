@@ -74,6 +74,10 @@ def _narrow(
 ) -> journals.LessonFilter:
     if role is not None and role not in get_args(Role):
         raise InputError(f"No role {role!r}. The roles are {', '.join(get_args(Role))}.")
+    if journal is not None and journals.journal_world(journal) is None:
+        raise InputError(
+            f"No journal {journal!r}. A run starts one with --set memory.journal=NAME."
+        )
     return journals.LessonFilter(
         role=cast(Role | None, role),
         as_of=optional_time(as_of, "--as-of"),

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 
-from swarmdesk.agents.crowd.crowd import Belief
+from swarmdesk.agents.crowd.census import Belief
 from swarmdesk.agents.desk.decision import Decision
 from swarmdesk.core.times import Time
 from swarmdesk.feeds.posts import Post

@@ -1,14 +1,17 @@
 """Takes a run from its first tick to its summary, committing as it goes."""
 
+import logging
 import secrets
 import time
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
 
-from swarmdesk.agents.crowd.warm_up import compile_kernels
+from swarmdesk.agents.crowd.warm_up import compiling_kernels
 from swarmdesk.core.embeddings import embed
 from swarmdesk.core.times import Time
+from swarmdesk.engine.capacity import check_capacity
+from swarmdesk.engine.interventions.apply import check_interventions
 from swarmdesk.engine.run import Run, new_run
 from swarmdesk.engine.settings import Settings
 from swarmdesk.engine.store import reader, writer
@@ -21,6 +24,8 @@ from swarmdesk.memory import journals
 from swarmdesk.memory.index import sync_index
 
 Progress = Callable[[str, int, int], None]  # the stage, how much is done, and of how much
+
+log = logging.getLogger("swarmdesk")
 
 
 def new_run_id() -> str:
@@ -40,10 +45,12 @@ def execute(
     # All that can fail on the user's input comes before the first write.
     if settings.memory.journal is not None:
         journals.check_journal(settings.memory.journal, world.kind)
-    report("Embedding texts", 0, 1)
-    embed(world.texts(), partial(report, "Embedding texts"))
-    report("Compiling kernels", 0, 1)
-    compile_kernels()
+    check_capacity(settings, len(world.clock))
+    check_interventions(settings.interventions, world)
+    with compiling_kernels():
+        report("Embedding texts", 0, 1)
+        embed(world.texts(), partial(report, "Embedding texts"))
+        report("Loading kernels", 0, 1)
     run = new_run(run_id or new_run_id(), seed, settings, world, score_from)
     row = RunRow(
         run_id=run.run_id,
@@ -62,6 +69,7 @@ def execute(
             _run_ticks(run, number, report)
         except KeyboardInterrupt:
             writer.update_run(number, status="interrupted")
+            log.warning("Run %s was interrupted after %d ticks.", run.run_id, run.ticks)
             raise
         except Exception as error:
             writer.update_run(number, status="failed", error=f"{type(error).__name__}: {error}")

@@ -6,6 +6,7 @@ from swarmdesk.agents.crowd.settings import CrowdSettings
 from swarmdesk.agents.desk.settings import DebateSettings, DeskSettings
 from swarmdesk.core.settings import Section
 from swarmdesk.core.times import HOUR
+from swarmdesk.engine.interventions.settings import Intervention
 from swarmdesk.engine.worlds.settings import WorldSettings
 from swarmdesk.feeds.settings import FeedSettings
 from swarmdesk.market.settings import VenueSettings
@@ -34,3 +35,4 @@ class Settings(Section):
     debate: DebateSettings = DebateSettings()
     desk: DeskSettings = DeskSettings()
     memory: MemorySettings = MemorySettings()
+    interventions: list[Intervention] = Field([], max_length=10_000)

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from swarmdesk.agents.crowd.crowd import Round
+from swarmdesk.agents.crowd import census
+from swarmdesk.agents.crowd.activity import Round, take_round
 from swarmdesk.agents.desk.account import DESK
+from swarmdesk.engine.interventions.apply import intervene
 from swarmdesk.engine.record import TickRecord, chain_digest
 from swarmdesk.engine.run import Run
 from swarmdesk.engine.worlds.world import Arrivals
@@ -68,7 +70,8 @@ def _settle(run: Run, resolution: Resolution, record: TickRecord) -> None:
 def _publish(run: Run, arrivals: Arrivals, record: TickRecord) -> None:
     markets = run.venue.markets
     listed = [market for market in record.listed if market.market_id in markets]
-    posts = [post for post in arrivals.posts if run.crowd.platforms.carries(post.platform)]
+    posts = intervene(run.settings.interventions, run.crowd, markets, arrivals.posts)
+    posts = [post for post in posts if run.crowd.platforms.carries(post.platform)]
     mentions = run.matcher.mentions(listed, posts, record.time)
     run.crowd.hear(mentions, arrivals.tips)
     run.desk.observe(mentions)
@@ -78,11 +81,11 @@ def _publish(run: Run, arrivals: Arrivals, record: TickRecord) -> None:
 
 
 def _let_the_crowd_act(run: Run, record: TickRecord) -> Round:
-    crowd_round = run.crowd.take_round(run.venue)
+    crowd_round = take_round(run.crowd, run.venue, run.world.clock.step)
     top = front_page.top_posts(run.crowd.platforms, run.venue.markets)
     run.desk.observe([*top, *front_page.pulses(run.crowd.platforms)])
     record.posts += [mention.post for mention in top]
-    record.agent_rounds, record.posts_read = crowd_round.agents, crowd_round.posts_read
+    record.agent_rounds, record.posts_read = crowd_round.agents, crowd_round.actions["reads"]
     return crowd_round
 
 
@@ -129,6 +132,6 @@ def _as_published(quote: Quote, volume: Micros) -> Quote:
 
 def _close_the_books(run: Run, record: TickRecord) -> None:
     run.venue.ledger.audit()
-    record.beliefs = run.crowd.survey(run.venue.ledger)
+    record.beliefs = census.survey(run.crowd, run.venue.ledger)
     run.desk.account.mark(run.venue)
     record.cash, record.equity = run.venue.ledger.cash[DESK], run.desk.account.equity

@@ -51,7 +51,9 @@ def as_mention(platforms: Platforms, record: Record) -> Mention:
         known_at=platforms.now,  # the count of likes is today's
         platform=PLATFORMS[record["platform"]],
         author=f"{AGENT_PREFIX}{author}",
-        text=wording.opinion(market.question, int(record["form"]), int(record["reason"]), odds, author),
+        text=wording.opinion(
+            market.question, int(record["form"]), int(record["reason"]), odds, author
+        ),
         community=platforms.settings.communities[record["community"]] if on_reddit else "",
         likes=int(record["up"] - record["down"]),
         market_id=market.market_id,
@@ -61,7 +63,9 @@ def as_mention(platforms: Platforms, record: Record) -> Mention:
 
 
 def _by_the_crowd(platforms: Platforms, posts: Array) -> Array:
-    chosen: Array = (posts["reason"] != NOBODY) & ~np.isin(posts["author"], list(platforms.silenced))
+    chosen: Array = (posts["reason"] != NOBODY) & ~np.isin(
+        posts["author"], list(platforms.silenced)
+    )
     return chosen
 
 

@@ -65,7 +65,9 @@ def rank_posts(platforms: Platforms) -> Listings:
 def trending(platforms: Platforms) -> Array:
     """The open topics with the most posts, votes and reposts over the last two ticks."""
     posts = platforms.of_ticks(platforms.tick - 2, platforms.tick)
-    buzz = (posts["platform"] != POLYMARKET) * (1.0 + posts["up"] + posts["down"] + posts["reposts"])
+    buzz = (posts["platform"] != POLYMARKET) * (
+        1.0 + posts["up"] + posts["down"] + posts["reposts"]
+    )
     totals = np.bincount(posts["topic"], buzz, len(platforms.markets))
     totals[list(platforms.closed)] = 0
     busiest = np.argsort(-totals, kind="stable")[:TRENDING]
@@ -121,7 +123,7 @@ def _deal(
         card.age, card.platform, card.has_view = tick - post.tick, post.platform, post.has_view
         card.comments = starts[shelves + index]
         card.comment_count = min(starts[shelves + index + 1] - card.comments, THREAD_SHOWN)
-    latest = np.empty(len(tweeted), np.int32)
+    latest = np.full(len(tweeted) + 1, NOBODY, np.int32)  # the last stands for NOBODY
     for account in range(len(tweeted)):
         index = tweeted[account] - retired
         shown = index >= 0 and not silenced[account] and lists[index] != hidden

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from swarmdesk.core.compiled import Array, Record, bits, helper, lean_kernel
+from swarmdesk.core.compiled import Array, Record, at, bits, helper, lean_kernel, stirred
 from swarmdesk.core.vectors import find
 from swarmdesk.feeds.layout import (
     BROWSE,
@@ -17,13 +17,14 @@ from swarmdesk.feeds.layout import (
     TWITTER,
 )
 from swarmdesk.feeds.ranking import Listings
+from swarmdesk.feeds.settings import FeedSettings
 
 BY_RANK, AT_RANDOM, BY_INTEREST = range(3)  # how attention falls on a list
 ATTENTION = {"random": AT_RANDOM, "interest": BY_INTEREST}
 
-# The parts of a visit, and where each ends as a share of the feed. What one cannot fill passes on.
+# The parts of a visit, and where each ends in percent of the feed. What one cannot fill passes on.
 PRICES, HEADLINES, ERRAND, TIMELINE, FOR_YOU, COMMUNITY, THREADS, THE_REST = range(8)
-ENDS = (0.2, 0.35, 0.6, 0.5, 0.6, 0.85, 1.0, 1.0)
+ENDS = (20, 35, 60, 50, 60, 85, 100, 100)
 TRIES = 3  # per empty place
 CANDIDATES = 4  # of which the interest recommender shows the best
 STAMPS = 2_048
@@ -31,9 +32,8 @@ STAMPS = 2_048
 # One reader's visit. A post whose stamp is taken counts as shown, which rules out repeats.
 VISIT = np.dtype(
     [
-        ("reader", np.int32),
-        ("filled", np.int32),
-        ("topics", np.int32, 32),
+        ("reader", np.int64),
+        ("shelves", np.int64, 32),  # of each topic, its first list
         ("positions", np.float32, 32),
         ("stamps", np.int32, STAMPS),
     ],
@@ -48,17 +48,18 @@ def pick_feeds(
     positions: Array,
     accounts: Array,
     listings: Listings,
-    size: int,
-    attention: int,
-    homophily: float,
+    settings: FeedSettings,
     key: int,
 ) -> Array:
     """A row of distinct cards per reader, ending in NOBODY if there are too few."""
-    feeds = np.empty((len(readers), size), np.int32)
-    visit = np.zeros(1, VISIT)
+    feeds, visits = np.empty((len(readers), settings.size), np.int32), np.zeros(1, VISIT)
+    attention, at_home = (
+        ATTENTION.get(settings.recommender, BY_RANK),
+        int(settings.homophily * 1_024),
+    )
     _fill(
-        feeds, visit, readers, errands, interests, positions, accounts, listings, attention,
-        homophily, key,
+        feeds, visits, readers, errands, interests, positions, accounts, listings, attention,
+        at_home, key,
     )  # fmt: skip
     return feeds
 
@@ -74,56 +75,54 @@ def _fill(
     accounts: Array,
     listings: Listings,
     attention: int,
-    homophily: float,
+    at_home: int,
     key: int,
 ) -> None:
     visit, size = visits[0], feeds.shape[1]
     for row in range(len(readers)):
         reader, feed, errand = readers[row], feeds[row], errands[row]
-        account = accounts[reader]
-        visit.reader, visit.filled = reader, 0
-        topics = _own_topics(visit, interests[reader], positions[reader])
+        account, luck, filled, topics = accounts[reader], bits(key, reader, 0), 0, 0
+        visit.reader = reader
+        for slot in range(interests.shape[1]):
+            topic = interests[at(reader), slot]
+            visit.shelves[at(topics)] = topic * listings.channels
+            visit.positions[at(topics)] = positions[at(reader), slot]
+            topics += topic != NOBODY
         for part in range(len(ENDS)):
-            luck = bits(key, reader, part)
+            luck = stirred(luck + part)
+            stop = min((ENDS[part] * size * 256 // 100 + (luck & 255)) >> 8, size)
             platform = _platform(part, account, errand, luck)
-            stop = min(int(ENDS[part] * size + (luck & 255) / 256), size)
-            if platform == NOBODY or visit.filled >= stop:
+            if platform == NOBODY or filled >= stop:
                 continue
             if part == TIMELINE:
-                _timeline(feed, visit, stop, account, listings, luck >> 16)
+                filled = _timeline(feed, filled, stop, visit, account, listings, luck >> 16)
             elif part == THREADS:
-                _threads(feed, visit, stop, account, listings.cards, attention, luck)
+                filled = _threads(
+                    feed, filled, stop, visit, account, listings.cards, attention, luck
+                )
             else:
-                first, count, insular = 0, topics, homophily
+                first, count, insular = 0, topics, at_home
                 if part == ERRAND:  # searches and trends reach across communities
-                    first, count = _errand_topics(visit, topics, errand, listings.trending, luck)
-                    insular = 0.0
-                _browse(
-                    feed, visit, stop, first, count, account, platform, listings, attention,
-                    insular, luck,
+                    first, count = _errand_topics(visit, topics, errand, listings, luck)
+                    insular = 0
+                filled = _browse(
+                    feed, filled, stop, visit, first, count, account, platform, listings,
+                    attention, insular, luck >> 1,
                 )  # fmt: skip
-        for place in range(visit.filled, size):
+        for place in range(filled, size):
             feed[place] = NOBODY
 
 
 @helper
-def _own_topics(visit: Record, interests: Array, positions: Array) -> int:
-    count = 0
-    for slot in range(len(interests)):
-        visit.topics[count], visit.positions[count] = interests[slot], positions[slot]
-        count += interests[slot] != NOBODY
-    return count
-
-
-@helper
 def _errand_topics(
-    visit: Record, own: int, errand: int, trending: Array, luck: int
+    visit: Record, own: int, errand: int, listings: Listings, luck: int
 ) -> tuple[int, int]:
     if errand == SEARCH:
         return ((luck >> 40) & 0xFFFF) * own >> 16, min(own, 1)
-    for place in range(len(trending)):
-        visit.topics[own + place], visit.positions[own + place] = trending[place], 0
-    return own, len(trending)
+    for place in range(len(listings.trending)):
+        visit.shelves[own + place] = listings.trending[place] * listings.channels
+        visit.positions[own + place] = 0
+    return own, len(listings.trending)
 
 
 @helper
@@ -143,67 +142,85 @@ def _platform(part: int, account: Record, errand: int, luck: int) -> int:
 
 @helper
 def _timeline(
-    feed: Array, visit: Record, stop: int, account: Record, listings: Listings, luck: int
-) -> None:
+    feed: Array,
+    filled: int,
+    stop: int,
+    visit: Record,
+    account: Record,
+    listings: Listings,
+    luck: int,
+) -> int:
     for step in range(FOLLOWS):
-        followed = account.follows[(luck + step) & (FOLLOWS - 1)]
-        if followed != NOBODY and listings.latest[followed] != NOBODY:
-            _show(feed, visit, account, listings.cards, listings.latest[followed])
-            if visit.filled >= stop:
-                return
+        card = listings.latest[account.follows[(luck + step) & (FOLLOWS - 1)]]
+        if card != NOBODY:
+            filled = _show(feed, filled, visit, account, listings.cards, card)
+            if filled >= stop:
+                break
+    return filled
 
 
 @helper
 def _threads(
-    feed: Array, visit: Record, stop: int, account: Record, cards: Array, attention: int, luck: int
-) -> None:
+    feed: Array,
+    filled: int,
+    stop: int,
+    visit: Record,
+    account: Record,
+    cards: Array,
+    attention: int,
+    luck: int,
+) -> int:
     """Open the threads under the posts just shown, and read a comment from each."""
-    for place in range(visit.filled - 1, -1, -1):
-        card = cards[feed[place]]
+    for place in range(filled - 1, -1, -1):
+        card = cards[at(feed[at(place)])]
         if card.comment_count:
-            rank = _rank(card.comment_count, attention, bits(luck, place, 0))
-            _show(feed, visit, account, cards, card.comments + rank)
-            if visit.filled >= stop:
-                return
+            luck = stirred(luck)
+            comment = card.comments + _rank(card.comment_count, attention, luck)
+            filled = _show(feed, filled, visit, account, cards, comment)
+            if filled >= stop:
+                break
+    return filled
 
 
 @helper
 def _browse(
     feed: Array,
-    visit: Record,
+    filled: int,
     stop: int,
+    visit: Record,
     first: int,
     topics: int,
     account: Record,
     platform: int,
     listings: Listings,
     attention: int,
-    homophily: float,
-    key: int,
-) -> None:
+    at_home: int,
+    luck: int,
+) -> int:
     """Go round the topics, taking a post from each one's list."""
-    cards, starts, channels = listings.cards, listings.starts, listings.channels
-    tries = topics if platform == NEWS else TRIES * (stop - visit.filled) * min(topics, 1)
-    turn, laps, step = ((key >> 16) & 0xFFFF) * topics >> 16, 0, 0
-    at_home = int(homophily * 1_024)
+    cards, starts = listings.cards, listings.starts
+    tries = topics if platform == NEWS else TRIES * (stop - filled) * min(topics, 1)
+    turn = first + (((luck >> 16) & 0xFFFF) * topics >> 16)
+    communities, home = listings.channels - REDDIT, account.community
     for attempt in range(tries):
-        luck = bits(key, attempt, 0)
-        channel = platform
+        turn = turn + 1 if turn + 1 < first + topics else first
+        shelf, luck = visit.shelves[at(turn)] + platform, stirred(luck)
         if platform == REDDIT:
-            elsewhere = ((luck >> 10) & 1_023) * (channels - REDDIT) >> 10
-            channel += account.community if luck & 1_023 < at_home else elsewhere
-        shelf = visit.topics[first + turn] * channels + channel
-        start = starts[shelf]
-        length = starts[shelf + 1] - start
-        rank = laps if platform == POLYMARKET else _rank(length, attention, luck)
+            elsewhere = ((luck >> 10) & 1_023) * communities >> 10
+            shelf += elsewhere + (home - elsewhere) * (luck & 1_023 < at_home)
+        start = starts[at(shelf)]
+        length = starts[at(shelf + 1)] - start
+        if platform == POLYMARKET:  # the newest price of each market, then the one before
+            rank = 0 if attempt < topics else attempt // topics
+        elif attention == BY_INTEREST and length:
+            rank = _most_appealing(cards, start, length, visit.positions[turn], luck)
+        else:
+            rank = _rank(length, attention, luck)
         if rank < length:
-            if attention == BY_INTEREST and platform != POLYMARKET:
-                rank = _most_appealing(cards, start, length, visit.positions[first + turn], luck)
-            _show(feed, visit, account, cards, start + rank)
-            if visit.filled >= stop:
-                return
-        turn = turn + 1 if turn + 1 < topics else 0
-        laps, step = (laps, step + 1) if step + 1 < topics else (laps + 1, 0)
+            filled = _show(feed, filled, visit, account, cards, start + rank)
+            if filled >= stop:
+                break
+    return filled
 
 
 @helper
@@ -231,9 +248,9 @@ def _most_appealing(cards: Array, start: int, length: int, position: float, luck
 
 
 @helper
-def _show(feed: Array, visit: Record, account: Record, cards: Array, card: int) -> None:
-    author, stamp = cards[card].author, card & (STAMPS - 1)
-    fresh = visit.stamps[stamp] != visit.reader + 1
-    visit.stamps[stamp] = visit.reader + 1
-    feed[visit.filled] = card
-    visit.filled += fresh & (author != visit.reader) & (find(account.muted, author) == NOBODY)
+def _show(feed: Array, filled: int, visit: Record, account: Record, cards: Array, card: int) -> int:
+    author, stamp, reader = cards[at(card)].author, card & (STAMPS - 1), visit.reader
+    fresh = visit.stamps[stamp] != reader + 1
+    visit.stamps[stamp] = reader + 1
+    feed[at(filled)] = card
+    return int(filled + (fresh & (author != reader) & (find(account.muted, author) == NOBODY)))

@@ -6,9 +6,10 @@ from pydantic import Field, model_validator
 
 from swarmdesk.core.settings import Section
 
-
 Site = Literal["twitter", "reddit", "polymarket"]
-Recommender = Literal["hot", "best", "controversial", "chronological", "random", "interest", "trace"]
+Recommender = Literal[
+    "hot", "best", "controversial", "chronological", "random", "interest", "trace"
+]
 
 
 class FeedSettings(Section):
@@ -17,7 +18,9 @@ class FeedSettings(Section):
         ["twitter", "reddit", "polymarket"], description="The feeds that exist; news always does"
     )
     recommender: Recommender = Field("hot", description="How platforms rank and pick posts")
-    trace: str | None = Field(None, description="The trace.csv that the `trace` recommender replays")
+    trace: str | None = Field(
+        None, description="The trace.csv that the `trace` recommender replays"
+    )
     keep_trace: bool = Field(False, description="Record who read what, for `runs export`")
     price_feedback: bool = Field(True, description="Post prices, large trades and outcomes")
     large_move: float = Field(

@@ -11,6 +11,7 @@ from swarmdesk.feeds.layout import NOBODY
 
 COLUMNS = ("tick", "agent", "author", "posted", "nth")
 READING = np.dtype([(name, np.int32) for name in COLUMNS])
+NO_READINGS = np.zeros(0, READING)
 MAX_READINGS = 5_000_000
 
 

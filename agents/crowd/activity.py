@@ -15,7 +15,7 @@ from swarmdesk.core.streams import key
 from swarmdesk.feeds import trace
 from swarmdesk.feeds.layout import SEARCH, TRENDS
 from swarmdesk.feeds.ranking import rank_posts
-from swarmdesk.feeds.selection import ATTENTION, BY_RANK, pick_feeds
+from swarmdesk.feeds.selection import pick_feeds
 from swarmdesk.market.money import ONE, Micros, units
 from swarmdesk.market.orders import Fill
 from swarmdesk.market.venue import Venue
@@ -46,8 +46,12 @@ def take_round(crowd: Crowd, venue: Venue, step: int) -> Round:
         minds, platforms.accounts, platforms.posts, listings.cards, *tables, platforms.retired,
         tick, act_key,
     )  # fmt: skip
-    names = trace.name_posts(platforms.posts[: None if feeds.keep_trace or feeds.trace else 0])
-    replayed = trace.replay_feeds(platforms.trace, tick, listings.cards, names) if feeds.trace else {}
+    names = (
+        trace.name_posts(platforms.posts) if feeds.keep_trace or feeds.trace else trace.NO_READINGS
+    )
+    replayed = (
+        trace.replay_feeds(platforms.trace, tick, listings.cards, names) if feeds.trace else {}
+    )
 
     def block(start: int, stop: int) -> tuple[Array, ...]:
         agents, errands = population.wake(
@@ -58,13 +62,16 @@ def take_round(crowd: Crowd, venue: Venue, step: int) -> Round:
         else:
             picked = pick_feeds(
                 agents, errands, minds["topic"], minds["position"], platforms.accounts, listings,
-                feeds.size, ATTENTION.get(feeds.recommender, BY_RANK), float(feeds.homophily),
-                pick_key,
+                feeds, pick_key,
             )  # fmt: skip
         output = rounds.take_round(agents, picked, stage)
-        intents = trading.form_intents(agents[: None if crowd.trades else 0], minds, *tables, trade_key)
-        kept = picked[: None if feeds.keep_trace else 0]
-        return *output, intents, errands, trace.record_feeds(tick, agents, kept, listings.cards, names)
+        intents = trading.form_intents(
+            agents[: None if crowd.trades else 0], minds, *tables, trade_key
+        )
+        readings = trace.NO_READINGS
+        if feeds.keep_trace:
+            readings = trace.record_feeds(tick, agents, picked, listings.cards, names)
+        return *output, intents, errands, readings
 
     blocks = zip(*in_blocks(block, len(minds)), strict=True)
     votes, reposts, drafts, counts, intents, errands, readings = map(joined, blocks)

@@ -7,7 +7,7 @@ import numpy as np
 
 from swarmdesk.agents.crowd import slots
 from swarmdesk.agents.crowd.crowd import Crowd
-from swarmdesk.agents.crowd.settings import AgentTypes
+from swarmdesk.agents.crowd.settings import TYPE_NAMES
 from swarmdesk.agents.crowd.trading import CROWD
 from swarmdesk.core.compiled import LARGE_BLOCK, Array, in_blocks
 from swarmdesk.core.times import Time
@@ -52,8 +52,10 @@ def survey(crowd: Crowd, ledger: Ledger) -> list[Belief]:
 
     parts, cash, least = zip(*in_blocks(block, len(crowd.minds), LARGE_BLOCK), strict=True)
     if sum(cash) != ledger.cash[CROWD] or min(least) < 0:
-        raise LedgerError(f"Wallets hold {sum(cash)} (least {min(least)}), not {ledger.cash[CROWD]}")
-    totals = (sum(part[name] for part in parts).tolist() for name in slots.TALLY.names or ())
+        raise LedgerError(
+            f"Wallets hold {sum(cash)} (least {min(least)}), not {ledger.cash[CROWD]}"
+        )
+    totals = (np.sum([part[name] for part in parts], 0).tolist() for name in slots.TALLY.names or ())
     beliefs = []
     for topic, agents, total, squares, yes, no, histogram in zip(topics, *totals, strict=False):
         market_id = platforms.markets[topic].market_id
@@ -71,11 +73,11 @@ def survey(crowd: Crowd, ledger: Ledger) -> list[Belief]:
 
 def sample(crowd: Crowd) -> list[AgentView]:
     """The first agents. Types are dealt at random, so they are a fair sample."""
-    kinds, platforms = list(AgentTypes.model_fields), crowd.platforms
+    platforms = crowd.platforms
     columns = ("topic", "position", "confidence", "shares")
     return [
         AgentView(
-            platforms.now, agent, kinds[mind["type"]], platforms.markets[topic].market_id,
+            platforms.now, agent, TYPE_NAMES[mind["type"]], platforms.markets[topic].market_id,
             round((1 + position) / 2, 4), round(confidence, 3), shares,
         )
         for agent, mind in enumerate(crowd.minds[: crowd.settings.sample])

@@ -35,6 +35,8 @@ class Crowd:
     topics: Array = field(default_factory=lambda: np.zeros(0, TOPIC))
     # By open topic, the side that each outside account last took.
     calls: dict[int, dict[int, int]] = field(default_factory=dict)
+    cast: dict[str, str] = field(default_factory=dict)  # by type, the agent that scenarios mean
+    enlisted: dict[int, tuple[Array, Array]] = field(default_factory=dict)  # agents, and own types
 
     def take_up(self, market: Market, price: float) -> None:
         platforms, settings = self.platforms, self.settings

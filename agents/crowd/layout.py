@@ -4,7 +4,8 @@ import numpy as np
 
 SLOTS = 8  # topics that an agent follows at once
 TRUSTED = 16  # authors of whom it has an opinion
-SEEN = 128  # arguments that it remembers
+SEEN_BITS = 7
+SEEN = 1 << SEEN_BITS  # arguments that it remembers
 BALLOTS = 32  # votes that it remembers
 
 SERIAL_MASK = 0x7FFFFFFF  # a ballot keeps a serial's low bits
@@ -53,7 +54,7 @@ TOPIC = np.dtype(
 VOTE = np.dtype([("post", np.int32), ("up", np.int8), ("down", np.int8)], align=True)
 # What a block of agents did, and how far its output arrays are filled.
 COUNTS = np.dtype([(name, np.int64) for name in (*ACTIONS, "votes", "drafts")])
-FELT = np.dtype([("card", np.int32), ("slot", np.int32), ("liking", np.float32)])
+FELT = np.dtype([("card", np.int32), ("liking", np.float32)])
 REPOST = np.dtype([("agent", np.int32), ("post", np.int32)])
 INTENT = np.dtype(
     [

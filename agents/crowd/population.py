@@ -78,7 +78,9 @@ def wake(
         if draw(key, agent, 0) >= chances[mind.type, mind.peak_hour]:
             continue
         luck = draw(key, agent, 1)
-        errand = SEARCH if luck < rule.searches else TRENDS if 1 - luck < rule.trend_views else BROWSE
+        errand = (
+            SEARCH if luck < rule.searches else TRENDS if 1 - luck < rule.trend_views else BROWSE
+        )
         if errand == TRENDS and len(trending):
             topic, free = trending[0], find(mind.topic, NOBODY)
             if free != NOBODY and find(mind.topic, topic) == NOBODY:

@@ -35,7 +35,13 @@ def cast_vote(mind: Record, card: Record, side: int, retired: int, live: int, vo
 
 @helper
 def change_ties(
-    mind: Record, account: Record, card: Record, side: int, rule: Record, luck: float, counts: Record
+    mind: Record,
+    account: Record,
+    card: Record,
+    side: int,
+    rule: Record,
+    luck: float,
+    counts: Record,
 ) -> None:
     """Follow an author who pleases; unfollow or mute one who does not."""
     if luck >= max(rule.follows, rule.unfollows + rule.mutes):

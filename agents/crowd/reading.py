@@ -2,9 +2,9 @@
 
 import math
 
-from swarmdesk.agents.crowd.layout import SEEN, SLOTS
+from swarmdesk.agents.crowd.layout import SEEN, SEEN_BITS, SLOTS
 from swarmdesk.agents.crowd.trust import bounded, trust_in
-from swarmdesk.core.compiled import Array, Record, draw, helper
+from swarmdesk.core.compiled import Array, Record, at, bits, draw, helper, stirred
 from swarmdesk.core.vectors import find
 from swarmdesk.feeds.layout import NOBODY, POLYMARKET
 
@@ -27,20 +27,21 @@ def read_feed(
     felt: Array,
 ) -> tuple[int, int]:
     """Posts apply one after another. Returns how many it read, and how many are now in `felt`."""
-    count = 0
+    count, luck = 0, bits(key, agent, FEEL_TURN)
     for place in range(len(feed)):
         if feed[place] == NOBODY:
             return place, count
-        card = cards[feed[place]]
+        card = cards[at(feed[place])]
         slot = find(mind.topic, card.topic)
-        if slot == NOBODY or not card.has_view:
+        if slot < 0 or not card.has_view:
             continue
         liking = _liking(mind.position[slot], card, kind, rule)
         if kind.listens:
             _update(mind, slot, card, rule)
-        felt[count].card, felt[count].slot, felt[count].liking = feed[place], slot, liking
-        urge = rule.votes * min(1.0, abs(liking))
-        count += (draw(key, agent, FEEL_TURN + place) < urge) & (card.platform != POLYMARKET)
+        feeling, luck = felt[at(count)], stirred(luck)
+        feeling.card, feeling.liking = feed[place], liking
+        urge = rule.votes * 2.0**63 * min(1.0, abs(liking))
+        count += (luck < urge) & (card.platform != POLYMARKET)
     return len(feed), count
 
 
@@ -55,8 +56,10 @@ def hear_tips(mind: Record, topics: Array, key: int, agent: int) -> None:
 @helper
 def _update(mind: Record, slot: int, card: Record, rule: Record) -> None:
     """The belief rule."""
-    place, tag = card.argument & (SEEN - 1), card.argument // SEEN + 1
-    novelty = rule.new_argument + (rule.seen_argument - rule.new_argument) * (mind.seen[place] == tag)
+    place, tag = card.argument & (SEEN - 1), (card.argument >> SEEN_BITS) + 1
+    novelty = rule.new_argument + (rule.seen_argument - rule.new_argument) * (
+        mind.seen[place] == tag
+    )
     mind.seen[place] = tag
     trust = trust_in(mind, card.author, rule)
     proof = min(1.0, rule.base_proof + rule.proof_per_like * max(0, card.score))

@@ -9,10 +9,21 @@ from swarmdesk.agents.crowd.reacting import cast_vote, change_ties
 from swarmdesk.agents.crowd.reading import hear_tips, read_feed
 from swarmdesk.agents.crowd.trust import shift_trust
 from swarmdesk.agents.crowd.writing import write_post, write_reply
-from swarmdesk.core.compiled import Array, Record, draw, helper, joined, lean_kernel
+from swarmdesk.core.compiled import (
+    Array,
+    Record,
+    at,
+    bits,
+    draw,
+    helper,
+    joined,
+    lean_kernel,
+    stirred,
+)
 from swarmdesk.feeds.layout import AGREEMENT, NOBODY, OBJECTION, POST, QUOTE, REDDIT, TWITTER
 
-POST_TURN, TIES_TURN, REPLY_TURN, REPOST_TURN = 16, 512, 768, 1_024
+POST_TURN, REACT_TURN = 16, 512
+THIRD = 1 << 21  # three chances are cut from each draw
 
 
 class Stage(NamedTuple):
@@ -81,9 +92,10 @@ def _react(
     """It may vote on each of these posts, and pass on one and answer one."""
     rule, counts, key = stage.rules[0], output.counts[0], stage.key
     shared, answered, form = NOBODY, NOBODY, QUOTE
+    luck = bits(key, agent, REACT_TURN)
     for place in range(len(felt)):
-        card, side = stage.cards[felt[place].card], 1 if felt[place].liking > 0 else -1
-        vote = output.votes[counts.votes]
+        card, side = stage.cards[at(felt[place].card)], 1 if felt[place].liking > 0 else -1
+        vote, luck = output.votes[at(counts.votes)], stirred(luck)
         cast = cast_vote(mind, card, side, stage.retired, len(stage.posts), vote)
         if cast:
             shift_trust(mind, card.author, rule.like_trust * side, rule)
@@ -91,22 +103,22 @@ def _react(
             counts.likes += vote.up > 0
             counts.dislikes += vote.down > 0
             counts.undos += cast < 0
-        change_ties(mind, account, card, side, rule, draw(key, agent, TIES_TURN + place), counts)
+        change_ties(mind, account, card, side, rule, (luck >> 42) / THIRD, counts)
         tweetable = (card.platform != REDDIT) & (account.reads[TWITTER] > 0)
-        wants_to_share = draw(key, agent, REPOST_TURN + place) < rule.reposts
+        wants_to_share = (luck >> 21 & THIRD - 1) / THIRD < rule.reposts
         if wants_to_share & tweetable & (cast > 0) & (side > 0):
             shared = card.post
-        luck = draw(key, agent, REPLY_TURN + place)
-        if luck < rule.comments + rule.quotes * tweetable:
+        urge = (luck & THIRD - 1) / THIRD
+        if urge < rule.comments + rule.quotes * tweetable:
             answered = place
-            form = QUOTE if luck >= rule.comments else AGREEMENT if side > 0 else OBJECTION
+            form = QUOTE if urge >= rule.comments else AGREEMENT if side > 0 else OBJECTION
     if shared != NOBODY:
         output.reposts[counts.reposts].agent, output.reposts[counts.reposts].post = agent, shared
         counts.reposts += 1
     if answered != NOBODY and (account.reads[TWITTER] or account.reads[REDDIT]):
         index = stage.cards[felt[answered].card].post
         write_reply(
-            agent, mind, felt[answered].slot, stage.topics, stage.posts[index],
+            agent, mind, stage.topics, stage.posts[index],
             stage.retired + index, form, key, output.drafts[counts.drafts],
         )  # fmt: skip
         counts.drafts += 1

@@ -24,7 +24,9 @@ class BeliefRule(Section):
     max_confidence_change: float = Field(0.15, ge=0, description="The most that one post adds")
     stranger_trust: float = Field(0.5, ge=0, le=1, description="Trust in an unknown author")
     like_trust: float = Field(0.05, ge=0, le=1, description="Gained by a like, lost by a dislike")
-    follow_trust: float = Field(0.1, ge=0, le=1, description="Gained by a follow, lost by an unfollow")
+    follow_trust: float = Field(
+        0.1, ge=0, le=1, description="Gained by a follow, lost by an unfollow"
+    )
     mute_trust: float = Field(0.2, ge=0, le=1, description="Lost by a mute")
     outcome_trust: float = Field(
         0.1,
@@ -45,7 +47,7 @@ class AgentType(Section):
     reach: float = Field(1, gt=0, le=1e6, description="Scales its chance of being followed")
     conforms: float = Field(1, ge=-10, le=10, description="Scales `crowd.conformity`")
     trades: float = Field(0.3, ge=0, le=1, description="Chance of looking at each of its markets")
-    kelly: float = Field(0.05, ge=0, le=1, description="Its stake, as a fraction of Kelly")
+    kelly: float = Field(0.02, ge=0, le=1, description="Its stake, as a fraction of Kelly")
     chases: float = Field(
         0, ge=-10, le=10, description="How much of the last move it expects again"
     )
@@ -53,7 +55,7 @@ class AgentType(Section):
 
 class AgentTypes(Section):
     informed: AgentType = AgentType(
-        share=0.1, hears_early=True, confidence=0.9, eagerness=1, conforms=0, trades=1, kelly=0.3
+        share=0.1, hears_early=True, confidence=0.9, eagerness=1, conforms=0, trades=1, kelly=0.5
     )
     follower: AgentType = AgentType(share=0.76)
     contrarian: AgentType = AgentType(share=0.06, confidence=0.8, conforms=-1, chases=-0.3)
@@ -71,6 +73,9 @@ class AgentTypes(Section):
         if not any(kind.share for _, kind in self):
             raise ValueError("at least one type needs a share above 0")
         return self
+
+
+TYPE_NAMES = list(AgentTypes.model_fields)
 
 
 class CrowdSettings(Section):
@@ -102,12 +107,16 @@ class CrowdSettings(Section):
     reposts: float = Field(0.1, ge=0, le=1, description="Chance of reposting a tweet just liked")
     quotes: float = Field(0.01, ge=0, le=1, description="Chance of quoting a tweet reacted to")
     comments: float = Field(0.02, ge=0, le=1, description="Chance of answering a post reacted to")
-    follows: float = Field(0.03, ge=0, le=1, description="Chance of following a tweet's author on a like")
+    follows: float = Field(
+        0.03, ge=0, le=1, description="Chance of following a tweet's author on a like"
+    )
     unfollows: float = Field(0.1, ge=0, le=1, description="Chance of unfollowing on a disagreement")
     mutes: float = Field(0.02, ge=0, le=1, description="Chance of muting on a disagreement")
     searches: float = Field(0.05, ge=0, le=0.5, description="Chance that a round includes a search")
     trend_views: float = Field(0.05, ge=0, le=0.5, description="Chance that it includes the trends")
-    sample: int = Field(8, ge=0, le=1_000, description="Agents whose beliefs are kept at every tick")
+    sample: int = Field(
+        8, ge=0, le=1_000, description="Agents whose beliefs are kept at every tick"
+    )
     bankroll: float = Field(1_000, ge=0, le=100_000, description="Each agent's dollars")
     margin: float = Field(
         0.02, ge=0, le=1, description="The edge that an agent wants before it trades, at 50¢"

@@ -51,7 +51,7 @@ def take_up(
 
 @helper
 def spare_slot(mind: Record, luck: float) -> int:
-    """With no slot free it drops a topic at random, unless it has money or a mission on that one."""
+    """With none free it drops a topic at random, unless it has money or a mission on that."""
     free = find(mind.topic, NOBODY)
     slot = int(luck * SLOTS)
     kept = mind.shares[slot] != 0 or mind.topic[slot] == mind.mission

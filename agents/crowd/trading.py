@@ -81,11 +81,14 @@ def form_intents(
             if abs(gap) <= margin:
                 continue
             side = 1 if gap > 0 else -1
+            # It wants less as the price moves its way. One limit drawn along that line gives the
+            # crowd the same demand as a ladder of orders would; without it, prices overshoot.
             limit = (content - side * margin) * LEVELS
+            limit -= (limit - topic.price * LEVELS) * draw(key, agent, SLOTS + slot)
             level = min(max(math.floor(limit) if side > 0 else math.ceil(limit), 1), LEVELS - 1)
             closing = max(0, -side * mind.shares[slot])
             cost = (level if side > 0 else LEVELS - level) / LEVELS + topic.fee + 2 / ONE
-            shares = int(min(abs(gap) * stake / variance, closing + budget / cost, MAX_ORDER))
+            shares = int(min((abs(gap) - margin) * stake / variance, closing + budget / cost, MAX_ORDER))
             if shares:
                 budget = max(0.0, budget - max(0, shares - closing) * cost)
                 intent = intents[count]

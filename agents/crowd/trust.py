@@ -1,5 +1,7 @@
 """An agent's table of trust in authors."""
 
+import numpy as np
+
 from swarmdesk.agents.crowd.layout import TRUSTED
 from swarmdesk.core.compiled import Array, Record, helper, lean_kernel
 from swarmdesk.core.vectors import find
@@ -17,11 +19,11 @@ def trust_in(mind: Record, author: int, rule: Record) -> float:
 def shift_trust(mind: Record, author: int, change: float, rule: Record) -> None:
     entry = find(mind.author, author)
     if entry == NOBODY:  # forget the author who is most like a stranger
-        weakest = 1 << 40
-        for other in range(TRUSTED):
-            strength = int(abs(mind.trust[other] - rule.stranger_trust) * 1_024)
-            weakest = min(weakest, strength * TRUSTED + other)
-        entry = weakest & (TRUSTED - 1)
+        weakest, usual = np.int32(1 << 30), np.float32(rule.stranger_trust)
+        for other in range(TRUSTED):  # in 32 bits, so that it takes one vector
+            strength = np.float32(abs(mind.trust[other] - usual)).view(np.int32)
+            weakest = min(weakest, np.int32(strength & -TRUSTED | other))
+        entry = int(weakest) & (TRUSTED - 1)
         mind.author[entry], mind.trust[entry] = author, rule.stranger_trust
     mind.trust[entry] = bounded(mind.trust[entry] + change, 0.0, 1.0)
 

@@ -1,17 +1,34 @@
 """Compiles or loads every kernel ahead of a run, so that its first tick is like the others."""
 
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 
-from swarmdesk.agents.crowd.crowd import gather_crowd
-from swarmdesk.agents.crowd.settings import CrowdSettings
 from swarmdesk.agents.crowd.activity import take_round
 from swarmdesk.agents.crowd.census import survey
+from swarmdesk.agents.crowd.crowd import gather_crowd
+from swarmdesk.agents.crowd.settings import CrowdSettings
+from swarmdesk.core.compiled import has_kernels
 from swarmdesk.core.times import DAY
 from swarmdesk.feeds.settings import FeedSettings
 from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.markets import Market, Quote, Resolution
 from swarmdesk.market.money import ONE
 from swarmdesk.market.pool_venue import PoolVenue
+
+
+@contextmanager
+def compiling_kernels() -> Iterator[None]:
+    """The first time, another process compiles while the body loads the embedding model."""
+    if has_kernels(Path(__file__).parent):
+        yield
+    else:
+        with subprocess.Popen([sys.executable, "-P", "-m", __name__], stderr=subprocess.DEVNULL):
+            yield
+    compile_kernels()
 
 
 @cache
@@ -24,3 +41,7 @@ def compile_kernels() -> None:
     take_round(crowd, venue, DAY)
     survey(crowd, ledger)
     crowd.settle(Resolution(market.market_id, 0, ONE), announced=True)
+
+
+if __name__ == "__main__":
+    compile_kernels()

@@ -35,7 +35,6 @@ def write_post(
 def write_reply(
     agent: int,
     mind: Record,
-    slot: int,
     topics: Array,
     parent: Record,
     serial: int,
@@ -44,6 +43,7 @@ def write_reply(
     draft: Record,
 ) -> None:
     """A quote starts a thread of its own; a comment joins its parent's."""
+    slot = find(mind.topic, parent.topic)
     _state_belief(agent, mind, slot, topics[parent.topic], draw(key, agent, WRITE_TURN + 4), draft)
     draft.platform = REDDIT if parent.platform == REDDIT else TWITTER
     draft.community, draft.form, draft.parent = parent.community, form, serial

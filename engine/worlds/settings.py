@@ -27,6 +27,7 @@ class WorldSettings(Section):
         0.15, ge=0, le=100, description="Its error, against what is left to learn"
     )
     news_lead: int = Field(1, ge=0, description="Ticks by which informed agents hear it first")
+    slant: float = Field(1, ge=0, le=10, description="Scales every subject's `bias`")
     scoop_rate: float = Field(0.3, ge=0, le=1, description="Chance that a reporter tweets it early")
     rumour_rate: float = Field(
         0.04, ge=0, le=1, description="Chance of a rumour, per market and tick"

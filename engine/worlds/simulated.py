@@ -50,7 +50,8 @@ class SimulatedWorld:
 
     @property
     def world_id(self) -> str:
-        return fingerprint(self.kind, self.seed, self.settings.model_dump_json())
+        """Worlds of one seed share their luck, whatever their settings, and so their outcomes."""
+        return fingerprint(self.kind, self.seed)
 
     def texts(self) -> list[str]:
         numbers = takewhile(lambda number: self._listing_tick(number) < len(self.clock), count())
@@ -104,7 +105,7 @@ class SimulatedWorld:
             closes_at = now + life * self.clock.step
             market = Market(f"m{self.listed:04}", question, "", subject.category, "", closes_at)
             truth = draw_truth(luck, life, settings.news_rate, settings.news_noise)
-            yield Story(market, tick, truth, subject.bias)
+            yield Story(market, tick, truth, subject.bias * settings.slant)
 
     def _listing_tick(self, number: int) -> float:
         return max(0, number - self.settings.opening_markets + 1) * self.settings.listing_every

@@ -1,0 +1,1 @@
+"""What a scenario does to its world at a set tick."""
