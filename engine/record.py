@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 
-from swarmdesk.agents.crowd.census import Belief
+from swarmdesk.agents.crowd.census import AgentView, Belief
 from swarmdesk.agents.desk.decision import Decision
 from swarmdesk.core.times import Time
 from swarmdesk.feeds.posts import Post
@@ -22,11 +22,14 @@ class TickRecord:
     posts: list[Post] = field(default_factory=list)
     signals: list[Signal] = field(default_factory=list)
     beliefs: list[Belief] = field(default_factory=list)
+    agents: list[AgentView] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
     fills: list[Fill] = field(default_factory=list)  # the desk's
     lessons: list[Lesson] = field(default_factory=list)
     agent_rounds: int = 0
-    posts_read: int = 0
+    actions: dict[str, int] = field(default_factory=dict)  # the crowd's, counted by kind
+    trending: list[str] = field(default_factory=list)
+    readings: bytes = b""  # who read what, if a trace is kept
     cash: Micros = 0
     equity: Micros = 0
 

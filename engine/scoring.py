@@ -91,17 +91,26 @@ def score(forecasts: Iterable[Forecast], results: Mapping[str, Result]) -> Score
     brier, market_brier = float(ours.sum() / sample.markets), float(theirs.sum() / sample.markets)
     if not market_brier:  # a perfect market leaves no error to improve on
         return Score(sample.markets, brier, market_brier)
+    skill = 1 - brier / market_brier
+    if np.count_nonzero(theirs) == 1:  # one event resamples only to itself, and rules nothing out
+        return Score(sample.markets, brier, market_brier, skill, (min(skill, -1.0), 1.0))
     gains, errors = resampled_sums([theirs - ours, theirs])
-    skills = gains / np.maximum(errors, 1e-12)
-    return Score(sample.markets, brier, market_brier, 1 - brier / market_brier, interval(skills))
+    skills = gains[errors > 0] / errors[errors > 0]
+    return Score(sample.markets, brier, market_brier, skill, interval(skills))
 
 
 def resampled_sums(by_event: ArrayLike) -> Floats:
     """Totals along the last axis, in each bootstrap resample of the events."""
-    values, draws = np.asarray(by_event, np.float64), stream(0, "scoring.bootstrap")
-    events = values.shape[-1]
-    batches = (draws.integers(events, size=(BATCH, events)) for _ in range(RESAMPLES // BATCH))
-    return np.concatenate([values[..., picks].sum(-1) for picks in batches], axis=-1)
+    from scipy.stats import bootstrap  # a second to import, which finished runs need not pay
+
+    values = np.asarray(by_event, np.float64)
+    if values.shape[-1] < 2:
+        return values.sum(-1, keepdims=True)
+    found = bootstrap(
+        (values,), np.sum, axis=-1, method="percentile", n_resamples=RESAMPLES, batch=BATCH,
+        rng=stream(0, "scoring.bootstrap"),
+    )  # fmt: skip
+    return np.asarray(found.bootstrap_distribution)
 
 
 def interval(resampled: Floats) -> tuple[float, float]:

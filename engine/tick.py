@@ -43,9 +43,10 @@ def tick(run: Run) -> TickRecord:
 
 
 def _open_markets(run: Run, arrivals: Arrivals, record: TickRecord) -> None:
+    ending = {resolution.market_id for resolution in arrivals.resolutions}
     for market, opening in arrivals.listings:
         run.venue.list_market(market, opening)
-        run.crowd.take_up(market, units(opening.price))
+        run.crowd.take_up(market, units(opening.price), ending)
         run.desk.open_file(market, opening)
         record.listed.append(market)
     if not run.crowd.trades:  # otherwise the tick's prices are those at its end
@@ -70,7 +71,8 @@ def _settle(run: Run, resolution: Resolution, record: TickRecord) -> None:
 def _publish(run: Run, arrivals: Arrivals, record: TickRecord) -> None:
     markets = run.venue.markets
     listed = [market for market in record.listed if market.market_id in markets]
-    posts = intervene(run.settings.interventions, run.crowd, markets, arrivals.posts)
+    traded = [markets[market_id] for market_id in trading(run.venue)]
+    posts = intervene(run.settings.interventions, run.crowd, traded, arrivals.posts)
     posts = [post for post in posts if run.crowd.platforms.carries(post.platform)]
     mentions = run.matcher.mentions(listed, posts, record.time)
     run.crowd.hear(mentions, arrivals.tips)
@@ -85,7 +87,8 @@ def _let_the_crowd_act(run: Run, record: TickRecord) -> Round:
     top = front_page.top_posts(run.crowd.platforms, run.venue.markets)
     run.desk.observe([*top, *front_page.pulses(run.crowd.platforms)])
     record.posts += [mention.post for mention in top]
-    record.agent_rounds, record.posts_read = crowd_round.agents, crowd_round.actions["reads"]
+    record.agent_rounds, record.actions = crowd_round.agents, crowd_round.actions
+    record.trending, record.readings = crowd_round.trending, crowd_round.readings.tobytes()
     return crowd_round
 
 
@@ -133,5 +136,6 @@ def _as_published(quote: Quote, volume: Micros) -> Quote:
 def _close_the_books(run: Run, record: TickRecord) -> None:
     run.venue.ledger.audit()
     record.beliefs = census.survey(run.crowd, run.venue.ledger)
+    record.agents = census.sample(run.crowd)
     run.desk.account.mark(run.venue)
     record.cash, record.equity = run.venue.ledger.cash[DESK], run.desk.account.equity

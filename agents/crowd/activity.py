@@ -26,8 +26,8 @@ STREAMS = ("crowd.wake", "feeds.pick", "crowd.act", "crowd.trade")
 @dataclass(frozen=True, slots=True)
 class Round:
     agents: int
-    actions: Mapping[str, int]
-    trending: Sequence[str]  # markets
+    actions: dict[str, int]
+    trending: list[str]  # markets
     readings: Array  # who read what, if a trace is kept
     fills: Sequence[Fill]
     volumes: Mapping[str, Micros]

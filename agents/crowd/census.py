@@ -55,7 +55,9 @@ def survey(crowd: Crowd, ledger: Ledger) -> list[Belief]:
         raise LedgerError(
             f"Wallets hold {sum(cash)} (least {min(least)}), not {ledger.cash[CROWD]}"
         )
-    totals = (np.sum([part[name] for part in parts], 0).tolist() for name in slots.TALLY.names or ())
+    totals = (
+        np.sum([part[name] for part in parts], 0).tolist() for name in slots.TALLY.names or ()
+    )
     beliefs = []
     for topic, agents, total, squares, yes, no, histogram in zip(topics, *totals, strict=False):
         market_id = platforms.markets[topic].market_id

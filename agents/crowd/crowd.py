@@ -1,6 +1,6 @@
 """The crowd's state, and the steps that the tick takes with it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -38,7 +38,8 @@ class Crowd:
     cast: dict[str, str] = field(default_factory=dict)  # by type, the agent that scenarios mean
     enlisted: dict[int, tuple[Array, Array]] = field(default_factory=dict)  # agents, and own types
 
-    def take_up(self, market: Market, price: float) -> None:
+    def take_up(self, market: Market, price: float, ending: Collection[str] = ()) -> None:
+        """Markets that are `ending` in this tick neither draw agents nor thin out the others'."""
         platforms, settings = self.platforms, self.settings
         topic = platforms.open_topic(market)
         self.calls[topic] = {}
@@ -46,7 +47,10 @@ class Crowd:
         self.topics = np.append(
             self.topics, np.array((price, 0, 0, 0, -1, luck % ARGUMENTS), TOPIC)
         )
-        chance = float(min(settings.interest, SLOTS / len(self.calls)))
+        if market.market_id in ending:
+            return
+        rivals = sum(platforms.markets[each].market_id not in ending for each in self.calls)
+        chance = float(min(settings.interest, SLOTS / rivals))
         communities = len(platforms.settings.communities)
         camps = np.linspace(-1, 1, communities) * (communities > 1) * (1 if luck % 2 else -1)
         leans = logit(price) + settings.partisanship * camps

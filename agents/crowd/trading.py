@@ -88,7 +88,9 @@ def form_intents(
             level = min(max(math.floor(limit) if side > 0 else math.ceil(limit), 1), LEVELS - 1)
             closing = max(0, -side * mind.shares[slot])
             cost = (level if side > 0 else LEVELS - level) / LEVELS + topic.fee + 2 / ONE
-            shares = int(min((abs(gap) - margin) * stake / variance, closing + budget / cost, MAX_ORDER))
+            shares = int(
+                min((abs(gap) - margin) * stake / variance, closing + budget / cost, MAX_ORDER)
+            )
             if shares:
                 budget = max(0.0, budget - max(0, shares - closing) * cost)
                 intent = intents[count]

@@ -1,7 +1,7 @@
 """Carries out a run's interventions."""
 
 import copy
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 
 from swarmdesk.agents.crowd import campaigns
 from swarmdesk.agents.crowd.crowd import Crowd
@@ -20,7 +20,7 @@ USUAL_CLAIM = 0.9
 
 
 def intervene(
-    plans: Sequence[Intervention], crowd: Crowd, markets: Mapping[str, Market], posts: list[Post]
+    plans: Sequence[Intervention], crowd: Crowd, markets: Sequence[Market], posts: list[Post]
 ) -> list[Post]:
     """Returns the tick's posts, with those that are planted and without those that are silenced."""
     platforms, posts = crowd.platforms, list(posts)
@@ -29,7 +29,7 @@ def intervene(
         if isinstance(plan, Silence):
             if 0 <= tick - plan.tick < (plan.ticks or tick + 1):
                 silenced.add(campaigns.account_name(crowd, plan.account))
-        elif plan.tick == tick and (market := _target(plan, markets.values())):
+        elif plan.tick == tick and (market := _target(plan, markets)):
             if isinstance(plan, Story):
                 posts.append(_post(plan, market, crowd))
             else:
@@ -54,8 +54,8 @@ def check_interventions(plans: Sequence[Intervention], world: World) -> None:
     for tick, now in enumerate(world.clock[: max(plan.tick for plan in aimed) + 1]):
         arrivals = world.arrivals(now)
         markets |= {market.market_id: market for market, _ in arrivals.listings}
-        for resolution in arrivals.resolutions:
-            del markets[resolution.market_id]
+        for market_id in (*arrivals.closings, *(end.market_id for end in arrivals.resolutions)):
+            markets.pop(market_id, None)
         for plan in aimed:
             if plan.tick == tick and plan.market and plan.market not in markets:
                 raise InputError(
@@ -64,7 +64,7 @@ def check_interventions(plans: Sequence[Intervention], world: World) -> None:
                 )
 
 
-def _target(plan: Story | Campaign, markets: Collection[Market]) -> Market | None:
+def _target(plan: Story | Campaign, markets: Sequence[Market]) -> Market | None:
     fitting = (market for market in markets if plan.market in (None, market.market_id))
     return max(fitting, key=lambda market: (market.closes_at or 0, market.market_id), default=None)
 

@@ -11,9 +11,11 @@ from swarmdesk.core import folders
 
 @contextmanager
 def alive(run_id: str) -> Iterator[None]:
-    with FileLock(_path(run_id)):
-        yield
-    _path(run_id).unlink(missing_ok=True)
+    try:
+        with FileLock(_path(run_id)):
+            yield
+    finally:
+        _path(run_id).unlink(missing_ok=True)
 
 
 def is_alive(run_id: str) -> bool:

@@ -107,6 +107,30 @@ class BeliefRow(_Entry, table=True):
     time: int = Field(sa_type=BigInteger)
     mean: float
     spread: float
+    histogram: list[int] = Field(sa_type=JSON)
+
+
+class AgentRow(_Entry, table=True):
+    """A sample of the crowd."""
+
+    __tablename__ = "agents"
+
+    time: int = Field(sa_type=BigInteger)
+    agent: int
+    type: str
+    market_id: str
+    belief: float
+    confidence: float
+    shares: int = Field(sa_type=BigInteger)
+
+
+class ActivityRow(_OfRun, table=True):
+    __tablename__ = "activity"
+
+    time: int = Field(primary_key=True, sa_type=BigInteger)
+    actions: dict[str, int] = Field(sa_type=JSON)
+    trending: list[str] = Field(sa_type=JSON)
+    readings: bytes  # the array of a kept trace
 
 
 class DecisionRow(_OfRun, table=True):

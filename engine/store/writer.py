@@ -36,10 +36,13 @@ def commit_tick(number: int, run: Run, record: TickRecord, seconds: float) -> No
         tables.PostRow: record.posts,
         tables.SignalRow: record.signals,
         tables.BeliefRow: record.beliefs,
+        tables.AgentRow: record.agents,
         tables.FillRow: record.fills,
     }
     rows = {table: [_columns(item) for item in items] for table, items in plain.items()}
     rows[tables.EquityRow] = [{"time": record.time, "cash": record.cash, "equity": record.equity}]
+    activity = {name: getattr(record, name) for name in ("time", "actions", "trending", "readings")}
+    rows[tables.ActivityRow] = [activity]
     rows[tables.DecisionRow] = [
         {
             "decision_id": decision.decision_id,
@@ -73,7 +76,7 @@ def commit_tick(number: int, run: Run, record: TickRecord, seconds: float) -> No
             seconds=seconds,
             lessons=RunRow.lessons + len(record.lessons),
             agent_rounds=RunRow.agent_rounds + record.agent_rounds,
-            posts_read=RunRow.posts_read + record.posts_read,
+            posts_read=RunRow.posts_read + record.actions["reads"],
         )
 
 

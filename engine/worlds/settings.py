@@ -35,6 +35,15 @@ class WorldSettings(Section):
     rumour_likes: int = Field(
         8, ge=0, le=1_000_000, description="The likes that a rumour starts with"
     )
+    early_rate: float = Field(
+        0.1, ge=0, le=1, description="Share of markets that end before their plan"
+    )
+    dispute_rate: float = Field(
+        0.08, ge=0, le=1, description="Share whose payout waits on a dispute"
+    )
+    dispute_days: float = Field(5, gt=0, le=3_650, description="How long a dispute locks capital")
+    split_rate: float = Field(0.1, ge=0, le=1, description="Share of disputes that are ruled 50/50")
+    void_rate: float = Field(0.1, ge=0, le=1, description="Share of disputes that void the market")
     places: list[str] = Field(["Avonlea"], min_length=1, description="They fill in the questions")
     subjects: list[Subject] = Field([], description="What the markets are about")
 

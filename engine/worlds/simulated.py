@@ -1,5 +1,6 @@
 """A world of invented markets, each with a hidden truth that news reveals and rumours belie."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,19 +9,20 @@ from itertools import count, takewhile
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.odds import clip, shifted
 from swarmdesk.core.streams import fingerprint, stream
-from swarmdesk.core.times import Time
+from swarmdesk.core.times import DAY, Time
 from swarmdesk.engine.arguments import check_seed
 from swarmdesk.engine.settings import Settings
 from swarmdesk.engine.worlds import newsroom
 from swarmdesk.engine.worlds.settings import Subject, WorldSettings
 from swarmdesk.engine.worlds.truth import Truth, draw_truth
 from swarmdesk.engine.worlds.world import Arrivals
-from swarmdesk.market.markets import Market, Quote, Resolution
+from swarmdesk.market.markets import VOID_PAYOUT, Market, Quote, Resolution
 from swarmdesk.market.money import ONE, micros
 from swarmdesk.memory.lessons import WorldKind
 
 START = 1_767_225_600  # 2026-01-01T00:00Z
 RUMOURED_ODDS = 0.9
+EARLY_PLAN = 1.3  # how much longer a market that ends early was meant to last
 
 
 @dataclass
@@ -31,6 +33,7 @@ class Story:
     listed: int
     truth: Truth
     bias: float
+    resolution: Resolution
 
     def reported(self, age: int) -> float:
         return shifted(float(self.truth.reported[age]), self.bias)
@@ -65,11 +68,14 @@ class SimulatedWorld:
             price = micros(round(clip(story.reported(0), 0.02, 0.98), 2))
             arrivals.listings.append((story.market, Quote(market_id, now, price)))
         for market_id, story in list(self.stories.items()):
-            if story.market.closes_at == now:
-                arrivals.resolutions.append(Resolution(market_id, now, ONE * story.truth.outcome))
+            age, life = tick - story.listed, len(story.truth.chance)
+            if story.resolution.known_at == now:
+                arrivals.resolutions.append(story.resolution)
                 del self.stories[market_id]
-            else:
-                self._tell(story, tick - story.listed, now, arrivals)
+            elif age == life:
+                arrivals.closings.append(market_id)
+            elif age < life:
+                self._tell(story, age, now, arrivals)
         return arrivals
 
     def _tell(self, story: Story, age: int, now: Time, arrivals: Arrivals) -> None:
@@ -102,10 +108,24 @@ class SimulatedWorld:
             if self.listed < settings.opening_markets:  # stagger them, so that lessons come early
                 life = max(1, life * (self.listed + 2) // (settings.opening_markets + 1))
             self.listed += 1
-            closes_at = now + life * self.clock.step
-            market = Market(f"m{self.listed:04}", question, "", subject.category, "", closes_at)
             truth = draw_truth(luck, life, settings.news_rate, settings.news_noise)
-            yield Story(market, tick, truth, subject.bias * settings.slant)
+            early = luck.random() < settings.early_rate
+            closes_at = now + math.ceil(life * (EARLY_PLAN if early else 1)) * self.clock.step
+            market = Market(f"m{self.listed:04}", question, "", subject.category, "", closes_at)
+            ending = self._ending(market.market_id, now + life * self.clock.step, truth.outcome)
+            yield Story(market, tick, truth, subject.bias * settings.slant, ending)
+
+    def _ending(self, market_id: str, closed_at: Time, outcome: bool) -> Resolution:
+        settings, step = self.settings, self.clock.step
+        dispute, ruling = stream(self.seed, "world.ending", market_id).random(2).tolist()
+        if dispute >= settings.dispute_rate:
+            return Resolution(market_id, closed_at, ONE * outcome)
+        ruled_at = closed_at + math.ceil(settings.dispute_days * DAY / step) * step
+        void = ruling < settings.void_rate
+        even = ruling < settings.void_rate + settings.split_rate
+        return Resolution(
+            market_id, ruled_at, VOID_PAYOUT if even else ONE * outcome, void, closed_at
+        )
 
     def _listing_tick(self, number: int) -> float:
         return max(0, number - self.settings.opening_markets + 1) * self.settings.listing_every

@@ -56,3 +56,13 @@ def test_an_export_backtests(exported):
     again = engine.backtest(folder, agents=20)
     assert (again.markets, again.resolved) == (summary.markets, summary.resolved)
     assert again.lessons
+
+
+def test_an_export_replaces_an_earlier_one_but_never_a_users_file(tmp_path):
+    engine.simulate(agents=10, ticks=2)
+    engine.export_run("last", tmp_path / "out")
+    engine.export_run("last", tmp_path / "out")
+    (tmp_path / "out/signals.csv").write_text("mine")
+    with pytest.raises(engine.InputError, match=r"signals\.csv"):
+        engine.export_run("last", tmp_path / "out")
+    assert (tmp_path / "out/signals.csv").read_text() == "mine"

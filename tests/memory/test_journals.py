@@ -50,3 +50,11 @@ def test_the_index_is_rebuilt_from_sql(home, damage):
     before = engine.search_lessons("football")
     damage(home / "index")
     assert engine.search_lessons("football") == before != []
+
+
+def test_a_world_cannot_read_its_own_outcomes_from_a_run_with_other_settings():
+    for likes in (8, 9):
+        overrides = {"memory.journal": "kept", "world.rumour_likes": likes}
+        engine.simulate(agents=20, ticks=12, overrides=overrides)
+    assert engine.list_lessons(journal="kept")
+    assert engine.explain("last", 1).recalled == []
