@@ -5,7 +5,18 @@ import sys
 
 import typer
 
-from swarmdesk.cli import explain, launch, lessons, runs, schedules
+from swarmdesk.cli import (
+    experiments,
+    explain,
+    interview,
+    launch,
+    lessons,
+    opinion,
+    packs,
+    runs,
+    scenarios,
+    schedules,
+)
 from swarmdesk.cli.output import CONTROL
 from swarmdesk.core.errors import InputError
 
@@ -20,6 +31,8 @@ app.command()(launch.simulate)
 app.command()(launch.backtest)
 app.command()(explain.explain)
 app.command()(schedules.serve)
+for module in (interview, opinion, scenarios, packs, experiments):
+    app.add_typer(module.app)
 app.add_typer(runs.app, name="runs")
 app.add_typer(lessons.app, name="lessons")
 app.add_typer(schedules.app, name="schedule")

@@ -6,3 +6,4 @@ import os
 os.environ["ANONYMIZED_TELEMETRY"] = "False"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["PYDANTIC_AI_NO_VERSION_CHECK"] = "1"

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from swarmdesk.core.cells import parse_time
-from swarmdesk.core.errors import InputError
+from swarmdesk.core.errors import InputError as InputError  # the API exports it from here
 from swarmdesk.core.times import Time, from_datetime
 
 MAX_SEED = 2**62

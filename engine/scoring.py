@@ -105,7 +105,7 @@ def resampled_sums(by_event: ArrayLike) -> Floats:
 
     values = np.asarray(by_event, np.float64)
     if values.shape[-1] < 2:
-        return values.sum(-1, keepdims=True)
+        return np.asarray(values.sum(-1, keepdims=True))
     found = bootstrap(
         (values,), np.sum, axis=-1, method="percentile", n_resamples=RESAMPLES, batch=BATCH,
         rng=stream(0, "scoring.bootstrap"),

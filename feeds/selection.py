@@ -176,6 +176,8 @@ def _threads(
         if card.comment_count:
             luck = stirred(luck)
             comment = card.comments + _rank(card.comment_count, attention, luck)
+            if not account.reads[cards[at(comment)].platform]:  # news is discussed on Twitter
+                continue
             filled = _show(feed, filled, visit, account, cards, comment)
             if filled >= stop:
                 break

@@ -42,6 +42,8 @@ def large_trade(question: str, fill: Fill, price: float) -> str:
 
 
 def outcome(question: str, resolution: Resolution) -> str:
+    if resolution.void:
+        return f"“{question}” was declared void."
     return f"“{question}” resolved {ruling(units(resolution.payout))}."
 
 

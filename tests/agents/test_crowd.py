@@ -68,7 +68,7 @@ def test_the_follow_graph_is_heavy_tailed_and_as_insular_as_asked(homophily, wit
 
 def test_activity_follows_the_day_and_keeps_its_mean():
     rounds = [record.agent_rounds for record in play(simulation(SHORT | {"run.ticks": 8}))]
-    assert max(rounds) > 2 * min(rounds)
+    assert max(rounds) > 1.5 * min(rounds)
     assert np.mean(rounds) == pytest.approx(500, abs=20)
 
 

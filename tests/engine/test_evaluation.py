@@ -81,7 +81,8 @@ def test_baselines_keep_to_the_limits_and_sit_out_the_warm_up(backtest):
     )
     limited = FREE | {"desk.limits.event": 0.03}
     assert 0.029 < backtest(pack, limited).evaluation.baselines["favourite"].turnover <= 0.03
-    idle = backtest(pack, FREE, score_from="2025-07-01").evaluation
+    ended = Pack(pack.markets, pack.quotes, tuple(Resolution(n, T0 + 3 * DAY, 0) for n in names))
+    idle = backtest(ended, FREE, score_from="2025-06-19").evaluation
     assert not any(each.trades for each in idle.baselines.values())
 
 

@@ -1,0 +1,5 @@
+"""`experiment`, `tune` and `diagnose`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`interview`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`opinion`."""
+
+import typer
+
+app = typer.Typer()

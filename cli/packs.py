@@ -1,0 +1,5 @@
+"""`fetch`, `import` and `pack`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`scenario`."""
+
+import typer
+
+app = typer.Typer()
