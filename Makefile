@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-FOLDERS := core market feeds memory agents engine cli
+FOLDERS := core market feeds memory agents engine report cli
 
 .PHONY: demo test lint install
 

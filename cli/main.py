@@ -13,6 +13,7 @@ from swarmdesk.cli import (
     lessons,
     opinion,
     packs,
+    reports,
     runs,
     scenarios,
     schedules,
@@ -31,7 +32,7 @@ app.command()(launch.simulate)
 app.command()(launch.backtest)
 app.command()(explain.explain)
 app.command()(schedules.serve)
-for module in (interview, opinion, scenarios, packs, experiments):
+for module in (interview, opinion, scenarios, packs, experiments, reports):
     app.add_typer(module.app)
 app.add_typer(runs.app, name="runs")
 app.add_typer(lessons.app, name="lessons")

@@ -83,7 +83,7 @@ def _publish(run: Run, arrivals: Arrivals, record: TickRecord) -> None:
 
 
 def _let_the_crowd_act(run: Run, record: TickRecord) -> Round:
-    crowd_round = take_round(run.crowd, run.venue, run.world.clock.step)
+    crowd_round = take_round(run.crowd, run.venue, run.world.step)
     top = front_page.top_posts(run.crowd.platforms, run.venue.markets)
     run.desk.observe([*top, *front_page.pulses(run.crowd.platforms)])
     record.posts += [mention.post for mention in top]
@@ -93,7 +93,7 @@ def _let_the_crowd_act(run: Run, record: TickRecord) -> Round:
 
 
 def _freshly_quoted(run: Run, record: TickRecord) -> list[str]:
-    since = record.time - run.world.clock.step
+    since = record.time - run.world.step
     return sorted(each for each in trading(run.venue) if run.venue.quote(each).known_at > since)
 
 

@@ -24,6 +24,10 @@ class RecordedWorld:
     to_come: deque[tuple[Time, Event]]
     kind: WorldKind = "recorded"
 
+    @property
+    def step(self) -> int:
+        return self.clock.step
+
     def texts(self) -> list[str]:
         events = [event for due, event in self.to_come if due <= self.clock[-1]]
         questions = [event[0].question for event in events if isinstance(event, tuple)]

@@ -56,6 +56,10 @@ class SimulatedWorld:
         """Worlds of one seed share their luck, whatever their settings, and so their outcomes."""
         return fingerprint(self.kind, self.seed)
 
+    @property
+    def step(self) -> int:
+        return self.clock.step
+
     def texts(self) -> list[str]:
         numbers = takewhile(lambda number: self._listing_tick(number) < len(self.clock), count())
         return [self._topic(number)[1] for number in numbers]

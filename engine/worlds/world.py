@@ -1,5 +1,6 @@
 """What the tick asks of any world."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -30,8 +31,12 @@ class World(Protocol):
     def world_id(self) -> str: ...
 
     @property
-    def clock(self) -> range:
+    def clock(self) -> Sequence[Time]:
         """The time of every tick."""
+
+    @property
+    def step(self) -> int:
+        """The seconds from one tick to the next, as planned."""
 
     def texts(self) -> list[str]:
         """What will need an embedding, so that it can be made ahead in bulk."""

@@ -1,0 +1,1 @@
+"""Charts, the HTML report and the dashboard. They read runs, and change nothing."""
