@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from swarmdesk import engine
-from swarmdesk.cli.options import AsJson, RunName
-from swarmdesk.cli.output import dollars, say, show, table
+from swarmdesk.cli.options import AsJson, Configs, RunName, Sets, overrides
+from swarmdesk.cli.output import dollars, progress_bar, say, show, table
 from swarmdesk.cli.summary import print_summary
 
-app = typer.Typer(help="List, show and export runs.", no_args_is_help=True)
+app = typer.Typer(help="Look at, finish, branch and delete runs.", no_args_is_help=True)
 
 
 @app.command("list")
@@ -40,6 +40,30 @@ def export(
 ) -> None:
     """Write a run as CSV files, which are also a pack."""
     show(engine.export_run(run, folder), as_json, lambda paths: say("\n".join(map(str, paths))))
+
+
+@app.command()
+def resume(run: RunName = "last", sets: Sets = None, as_json: AsJson = False) -> None:
+    """Finish a stopped run. --set may raise its limits, such as run.ticks."""
+    with progress_bar() as progress:
+        summary = engine.resume_run(run, overrides=overrides(sets), progress=progress)
+    show(summary, as_json, print_summary)
+
+
+@app.command()
+def fork(
+    run: RunName,
+    at: Annotated[int, typer.Option(metavar="TICK", help="How many ticks the two runs share.")],
+    configs: Configs = None,
+    sets: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Repeat a run up to a tick, and go on with other settings."""
+    with progress_bar() as progress:
+        summary = engine.fork_run(
+            run, at=at, configs=configs or (), overrides=overrides(sets), progress=progress
+        )
+    show(summary, as_json, print_summary)
 
 
 def _print_runs(runs: list["engine.Summary"]) -> None:

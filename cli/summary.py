@@ -150,6 +150,8 @@ def _counts(summary: "Summary") -> Iterator[Line]:
         f"{summary.agents:,} agents took {summary.agent_rounds:,} rounds"
     )  # fmt: skip
     yield "Lessons", f"{summary.lessons:,} in the journal {summary.journal}"
+    if summary.parent:
+        yield "Forked", f"from run {summary.parent} after {summary.forked_at} ticks"
     yield "Digest", summary.digest
     if summary.error:
         yield "Error", summary.error

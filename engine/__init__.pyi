@@ -8,6 +8,8 @@ from .lessons import LessonView as LessonView
 from .lessons import get_lesson as get_lesson
 from .lessons import list_lessons as list_lessons
 from .lessons import search_lessons as search_lessons
+from .resuming import fork_run as fork_run
+from .resuming import resume_run as resume_run
 from .runs import get_run as get_run
 from .runs import list_runs as list_runs
 from .runs import write_settings as write_settings

@@ -1,21 +1,29 @@
-"""Takes a run from its first tick to its summary, committing as it goes."""
+"""Takes a run to its summary, from its first tick or from where it stopped."""
 
 import logging
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
+from typing import Any
+
+from sqlalchemy.exc import OperationalError
 
 from swarmdesk.agents.crowd.warm_up import compiling_kernels
+from swarmdesk.core import locks
 from swarmdesk.core.embeddings import embed
-from swarmdesk.core.times import Time
+from swarmdesk.core.errors import InputError
+from swarmdesk.engine import checkpoints
 from swarmdesk.engine.capacity import check_capacity
+from swarmdesk.engine.inheritance import inherit_lessons, pin_journal
 from swarmdesk.engine.interventions.apply import check_interventions
+from swarmdesk.engine.recipe import Recipe, build_world, pack_hash
+from swarmdesk.engine.retuning import retuned
 from swarmdesk.engine.run import Run, new_run
-from swarmdesk.engine.settings import Settings
 from swarmdesk.engine.store import reader, writer
-from swarmdesk.engine.store.liveness import alive
 from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.engine.summary import Summary, summarise
 from swarmdesk.engine.tick import tick
@@ -25,7 +33,14 @@ from swarmdesk.memory.index import sync_index
 
 Progress = Callable[[str, int, int], None]  # the stage, how much is done, and of how much
 
+CHECKPOINT_SECONDS = 20.0
+CHECKPOINT_SHARE = 0.05  # of a run's time, at most
+
 log = logging.getLogger("swarmdesk")
+
+
+class Diverged(InputError):
+    """Played again, a run does not do what its record says."""
 
 
 def new_run_id() -> str:
@@ -33,74 +48,164 @@ def new_run_id() -> str:
 
 
 def execute(
-    world: World,
-    source: str,
-    seed: int,
-    settings: Settings,
-    score_from: Time | None,
-    progress: Progress | None,
+    recipe: Recipe,
+    progress: Progress | None = None,
+    *,
     run_id: str | None = None,
+    parent: RunRow | None = None,
+    long_lived: bool = False,
 ) -> Summary:
-    report = progress or (lambda stage, done, total: None)
-    # All that can fail on the user's input comes before the first write.
-    if settings.memory.journal is not None:
-        journals.check_journal(settings.memory.journal, world.kind)
-    check_capacity(settings, len(world.clock))
-    check_interventions(settings.interventions, world)
+    """Start a run. One that is `long_lived` ends with a checkpoint, to be taken up again."""
+    run_id, report = run_id or new_run_id(), progress or _silent
+    world = _prepare(recipe, report)  # all that can fail on input comes before the first write
+    if recipe.pin is None and (name := recipe.settings.memory.journal) is not None:
+        journals.check_journal(name, world.kind)
+        recipe = recipe.model_copy(update={"pin": pin_journal(name)})
+    run = _first_state(run_id, recipe, world, forked=parent is not None)
+    row = RunRow(
+        run_id=run_id,
+        **recipe.columns(),
+        **_made_with(recipe),
+        parent=parent.run_id if parent else None,
+        journal=run.desk.notebook.journal,
+        started_at=int(time.time()),
+    )
+    if parent:
+        warn_of_changes(parent, recipe)
+    with _in_charge_of(run_id):
+        row.number = writer.create_run(run, row)
+        return _finish(run, row, recipe, report, long_lived)
+
+
+def take_up(
+    row: RunRow, recipe: Recipe, progress: Progress | None = None, *, long_lived: bool = False
+) -> Summary:
+    """Go on from the last committed tick. The recipe may differ in what is still to come."""
+    report = progress or _silent
+    with _in_charge_of(row.run_id):
+        row = reader.find_run(row.run_id)  # another process may have had it until now
+        world = _prepare(recipe, report)
+        changes = warn_of_changes(row, recipe)
+        run = _replayed(row, recipe, world, report)
+        if (run.ticks, run.digest) != (row.ticks, row.digest):
+            raise Diverged(
+                f"Run {row.run_id} cannot go on: played again, its first {row.ticks} ticks differ "
+                f"from its record, since {' and '.join(changes) or 'one of its inputs has changed'}"
+                f". Undo the change, or start over with `swarmdesk runs fork {row.run_id} --at 0`."
+            )
+        row = writer.reopen_run(row, len(world.clock), recipe.columns() | _made_with(recipe))
+        return _finish(run, row, recipe, report, long_lived)
+
+
+def warn_of_changes(row: RunRow, recipe: Recipe) -> list[str]:
+    now, changes = _made_with(recipe), []
+    if now["pack_hash"] != row.pack_hash:
+        changes.append(f"the pack {recipe.source} has changed")
+    if (now["version"], now["code_hash"]) != (row.version, row.code_hash):
+        versions = f"version {row.version} then, {now['version']} now"
+        changes.append(f"swarmdesk's code has changed ({versions})")
+    for change in changes:
+        log.warning("Since run %s began, %s.", row.run_id, change)
+    return changes
+
+
+def _prepare(recipe: Recipe, report: Progress) -> World:
+    world = build_world(recipe)
+    check_capacity(recipe.settings, len(world.clock))
+    check_interventions(recipe.settings.interventions, world)
     with compiling_kernels():
         report("Embedding texts", 0, 1)
         embed(world.texts(), partial(report, "Embedding texts"))
         report("Loading kernels", 0, 1)
-    run = new_run(run_id or new_run_id(), seed, settings, world, score_from)
-    row = RunRow(
-        run_id=run.run_id,
-        world=world.kind,
-        source=source,
-        seed=seed,
-        settings=settings.model_dump(mode="json"),
-        version=version("swarmdesk"),
-        journal=run.desk.notebook.journal,
-        journal_length=_load_journal(run),
-        started_at=int(time.time()),
-    )
-    with alive(run.run_id):
-        number = writer.create_run(run, row)
-        try:
-            _run_ticks(run, number, report)
-        except KeyboardInterrupt:
-            writer.update_run(number, status="interrupted")
-            log.warning("Run %s was interrupted after %d ticks.", run.run_id, run.ticks)
-            raise
-        except Exception as error:
-            writer.update_run(number, status="failed", error=f"{type(error).__name__}: {error}")
-            raise
+    return world
+
+
+def _first_state(run_id: str, recipe: Recipe, world: World, forked: bool) -> Run:
+    run = new_run(run_id, recipe.seed, recipe.settings_at(0), world, recipe.score_from)
+    if forked:  # a what-if reads its parent's journal, but must not teach it
+        run.desk.notebook = replace(run.desk.notebook, journal=run_id)
+    if recipe.pin and (name := recipe.settings.memory.journal):
+        inherit_lessons(run, name, recipe.pin)
+    return run
+
+
+def _replayed(row: RunRow, recipe: Recipe, world: World, report: Progress) -> Run:
+    """The state after the last committed tick. Nothing is written on the way there."""
+    last = min(row.ticks, len(world.clock))
+    branched = max((stage.until_tick for stage in recipe.earlier), default=0)
+    run = checkpoints.load(
+        row.run_id, pack_hash(recipe), range(branched + 1, last + 1), world, recipe.settings
+    ) or _first_state(row.run_id, recipe, world, forked=row.parent is not None)
+    while run.ticks < last:
+        report("Replaying", run.ticks, last)
+        run = _tuned(run, recipe)
+        tick(run)
+    return run
+
+
+def _finish(run: Run, row: RunRow, recipe: Recipe, report: Progress, long_lived: bool) -> Summary:
+    with _failure_recorded(row):
+        run = _run_ticks(run, row, recipe, report)
+        if long_lived:
+            checkpoints.save(run, row.pack_hash)
         summary = summarise(reader.find_run(run.run_id)).model_copy(update={"status": "done"})
-        writer.update_run(number, status="done", summary=summary.model_dump(mode="json"))
+        writer.update_run(row, status="done", summary=summary.model_dump(mode="json"))
+    if not long_lived:
+        checkpoints.discard(run.run_id)
     if summary.lessons:
         report("Indexing lessons", 0, 1)
         sync_index()
     return summary
 
 
-def _run_ticks(run: Run, number: int, report: Progress) -> None:
-    total, started = len(run.world.clock), time.perf_counter()
+def _run_ticks(run: Run, row: RunRow, recipe: Recipe, report: Progress) -> Run:
+    total, started = len(run.world.clock), time.perf_counter() - row.seconds
+    checkpoint_due = time.perf_counter() + CHECKPOINT_SECONDS
     while run.ticks < total:
         report("Ticks", run.ticks, total)
-        writer.commit_tick(number, run, tick(run), time.perf_counter() - started)
-    writer.update_run(number, seconds=time.perf_counter() - started)
+        run = _tuned(run, recipe)
+        writer.commit_tick(row, run, tick(run), time.perf_counter() - started)
+        if (now := time.perf_counter()) > checkpoint_due and run.ticks < total:
+            checkpoints.save(run, row.pack_hash)
+            cost = time.perf_counter() - now
+            checkpoint_due = now + max(CHECKPOINT_SECONDS, cost / CHECKPOINT_SHARE)
+    writer.update_run(row, seconds=time.perf_counter() - started)
     report("Ticks", total, total)
+    return run
 
 
-def _load_journal(run: Run) -> int:
-    """Hand the desk the named journal as it stands now. Returns its length."""
-    memory, world = run.settings.memory, run.world
-    if memory.journal is None or memory.mode == "off":
-        return 0
-    lessons = journals.read_journal(memory.journal)
-    unfinished = reader.unfinished_runs()
-    for lesson in lessons:
-        if lesson.world != "simulated" or lesson.world_id == world.world_id:
-            run.desk.recall.add([lesson])  # of this very world, it would give the outcome away
-        elif lesson.run_id not in unfinished:
-            run.desk.recall.add([lesson], counts_from=world.clock[0])
-    return len(lessons)
+def _tuned(run: Run, recipe: Recipe) -> Run:
+    settings = recipe.settings_at(run.ticks)
+    return run if settings is run.settings else retuned(run, settings)
+
+
+@contextmanager
+def _failure_recorded(row: RunRow) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, KeyboardInterrupt) as error:
+        stopped = isinstance(error, KeyboardInterrupt)
+        cause = "" if stopped else f"{type(error).__name__}: {getattr(error, 'orig', error)}"
+        with suppress(OperationalError):  # a full disk refuses this write too
+            writer.update_run(row, status="interrupted" if stopped else "failed", error=cause)
+        log.warning("Run %s stopped. `swarmdesk runs resume %s` finishes it.", *[row.run_id] * 2)
+        raise
+
+
+@contextmanager
+def _in_charge_of(run_id: str) -> Iterator[None]:
+    with locks.holding(run_id, f"Run {run_id} is running in another process."):
+        yield
+        locks.forget(run_id)
+
+
+def _made_with(recipe: Recipe) -> dict[str, Any]:
+    return {
+        "version": version("swarmdesk"),
+        "code_hash": checkpoints.code_hash(),
+        "pack_hash": pack_hash(recipe),
+    }
+
+
+def _silent(stage: str, done: int, total: int) -> None:
+    return

@@ -44,6 +44,8 @@ class Summary(BaseModel, frozen=True):
     posts_read: int
     seconds: float
     digest: str
+    parent: str | None = None  # the run that it was forked from
+    forked_at: int | None = None
     evaluation: Evaluation | None = None  # once the last tick is done
 
 
@@ -55,6 +57,7 @@ def summarise(run: RunRow) -> Summary:
     return Summary(
         **run.model_dump(include=set(Summary.model_fields) - {"started_at"}),
         started_at=iso(run.started_at),
+        forked_at=_forked_at(run),
         agents=run.settings["crowd"]["agents"],
         markets=len(history.markets),
         resolved=len(history.resolutions),
@@ -67,6 +70,11 @@ def summarise(run: RunRow) -> Summary:
         signals={name: _score_signal(name, history) for name in history.signals},
         evaluation=evaluate(history, desk_score) if run.ticks == run.planned_ticks else None,
     )
+
+
+def _forked_at(run: RunRow) -> int | None:
+    ticks = [stage["until_tick"] for stage in run.recipe["earlier"]]
+    return max(ticks, default=0) if run.parent else None
 
 
 def _score_signal(name: str, history: History) -> Score:

@@ -9,12 +9,12 @@ from sqlmodel import col
 
 from swarmdesk.core.database import database
 from swarmdesk.core.times import Time, iso
+from swarmdesk.engine.recipe import Recipe
 from swarmdesk.engine.runner import Progress, execute, new_run_id
 from swarmdesk.engine.schedules.book import find_schedule, unrecorded_from
 from swarmdesk.engine.schedules.tables import ScheduleRow, SlotRow
 from swarmdesk.engine.schedules.timing import slots_from
 from swarmdesk.engine.settings import Settings
-from swarmdesk.engine.worlds.simulated import simulated_world
 
 log = logging.getLogger("swarmdesk")
 
@@ -30,8 +30,8 @@ def run_due(name: str, serving_since: Time, progress: Progress) -> None:
     log.info("%s: slot %s starts run %s with seed %d.", name, iso(due[-1]), run_id, seed)
     try:
         settings = Settings.model_validate(schedule.settings)
-        world = simulated_world(seed, settings)
-        summary = execute(world, schedule.scenario, seed, settings, None, progress, run_id)
+        recipe = Recipe(world="simulated", source=schedule.scenario, seed=seed, settings=settings)
+        summary = execute(recipe, progress, run_id=run_id)
     except KeyboardInterrupt:
         log.info("%s: run %s was interrupted.", name, run_id)
     except Exception as error:  # one run's failure must not end the service

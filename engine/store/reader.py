@@ -8,9 +8,9 @@ from sqlalchemy import ColumnElement, Row, inspect
 from sqlalchemy import select as select_columns
 from sqlmodel import Session, SQLModel, col, select
 
+from swarmdesk.core import locks
 from swarmdesk.core.database import database
 from swarmdesk.core.errors import InputError
-from swarmdesk.engine.store.liveness import is_alive
 from swarmdesk.engine.store.tables import RunRow
 
 Item = TypeVar("Item")
@@ -55,9 +55,18 @@ def items(kind: type[Item], table: type[SQLModel], run: RunRow, **equal: object)
     return list(starmap(kind, rows(table, run, *names, **equal)))
 
 
-def unfinished_runs() -> set[str]:
+def unfinished_runs(journal: str) -> set[str]:
+    query = select(RunRow.run_id).where(RunRow.status != "done", RunRow.journal == journal)
     with Session(database()) as session:
-        return set(session.exec(select(RunRow.run_id).where(RunRow.status != "done")))
+        return set(session.exec(query))
+
+
+def check_whole(run: RunRow) -> None:
+    if run.pruned:
+        raise InputError(
+            f"Run {run.run_id} was pruned to its summary, its lessons and the decisions that they "
+            f"cite. `swarmdesk runs fork {run.run_id} --at 0` plays it again."
+        )
 
 
 def _runs(*conditions: ColumnElement[bool], limit: int | None = None) -> list[RunRow]:
@@ -65,7 +74,7 @@ def _runs(*conditions: ColumnElement[bool], limit: int | None = None) -> list[Ru
     with Session(database()) as session:
         runs = list(session.exec(query))
         for run in runs:
-            if run.status == "running" and not is_alive(run.run_id):
+            if run.status == "running" and not locks.is_held(run.run_id):
                 session.refresh(run)  # it may have ended since the query
                 session.expunge(run)
                 run.status = "interrupted" if run.status == "running" else run.status

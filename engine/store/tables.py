@@ -15,9 +15,12 @@ class RunRow(SQLModel, table=True):
     source: str  # the scenario or the pack
     seed: int = Field(sa_type=BigInteger)
     settings: dict[str, Any] = Field(sa_type=JSON)
+    recipe: dict[str, Any] = Field(sa_type=JSON)  # the rest of what it was made from
     version: str
+    code_hash: str
+    pack_hash: str
+    parent: str | None = None  # the run that it was forked from
     journal: str
-    journal_length: int  # how much of the journal the run started with
     started_at: int = Field(sa_type=BigInteger)
     status: str = "running"
     error: str = ""
@@ -29,6 +32,7 @@ class RunRow(SQLModel, table=True):
     posts_read: int = Field(default=0, sa_type=BigInteger)
     seconds: float = 0
     digest: str = ""
+    pruned: bool = False  # only its summary, lessons and the decisions that they cite are left
     summary: dict[str, Any] | None = Field(default=None, sa_type=JSON)  # kept once it has ended
 
 

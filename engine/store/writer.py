@@ -1,6 +1,6 @@
 """Writes a run: each tick in bulk, in one transaction."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -27,7 +27,7 @@ def create_run(run: Run, row: RunRow) -> int:
         return int(created.scalar_one() or 0)
 
 
-def commit_tick(number: int, run: Run, record: TickRecord, seconds: float) -> None:
+def commit_tick(stored: RunRow, run: Run, record: TickRecord, seconds: float) -> None:
     """`seconds` is the time that all ticks have taken so far."""
     plain: dict[type[SQLModel], Iterable[Any]] = {
         tables.MarketRow: record.listed,
@@ -65,11 +65,11 @@ def commit_tick(number: int, run: Run, record: TickRecord, seconds: float) -> No
     with database().begin() as connection:
         for table, values in rows.items():
             if values:
-                connection.execute(insert(table), [row | {"run": number} for row in values])
+                connection.execute(insert(table), [row | {"run": stored.number} for row in values])
         journals.append(connection, record.lessons)
         _update(
             connection,
-            number,
+            stored,
             ticks=run.ticks,
             clock=record.time,
             digest=run.digest,
@@ -80,13 +80,19 @@ def commit_tick(number: int, run: Run, record: TickRecord, seconds: float) -> No
         )
 
 
-def update_run(number: int, **values: object) -> None:
+def reopen_run(row: RunRow, planned_ticks: int, columns: Mapping[str, Any]) -> RunRow:
+    values = dict(columns, status="running", error="", summary=None, planned_ticks=planned_ticks)
+    update_run(row, **values)
+    return row.sqlmodel_update(values)
+
+
+def update_run(row: RunRow, /, **values: object) -> None:
     with database().begin() as connection:
-        _update(connection, number, **values)
+        _update(connection, row, **values)
 
 
-def _update(connection: Connection, number: int, /, **values: object) -> None:
-    connection.execute(update(RunRow).where(col(RunRow.number) == number).values(values))
+def _update(connection: Connection, row: RunRow, /, **values: object) -> None:
+    connection.execute(update(RunRow).where(col(RunRow.number) == row.number).values(values))
 
 
 def _offers(run: Run, record: TickRecord, decision: Decision) -> dict[str, Any]:

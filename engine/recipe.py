@@ -1,0 +1,94 @@
+"""All that a run is made from. It is stored with the run, which can then be played again."""
+
+import hashlib
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from swarmdesk.core.errors import InputError
+from swarmdesk.core.times import Time, iso
+from swarmdesk.engine.packs.generated import sample_pack
+from swarmdesk.engine.packs.reader import read_pack
+from swarmdesk.engine.settings import MAX_TICKS, Settings
+from swarmdesk.engine.store.tables import RunRow
+from swarmdesk.engine.worlds.recorded import replay
+from swarmdesk.engine.worlds.simulated import simulated_world
+from swarmdesk.engine.worlds.world import World
+
+SAMPLE = "sample"
+
+log = logging.getLogger("swarmdesk")
+
+
+class Stage(BaseModel, frozen=True):
+    """The settings that a fork had before it branched off."""
+
+    until_tick: int
+    settings: Settings
+
+
+class JournalPin(BaseModel, frozen=True):
+    """The named journal as it stood when the run began."""
+
+    length: int
+    unfinished: list[str]  # the runs whose lessons did not count yet
+
+
+class Recipe(BaseModel, frozen=True):
+    world: str  # its kind
+    source: str  # the scenario's name, or the pack's folder
+    seed: int
+    settings: Settings
+    start: Time | None = None
+    until: Time | None = None
+    score_from: Time | None = None
+    earlier: list[Stage] = []
+    pin: JournalPin | None = None
+
+    def settings_at(self, tick: int) -> Settings:
+        staged = (stage.settings for stage in self.earlier if tick < stage.until_tick)
+        return next(staged, self.settings)
+
+    def columns(self) -> dict[str, Any]:
+        """As a run's row holds it."""
+        rest = self.model_dump(mode="json")
+        return {name: rest.pop(name) for name in _COLUMNS} | {"recipe": rest}
+
+
+_COLUMNS = ("world", "source", "seed", "settings")
+
+
+def recipe_of(run: RunRow) -> Recipe:
+    return Recipe.model_validate(run.recipe | {name: getattr(run, name) for name in _COLUMNS})
+
+
+def build_world(recipe: Recipe) -> World:
+    if recipe.world == "simulated":
+        return simulated_world(recipe.seed, recipe.settings)
+    pack = sample_pack() if recipe.source == SAMPLE else read_pack(Path(recipe.source))
+    world = replay(pack, recipe.settings.run.tick_seconds, recipe.start, recipe.until)
+    if (ticks := recipe.settings.run.ticks) and ticks < len(world.clock):
+        log.warning("run.ticks stops this backtest after %d of %d ticks.", ticks, len(world.clock))
+        world = replace(world, clock=world.clock[:ticks])
+    if recipe.score_from is not None and recipe.score_from > world.clock[-1]:
+        raise InputError(f"--score-from is after the last tick, at {iso(world.clock[-1])}.")
+    if len(world.clock) > MAX_TICKS:
+        raise InputError(
+            f"From {iso(world.clock[0])} to {iso(world.clock[-1])} is over {MAX_TICKS:,} ticks. "
+            "Check the pack's times, or raise run.tick_hours."
+        )
+    return world
+
+
+def pack_hash(recipe: Recipe) -> str:
+    """Empty where no finished pack is read: a live one grows with each poll."""
+    if recipe.world != "recorded" or recipe.source == SAMPLE:
+        return ""
+    total = hashlib.sha256()
+    for path in sorted(Path(recipe.source).glob("*.[cC][sS][vV]")):
+        with path.open("rb") as file:
+            total.update(hashlib.file_digest(file, "sha256").digest())
+    return total.hexdigest()
