@@ -1,0 +1,143 @@
+"""What reading did to a panel of agents in one round: whose posts moved whom, and how far each
+outside post got. The panel has a fixed size, so the record does not grow with the crowd."""
+
+import zlib
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from swarmdesk.agents.crowd.crowd import Crowd
+from swarmdesk.agents.crowd.layout import FELT, SLOTS
+from swarmdesk.agents.crowd.reading import hear_tips, read_feed
+from swarmdesk.agents.crowd.rounds import Stage
+from swarmdesk.agents.crowd.settings import TYPE_NAMES
+from swarmdesk.core.compiled import Array, lean_kernel
+from swarmdesk.core.times import Time
+from swarmdesk.feeds.layout import NEWS, NOBODY
+from swarmdesk.feeds.posts import AGENT_PREFIX, PRICE_AUTHOR
+
+PANEL = 500  # the first agents; types are dealt at random, so they are a fair sample
+AUTHORS, POSTS = 12, 24  # the strongest of a round are kept by name
+SOURCES = (*TYPE_NAMES, "news", "prices", "outside")
+
+
+class Sway(NamedTuple):
+    author: str  # empty for all the authors of this source who are not named
+    source: str
+    audience: str  # a type of agent
+    moved: float  # the changes in its members' probabilities, summed without their signs
+
+
+class Reach(NamedTuple):
+    """One outside post in one round."""
+
+    market_id: str
+    author: str
+    known_at: Time
+    stance: float
+    readers: int  # in the panel
+    moved: float  # their probabilities of YES, summed with signs
+    likes: int  # this and the rest count the whole crowd, up to this round
+    dislikes: int
+    reposts: int
+
+
+class Influence(NamedTuple):
+    sways: list[Sway]
+    reaches: list[Reach]
+
+
+_INFLUENCE = TypeAdapter(Influence)
+
+
+def unpack_influence(stored: bytes) -> Influence:
+    return _INFLUENCE.validate_json(zlib.decompress(stored)) if stored else Influence([], [])
+
+
+def observe_panel(crowd: Crowd, agents: Array, feeds: Array, stage: Stage) -> bytes:
+    """Copies of the panel read their feeds. Call it before the agents themselves do."""
+    agents, feeds = agents[agents < PANEL], feeds[agents < PANEL]
+    moves, before = np.zeros(feeds.shape), np.zeros(SLOTS, np.float32)
+    _read(agents, feeds, stage.minds[agents], stage, np.empty(1, FELT), before, moves)
+    rows, places = np.nonzero(feeds != NOBODY)
+    read = stage.posts[stage.cards["post"][feeds[rows, places]]]
+    names = {account: name for name, account in crowd.platforms.outsiders.items()}
+    moved, audiences = moves[rows, places], stage.minds["type"][agents[rows]]
+    sources = _sources(crowd, read)
+    outside = np.isin(sources, [SOURCES.index("news"), SOURCES.index("outside")])
+    influence = Influence(
+        _sways(read["author"], sources, audiences, np.abs(moved), names),
+        _reaches(crowd, stage.cards["post"][feeds[rows, places]][outside], moved[outside], names),
+    )
+    return zlib.compress(_INFLUENCE.dump_json(influence))
+
+
+@lean_kernel
+def _read(
+    agents: Array,
+    feeds: Array,
+    minds: Array,
+    stage: Stage,
+    felt: Array,
+    before: Array,
+    moves: Array,
+) -> None:
+    for row in range(len(agents)):
+        agent, mind = agents[row], minds[row]
+        kind = stage.types[mind.type]
+        if kind.hears_early:
+            hear_tips(mind, stage.topics, stage.key, agent)
+        for place in range(feeds.shape[1]):
+            for slot in range(SLOTS):
+                before[slot] = mind.position[slot]
+            post = feeds[row, place : place + 1]
+            read_feed(agent, post, mind, stage.cards, kind, stage.rules[0], stage.key, felt)
+            for slot in range(SLOTS):
+                moves[row, place] += (mind.position[slot] - before[slot]) / 2
+
+
+def _sources(crowd: Crowd, posts: Array) -> Array:
+    authors, size = posts["author"], len(crowd.minds)
+    prices = crowd.platforms.outsiders.get(PRICE_AUTHOR, NOBODY)
+    return np.select(
+        [authors < size, authors == prices, posts["platform"] == NEWS],
+        [crowd.minds["type"][authors % size], SOURCES.index("prices"), SOURCES.index("news")],
+        SOURCES.index("outside"),
+    )
+
+
+def _sways(
+    authors: Array, sources: Array, audiences: Array, moved: Array, names: dict[int, str]
+) -> list[Sway]:
+    accounts, which = np.unique(authors, return_inverse=True)
+    strongest = accounts[np.argsort(-np.bincount(which, moved), kind="stable")[:AUTHORS]]
+    named = np.where(np.isin(authors, strongest), authors, NOBODY).astype(np.int64)
+    codes = (named * len(SOURCES) + sources) * len(TYPE_NAMES) + audiences
+    groups, which = np.unique(codes, return_inverse=True)
+    sways = []
+    for code, total in zip(groups.tolist(), np.bincount(which, moved).tolist(), strict=True):
+        code, audience = divmod(code, len(TYPE_NAMES))
+        account, source = divmod(code, len(SOURCES))
+        author = "" if account == NOBODY else names.get(account, f"{AGENT_PREFIX}{account}")
+        if total:
+            sways.append(Sway(author, SOURCES[source], TYPE_NAMES[audience], round(total, 4)))
+    return sways
+
+
+def _reaches(crowd: Crowd, read: Array, moved: Array, names: dict[int, str]) -> list[Reach]:
+    platforms = crowd.platforms
+    posts, which, readers = np.unique(read, return_inverse=True, return_counts=True)
+    totals = np.bincount(which, moved)
+    reaches = []
+    for place in np.argsort(-np.abs(totals), kind="stable")[:POSTS]:
+        post = platforms.posts[posts[place]]
+        reaches.append(
+            Reach(
+                platforms.markets[post["topic"]].market_id, names[int(post["author"])],
+                int(post["time"]), round(float(post["stance"]), 3), int(readers[place]),
+                round(float(totals[place]), 4), int(post["up"]), int(post["down"]),
+                int(post["reposts"]),
+            )
+        )  # fmt: skip
+    return reaches
