@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from typing import NoReturn
 
 import typer
 
@@ -17,6 +18,7 @@ from swarmdesk.cli import (
     runs,
     scenarios,
     schedules,
+    service,
 )
 from swarmdesk.cli.output import CONTROL
 from swarmdesk.core.errors import InputError
@@ -24,14 +26,14 @@ from swarmdesk.core.errors import InputError
 app = typer.Typer(
     help="A laboratory and paper-trading service for prediction markets.",
     no_args_is_help=True,
-    add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 app.command()(launch.simulate)
 app.command()(launch.backtest)
 app.command()(explain.explain)
-app.command()(schedules.serve)
+app.command()(service.serve)
+schedules.app.command()(service.run_due)
 for module in (interview, opinion, scenarios, packs, experiments, reports):
     app.add_typer(module.app)
 app.add_typer(runs.app, name="runs")
@@ -47,5 +49,17 @@ def main() -> None:
     try:
         app()
     except InputError as error:
-        print(f"Error: {CONTROL.sub(' ', str(error))}", file=sys.stderr)
-        sys.exit(2)
+        _fail(str(error), 2)
+    except Exception as error:
+        from sqlalchemy.exc import DatabaseError  # only now, since `--help` must be quick
+
+        if isinstance(error, DatabaseError):
+            _fail(f"The database failed: {error.orig}. `swarmdesk doctor` may say why.", 1)
+        if isinstance(error, OSError):
+            _fail(str(error), 1)
+        raise
+
+
+def _fail(cause: str, status: int) -> NoReturn:
+    print(f"Error: {CONTROL.sub(' ', cause)}", file=sys.stderr)
+    sys.exit(status)

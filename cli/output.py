@@ -57,6 +57,12 @@ def dollars(amount: float) -> str:
     return f"{'-' if amount < 0 else ''}${abs(amount):,.2f}"
 
 
+def estimate(value: float | None, interval: tuple[float, float] | None) -> str:
+    if value is None:
+        return "none"
+    return f"{value:+.1%}" + (f" ({interval[0]:+.1%} to {interval[1]:+.1%})" if interval else "")
+
+
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """A bar on a terminal; in a log, a line per stage."""

@@ -7,7 +7,7 @@ import typer
 
 from swarmdesk import engine
 from swarmdesk.cli.options import AsJson, Configs, RunName, Sets, overrides
-from swarmdesk.cli.output import dollars, progress_bar, say, show, table
+from swarmdesk.cli.output import dollars, estimate, progress_bar, say, show, table
 from swarmdesk.cli.summary import print_summary
 
 app = typer.Typer(help="Look at, finish, branch and delete runs.", no_args_is_help=True)
@@ -64,6 +64,60 @@ def fork(
             run, at=at, configs=configs or (), overrides=overrides(sets), progress=progress
         )
     show(summary, as_json, print_summary)
+
+
+@app.command()
+def compare(
+    run: RunName,
+    other: Annotated[str, typer.Argument(help="The run to set beside it.")],
+    as_json: AsJson = False,
+) -> None:
+    """What differs between two runs, and whether it is more than luck."""
+    show(engine.compare_runs(run, other), as_json, _print_comparison)
+
+
+@app.command()
+def delete(run: RunName, as_json: AsJson = False) -> None:
+    """Delete a run. Its lessons stay."""
+    show(engine.delete_run(run), as_json, _print_deleted)
+
+
+def _print_deleted(run: "engine.Summary") -> None:
+    say(f"Deleted run {run.run_id}.")
+    if run.lessons:
+        say(f"Its lessons stay in the journal {run.journal}: see `swarmdesk lessons forget`.")
+
+
+def _print_comparison(comparison: "engine.Comparison") -> None:
+    runs, changes = (comparison.first, comparison.second), comparison.settings
+    table(
+        ("", *(run.run_id for run in runs)),
+        [
+            ("World", *(f"{run.world}: {Path(run.source).name}, seed {run.seed}" for run in runs)),
+            *((each.key, f"{each.first!s:.60}", f"{each.second!s:.60}") for each in changes),
+            ("Ticks", *(f"{run.ticks:,}, {run.status}" for run in runs)),
+            ("Trades", *(f"{run.trades:,}" for run in runs)),
+            ("Profit", *(dollars(run.pnl) for run in runs)),
+            ("Skill", *(estimate(run.skill, run.skill_interval) for run in runs)),
+            ("Lessons", *(f"{run.lessons:,}" for run in runs)),
+        ],
+    )  # fmt: skip
+    say()
+    if comparison.same_digest:
+        say("They have the same digest: every decision, price and lesson agrees.", "bold")
+        return
+    if comparison.diverged_at:
+        say(f"They first differ at {comparison.diverged_at}.")
+    if paired := comparison.paired_skill:
+        low, high = paired.interval or (0, 0)
+        say(
+            f"On the {paired.markets:,} markets that both scored, the second's skill differs by "
+            f"{estimate(paired.difference, paired.interval)}: "
+            f"{'within luck' if low <= 0 <= high else 'more than luck'}.",
+            "bold",
+        )
+    else:
+        say("They have no scored market in common, so no paired difference can be given.")
 
 
 def _print_runs(runs: list["engine.Summary"]) -> None:

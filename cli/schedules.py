@@ -1,14 +1,15 @@
-"""`schedule` and `serve`."""
+"""`schedule`."""
 
-import signal
-import sys
 from typing import Annotated
 
 import typer
 
 from swarmdesk import engine
 from swarmdesk.cli.options import Agents, AsJson, Configs, Sets, Ticks, overrides
-from swarmdesk.cli.output import say, show, table
+from swarmdesk.cli.output import dollars, estimate, heading, say, show, table
+from swarmdesk.cli.summary import WORLDS
+
+RUNS_SHOWN = 10
 
 app = typer.Typer(help="Store schedules for `serve` to run.", no_args_is_help=True)
 
@@ -17,8 +18,15 @@ app = typer.Typer(help="Store schedules for `serve` to run.", no_args_is_help=Tr
 def add(
     name: str,
     every: Annotated[str | None, typer.Option(help="A number and s, m, h or d: 1h.")] = None,
-    cron: Annotated[str | None, typer.Option(help="Five cron fields, in UTC.")] = None,
+    cron: Annotated[str | None, typer.Option(help="Five cron fields.")] = None,
+    timezone: Annotated[str, typer.Option(help="That of --cron, such as Europe/Paris.")] = "UTC",
     scenario: Annotated[str, typer.Option(help="A built-in name or a TOML file.")] = "default",
+    advance: Annotated[
+        int | None, typer.Option(metavar="TICKS", help="Add this many to one run at each slot.")
+    ] = None,
+    keep: Annotated[
+        int, typer.Option(metavar="SLOTS", help="Prune what older slots stored; 0 keeps all.")
+    ] = 100,
     seed: Annotated[int, typer.Option(help="The first run's; each takes the next.")] = 0,
     agents: Agents = None,
     ticks: Ticks = None,
@@ -26,12 +34,15 @@ def add(
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
-    """Simulate at each slot, with a fresh seed and one journal."""
+    """Store a schedule. By default each slot simulates with the next seed and one journal."""
     schedule = engine.add_schedule(
         name,
         every=every,
         cron=cron,
+        timezone=timezone,
         scenario=scenario,
+        advance=advance,
+        keep=keep,
         seed=seed,
         agents=agents,
         ticks=ticks,
@@ -51,16 +62,32 @@ def list_schedules(as_json: AsJson = False) -> None:
 @app.command()
 def history(name: str, as_json: AsJson = False) -> None:
     """A schedule's slots, oldest first."""
-    show(engine.schedule_history(name), as_json, _print_slots)
+    show(engine.schedule_history(name), as_json, print_slots)
 
 
-def serve(
-    port: Annotated[int, typer.Option(min=0, max=65_535, help="0 picks a free one.")] = 8765,
-) -> None:
-    """Run the schedules until stopped."""
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda *_: sys.exit(0))
-    engine.serve(port)
+@app.command()
+def pause(name: str, as_json: AsJson = False) -> None:
+    """Let no slot fall due until the schedule is resumed."""
+    show(engine.pause_schedule(name), as_json, lambda _: say(f"Paused {name}."))
+
+
+@app.command()
+def resume(name: str, as_json: AsJson = False) -> None:
+    """Undo a pause."""
+    schedule = engine.resume_schedule(name)
+    show(schedule, as_json, lambda _: say(f"{name} is next due at {schedule.next_slot}."))
+
+
+@app.command()
+def remove(name: str, as_json: AsJson = False) -> None:
+    """Remove a schedule and its history. Its runs and lessons stay."""
+    show(engine.remove_schedule(name), as_json, lambda _: say(f"Removed {name}."))
+
+
+@app.command()
+def report(name: str, as_json: AsJson = False) -> None:
+    """How has it done, and is it getting better?"""
+    show(engine.schedule_report(name), as_json, _print_report)
 
 
 def _print_schedules(schedules: list["engine.Schedule"]) -> None:
@@ -68,22 +95,57 @@ def _print_schedules(schedules: list["engine.Schedule"]) -> None:
         say("There are no schedules. Add one with `swarmdesk schedule add NAME --every 1h`.")
         return
     table(
-        ("Name", "When", "Scenario", "Journal", "Next seed", "Next slot"),
+        ("Name", "When", "Kind", "Source", "Journal", "Next slot"),
         (
             (
-                each.name, each.cron or f"every {each.every}", each.scenario, each.journal,
-                each.next_seed, each.next_slot,
+                each.name, f"{each.cron} {each.timezone}" if each.cron else f"every {each.every}",
+                each.kind, each.source, each.journal, each.next_slot or "paused",
             )
             for each in schedules
         ),
     )  # fmt: skip
 
 
-def _print_slots(slots: list["engine.Slot"]) -> None:
+def print_slots(slots: list["engine.Slot"], none: str = "No slot has run yet.") -> None:
     if not slots:
-        say("No slot has run yet. `swarmdesk serve` runs them.")
+        say(none)
         return
     table(
-        ("Slot", "Run", "Status"),
-        ((each.slot, each.run_id, f"{each.status} {each.error}".strip()) for each in slots),
+        ("Slot", "Schedule", "Run", "Status"),
+        (
+            (each.slot, each.schedule, each.run_id, f"{each.status} {each.error}".strip())
+            for each in slots
+        ),
+    )  # fmt: skip
+
+
+def _print_report(report: "engine.ScheduleReport") -> None:
+    schedule = report.schedule
+    counts = ", ".join(f"{count:,} {status}" for status, count in report.slots.items())
+    say(f"Schedule {schedule.name}. Slots: {counts or 'none yet'}.", "bold")
+    say(WORLDS["live" if schedule.kind == "live" else "simulated"])
+    if not report.runs:
+        return
+    skills = [
+        estimate(each.value, each.interval) if each else "none"
+        for each in (report.skill, report.earlier_skill, report.later_skill, report.change)
+    ]
+    say(
+        f"\nSkill {skills[0]} over {report.units:,} {report.unit}; profit {dollars(report.pnl)}.",
+        "bold",
     )
+    say(f"Is it getting better? {report.trend.capitalize()}.", "bold")
+    if report.change:
+        say(f"Skill was {skills[1]} in the first half and {skills[2]} in the second.")
+        say(f"The change is {skills[3]}.")
+    heading(f"The latest runs, of {len(report.runs):,} that wrote {report.lessons:,} lessons")
+    table(
+        ("Slot", "Run", "Seed", "Ticks", "Profit", "Scored", "Skill"),
+        (
+            (
+                run.slot, run.run_id, run.seed, run.ticks, dollars(run.pnl), run.scored,
+                estimate(run.skill, None),
+            )
+            for run in report.runs[-RUNS_SHOWN:]
+        ),
+    )  # fmt: skip

@@ -1,33 +1,60 @@
-"""The connection to a home's database."""
+"""The connection to the database: SQLite in the home, or PostgreSQL by URL."""
 
+import os
 import sqlite3
 from functools import cache
-from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import Engine, event
+from sqlalchemy import URL, Engine, event, make_url
+from sqlalchemy.exc import ArgumentError
 from sqlmodel import SQLModel, create_engine
 
 from swarmdesk.core import folders
+from swarmdesk.core.errors import InputError
 
-BUSY_SECONDS = 60
+URL_VARIABLE = "SWARMDESK_DATABASE_URL"
+BUSY_SECONDS, CONNECT_SECONDS = 60, 10
 
 
 def database() -> Engine:
-    """The current home's database, holding every table that has been imported."""
-    return _open(folders.home(), frozenset(SQLModel.metadata.tables))
+    return _open(database_url(), frozenset(SQLModel.metadata.tables))
+
+
+def database_url() -> URL:
+    """As text, it hides its password."""
+    if not (given := os.environ.get(URL_VARIABLE)):
+        return URL.create("sqlite", database=str(folders.home() / "swarmdesk.db"))
+    try:
+        if (url := make_url(given)).get_backend_name() in ("postgres", "postgresql"):
+            return url.set(drivername="postgresql+psycopg")
+    except (ArgumentError, ValueError):
+        pass
+    raise InputError(f"{URL_VARIABLE} must look like postgresql://user:password@host:5432/name.")
 
 
 @cache
-def _open(home: Path, tables: frozenset[str]) -> Engine:
-    engine = create_engine(
-        f"sqlite:///{home / 'swarmdesk.db'}", connect_args={"timeout": BUSY_SECONDS}
-    )
-    event.listen(engine, "connect", _configure)
+def _open(url: URL, tables: frozenset[str]) -> Engine:
+    engine = _sqlite(url) if url.get_backend_name() == "sqlite" else _postgres(url)
     # Two first commands may start together, and only one may create the tables.
-    with FileLock(home / "schema.lock"):
+    with FileLock(folders.home() / "schema.lock"):
         SQLModel.metadata.create_all(engine, [SQLModel.metadata.tables[name] for name in tables])
     return engine
+
+
+def _sqlite(url: URL) -> Engine:
+    engine = create_engine(url, connect_args={"timeout": BUSY_SECONDS})
+    event.listen(engine, "connect", _configure)
+    return engine
+
+
+def _postgres(url: URL) -> Engine:
+    try:
+        # The ping lets a service outlive a restart of the server.
+        return create_engine(
+            url, pool_pre_ping=True, connect_args={"connect_timeout": CONNECT_SECONDS}
+        )
+    except ImportError as error:
+        raise InputError("PostgreSQL needs the extra: pip install '.[postgres]'.") from error
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:

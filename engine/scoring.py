@@ -84,10 +84,7 @@ def score(forecasts: Iterable[Forecast], results: Mapping[str, Result]) -> Score
     sample = tabulate(forecasts, results)
     if not sample.markets:
         return Score()
-    ours, theirs = (
-        np.bincount(sample.event, sample.weight * (stated - sample.outcome) ** 2)
-        for stated in (sample.probability, sample.price)
-    )
+    ours, theirs = errors_by_event(sample)
     brier, market_brier = float(ours.sum() / sample.markets), float(theirs.sum() / sample.markets)
     if not market_brier:  # a perfect market leaves no error to improve on
         return Score(sample.markets, brier, market_brier)
@@ -97,6 +94,16 @@ def score(forecasts: Iterable[Forecast], results: Mapping[str, Result]) -> Score
     gains, errors = resampled_sums([theirs - ours, theirs])
     skills = gains[errors > 0] / errors[errors > 0]
     return Score(sample.markets, brier, market_brier, skill, interval(skills))
+
+
+def errors_by_event(sample: Sample) -> Floats:
+    """Two rows: the forecasts' squared errors, and the market's."""
+    return np.array(
+        [
+            np.bincount(sample.event, sample.weight * (stated - sample.outcome) ** 2)
+            for stated in (sample.probability, sample.price)
+        ]
+    )
 
 
 def resampled_sums(by_event: ArrayLike) -> Floats:

@@ -9,4 +9,6 @@ settings.load_profile("seeded")
 def home(tmp_path, monkeypatch):
     """Every test gets an empty home. The cache of models and kernels is shared."""
     monkeypatch.setenv("SWARMDESK_HOME", str(tmp_path / "home"))
+    for server in ("SWARMDESK_DATABASE_URL", "SWARMDESK_CHROMA_URL"):
+        monkeypatch.delenv(server, raising=False)
     return tmp_path / "home"

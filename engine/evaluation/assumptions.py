@@ -1,14 +1,14 @@
 """What a run had to assume because its data did not say."""
 
+from collections import Counter
 from typing import Literal
 
 from pydantic import BaseModel
 
 from swarmdesk.engine.evaluation.history import History
+from swarmdesk.market.events import BY_WORDING
 from swarmdesk.market.fees import fee_schedule
 from swarmdesk.market.money import units
-
-WORDING = "wording:"
 
 
 class AssumedFees(BaseModel, frozen=True):
@@ -43,7 +43,8 @@ def assumptions(history: History) -> Assumptions:
         if bare := sum(quote.bid is None or quote.ask is None for quote in quotes):
             spread = AssumedSpread(quotes=bare, spread=venue.spread)
         depth = AssumedDepth(depth=venue.depth, impact=venue.impact)
-    grouped = sum(market.event_id.startswith(WORDING) for market in markets)
+    guessed = Counter(each.event_id for each in markets if each.event_id.startswith(BY_WORDING))
+    grouped = sum(size for size in guessed.values() if size > 1)
     return Assumptions(fees=_fees(history), spread=spread, depth=depth, grouped_by_wording=grouped)
 
 

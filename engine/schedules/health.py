@@ -1,43 +1,31 @@
-"""A loopback endpoint that says that the service is up."""
+"""How the service is doing, for a monitor."""
 
-import json
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Literal
 
-from swarmdesk.core.errors import InputError
+from pydantic import BaseModel
+from sqlalchemy.exc import OperationalError
+from sqlmodel import col
+
 from swarmdesk.engine.schedules.book import all_schedules
-
-HOST = "127.0.0.1"
-
-
-class _Health(BaseHTTPRequestHandler):
-    def do_GET(self) -> None:
-        if self.path not in ("/", "/health"):
-            self.send_error(404)
-            return
-        body = json.dumps({"status": "ok", "schedules": len(all_schedules())}).encode()
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, format: str, *args: object) -> None:
-        """A monitor asks too often for each request to be news."""
+from swarmdesk.engine.schedules.slots import slot_rows
+from swarmdesk.engine.schedules.tables import SlotRow
 
 
-@contextmanager
-def health_server(port: int) -> Iterator[str]:
-    """Yields its address. Port 0 picks a free one."""
+class Health(BaseModel, frozen=True):
+    status: Literal["ok", "failing", "no database"]
+    schedules: int = 0
+    failing: list[str] = []  # active schedules whose last slot failed
+
+
+def service_health() -> Health:
     try:
-        server = ThreadingHTTPServer((HOST, port), _Health)
-    except (OSError, OverflowError) as error:
-        raise InputError(f"Cannot listen on port {port}: {error}. Try another --port.") from error
-    with server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://{HOST}:{server.server_port}/"
-        finally:
-            server.shutdown()
+        schedules = all_schedules()
+        failing = [each.name for each in schedules if not each.paused and _failed_last(each.name)]
+    except OperationalError:
+        return Health(status="no database")
+    return Health(status="failing" if failing else "ok", schedules=len(schedules), failing=failing)
+
+
+def _failed_last(name: str) -> bool:
+    ended = slot_rows(col(SlotRow.schedule) == name, col(SlotRow.ended_at).is_not(None), latest=1)
+    return any(slot.status == "failed" for slot in ended)

@@ -1,40 +1,40 @@
-"""The daemon: one per home, running one slot at a time."""
+"""Runs the schedules: for good, or once for cron. One process does so per home."""
 
 import logging
+import os
+import subprocess
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import UTC, datetime
+from functools import partial
 
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
-from filelock import FileLock, Timeout
+from sqlalchemy.exc import OperationalError
 
-from swarmdesk.core import folders
-from swarmdesk.core.errors import InputError
-from swarmdesk.engine.schedules.book import all_schedules
-from swarmdesk.engine.schedules.health import health_server
-from swarmdesk.engine.schedules.slots import give_up_stale_slots, run_due
-from swarmdesk.engine.schedules.timing import trigger_of
+from swarmdesk.core import folders, locks
+from swarmdesk.engine.schedules import slots
+from swarmdesk.engine.schedules.book import all_schedules, schedule_by_name
+from swarmdesk.engine.schedules.slots import Slot
+from swarmdesk.engine.schedules.tables import SlotRow
+from swarmdesk.engine.schedules.timing import slots_from, trigger_of
+from swarmdesk.engine.schedules.worker import Stopped, Worker
 
-POLL_SECONDS = 1
+POLL_SECONDS = 0.5
+ON_FAILURE_SECONDS = 60
 
 log = logging.getLogger("swarmdesk")
 
 
-def serve(port: int = 8765, stop: threading.Event | None = None) -> None:
-    """Run the schedules until `stop` is set or the process is interrupted."""
-    stop, since = stop or threading.Event(), int(time.time())
-
-    def check_stop(stage: str, done: int, total: int) -> None:
-        if stop.is_set():
-            raise KeyboardInterrupt
-
-    def run_slot(name: str) -> None:
-        if not stop.is_set():
-            run_due(name, since, check_stop)
-
+def serve(
+    stop: threading.Event | None = None,
+    *,
+    on_failure: str | None = None,
+    beside: AbstractContextManager[object] | None = None,
+) -> None:
+    """Run the schedules until `stop` is set. `beside` is entered once the home is ours."""
+    stop, worker = stop or threading.Event(), Worker()
     # It warns of each overlap, which the history shows already.
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
     scheduler = BackgroundScheduler(
@@ -42,35 +42,106 @@ def serve(port: int = 8765, stop: threading.Event | None = None) -> None:
         job_defaults={"coalesce": True, "misfire_grace_time": None},
         timezone=UTC,
     )
-    with _sole_service(), health_server(port) as address:
-        give_up_stale_slots()
+    job = partial(_attend, worker=worker, on_failure=on_failure)
+    with _sole_service(), beside or nullcontext():
         scheduler.start()
-        log.info("Serving %s on %s", folders.home(), address)
+        log.info("Running the schedules of %s.", folders.home())
         try:
             while not stop.is_set():
-                for schedule in all_schedules():
-                    if not scheduler.get_job(schedule.name):
-                        scheduler.add_job(
-                            run_slot,
-                            trigger_of(schedule),
-                            [schedule.name],
-                            id=schedule.name,
-                            next_run_time=datetime.now(UTC),  # a slot may be waiting already
-                        )
+                with suppress(OperationalError):  # the jobs report a database that is away
+                    _keep_jobs_current(scheduler, job)
+                worker.retire_if_idle()
                 stop.wait(POLL_SECONDS)
         finally:
-            stop.set()
+            worker.stop()
             scheduler.shutdown()
+            log.info("Stopped.")
 
 
-@contextmanager
-def _sole_service() -> Iterator[None]:
-    lock = FileLock(folders.home() / "serve.lock", blocking=False)
+def run_due(*, on_failure: str | None = None) -> list[Slot]:
+    """Finish interrupted slots and run those that are due, as `serve` would. Returns them."""
+    if locks.is_held(slots.SERVICE_LOCK):
+        log.warning("Another process is running the schedules, so this one has nothing to do.")
+        return []
+    worker = Worker()
+    with _sole_service():
+        try:
+            ran = (_attend(schedule.name, worker, on_failure) for schedule in all_schedules())
+            return [slot for each in ran for slot in each]
+        finally:
+            worker.stop()
+
+
+def _sole_service() -> AbstractContextManager[None]:
+    refusal = f"Another `swarmdesk serve` is already running on {folders.home()}."
+    return locks.holding(slots.SERVICE_LOCK, refusal)
+
+
+def _keep_jobs_current(scheduler: BackgroundScheduler, job: partial[list[Slot]]) -> None:
+    wanted = {f"{each.name}@{each.created_at}": each for each in all_schedules() if not each.paused}
+    jobs = {each.id: each for each in scheduler.get_jobs()}
+    for gone in jobs.keys() - wanted.keys():
+        scheduler.remove_job(gone)
+    now = datetime.now(UTC)
+    for key, schedule in wanted.items():
+        if key not in jobs:
+            trigger = trigger_of(schedule)
+            scheduler.add_job(job, trigger, [schedule.name], id=key, next_run_time=now)
+        elif next(slots_from(schedule, schedule.due_from)) < now.timestamp():
+            jobs[key].modify(next_run_time=now)  # it fell due during a run, or a laptop's sleep
+
+
+def _attend(name: str, worker: Worker, on_failure: str | None) -> list[Slot]:
+    ran = []
     try:
-        lock.acquire()
-    except Timeout as error:
-        raise InputError(f"Another `swarmdesk serve` is running on {folders.home()}.") from error
+        if _active(name, worker) and (slot := slots.unfinished_slot(name)):
+            ran.append(_run_slot(slot, worker, on_failure))
+        schedule = schedule_by_name(name)
+        if (
+            schedule
+            and not worker.stopped
+            and (slot := slots.claim_slot(schedule, int(time.time())))
+        ):
+            ran.append(_run_slot(slot, worker, on_failure))
+    except Stopped:
+        log.info("%s: a restart will finish what was interrupted.", name)
+    return ran
+
+
+def _active(name: str, worker: Worker) -> bool:
+    schedule = schedule_by_name(name)
+    return schedule is not None and not schedule.paused and not worker.stopped
+
+
+def _run_slot(row: SlotRow, worker: Worker, on_failure: str | None) -> Slot:
+    title = f"{row.schedule}: slot {slots.view_slot(row).slot}"
+    log.info("%s %s run %s.", title, "resumes" if row.started_at else "starts", row.run_id)
+    slots.change_slot(row, started_at=int(time.time()))
+    error = worker.work(row.schedule)
     try:
-        yield
-    finally:
-        lock.release()
+        slots.end_slot(row, error)
+    finally:  # a full disk must still raise the alarm
+        if error:
+            log.error("%s failed. %s", title, error)
+            if on_failure:
+                _raise_the_alarm(on_failure, slots.view_slot(row), error)
+    if not error:
+        log.info("%s is done.", title)
+    return slots.view_slot(row)
+
+
+def _raise_the_alarm(command: str, slot: Slot, error: str) -> None:
+    """The details go in variables, so that no text of a market or a server is read as a command."""
+    details = {
+        "SWARMDESK_SCHEDULE": slot.schedule,
+        "SWARMDESK_SLOT": slot.slot,
+        "SWARMDESK_RUN": slot.run_id or "",
+        "SWARMDESK_ERROR": error.replace("\0", " ")[:4_000],
+    }
+    try:
+        subprocess.run(
+            command, shell=True, env=os.environ | details, stdin=subprocess.DEVNULL, stdout=2,
+            timeout=ON_FAILURE_SECONDS, check=True,
+        )  # fmt: skip
+    except subprocess.SubprocessError as failure:
+        log.error("--on-failure: %s", failure)

@@ -1,61 +1,125 @@
-"""Runs a schedule's latest slot, and accounts for those before it."""
+"""The record of slots. Each is claimed, with its run's id, before any work: none can run twice."""
 
-import logging
+import secrets
 import time
+from collections import deque
 from itertools import takewhile
 
-from sqlalchemy import insert, update
-from sqlmodel import col
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, insert, update
+from sqlmodel import Session, col, select
 
+from swarmdesk.core import locks
 from swarmdesk.core.database import database
 from swarmdesk.core.times import Time, iso
-from swarmdesk.engine.recipe import Recipe
-from swarmdesk.engine.runner import Progress, execute, new_run_id
-from swarmdesk.engine.schedules.book import find_schedule, unrecorded_from
+from swarmdesk.engine.schedules.book import find_schedule
 from swarmdesk.engine.schedules.tables import ScheduleRow, SlotRow
 from swarmdesk.engine.schedules.timing import slots_from
-from swarmdesk.engine.settings import Settings
+from swarmdesk.engine.store import reader
 
-log = logging.getLogger("swarmdesk")
-
-
-def run_due(name: str, serving_since: Time, progress: Progress) -> None:
-    """The slot is recorded before its run starts, so that no crash can make it run twice."""
-    schedule, now = find_schedule(name), time.time()
-    due = list(takewhile(lambda slot: slot <= now, slots_from(schedule, unrecorded_from(schedule))))
-    if not due:
-        return
-    run_id, seed = new_run_id(), schedule.next_seed
-    _claim(schedule, due, run_id, serving_since)
-    log.info("%s: slot %s starts run %s with seed %d.", name, iso(due[-1]), run_id, seed)
-    try:
-        settings = Settings.model_validate(schedule.settings)
-        recipe = Recipe(world="simulated", source=schedule.scenario, seed=seed, settings=settings)
-        summary = execute(recipe, progress, run_id=run_id)
-    except KeyboardInterrupt:
-        log.info("%s: run %s was interrupted.", name, run_id)
-    except Exception as error:  # one run's failure must not end the service
-        log.exception("%s: run %s failed.", name, run_id)
-        with database().begin() as connection:
-            failed = update(SlotRow).filter_by(schedule=name, due=due[-1])
-            connection.execute(failed.values(status="failed", error=str(error)))
-    else:
-        log.info("%s: run %s is done, with %d lessons.", name, run_id, summary.lessons)
+SERVICE_LOCK = "service"
+MOST_MISSED = 10_000  # rows for one spell of being down
 
 
-def give_up_stale_slots() -> None:
-    """Slots whose service ended before their run began. Call this with the service's lock held."""
+class Slot(BaseModel, frozen=True):
+    schedule: str
+    slot: str  # the due time
+    run_id: str | None
+    status: str  # its run's, or `missed` or `skipped`
+    error: str
+
+
+def schedule_history(name: str) -> list[Slot]:
+    """Oldest first."""
+    schedule = find_schedule(name)
+    slots = slot_rows(col(SlotRow.schedule) == name)
+    # A failed run may have been finished by hand since.
+    doubtful = (slot.run_id for slot in slots if slot.run_id and slot.status != "done")
+    runs = {} if schedule.long_lived else {each: reader.run_by_id(each) for each in doubtful}
+    served = locks.is_held(SERVICE_LOCK)
+    for slot in slots:
+        if (run := runs.get(slot.run_id or "")) and run.status == "done":
+            slot.status, slot.error = run.status, ""
+        elif slot.status == "running" and not served:
+            slot.status = "interrupted"
+    return [view_slot(slot) for slot in slots]
+
+
+def view_slot(row: SlotRow) -> Slot:
+    return Slot(slot=iso(row.due), **row.model_dump(include=set(Slot.model_fields)))
+
+
+def slot_rows(*conditions: ColumnElement[bool], latest: int | None = None) -> list[SlotRow]:
+    """Oldest first."""
+    query = select(SlotRow).where(*conditions).order_by(col(SlotRow.due).desc()).limit(latest)
+    with Session(database()) as session:
+        return list(session.exec(query))[::-1]
+
+
+def unfinished_slot(name: str) -> SlotRow | None:
+    slots = slot_rows(col(SlotRow.schedule) == name, col(SlotRow.status) == "running")
+    return slots[0] if slots else None
+
+
+def claim_slot(schedule: ScheduleRow, now: Time) -> SlotRow | None:
+    """Of the slots that are due, claim the latest, and account for the others."""
+    pending = takewhile(lambda slot: slot <= now, slots_from(schedule, schedule.due_from))
+    numbered = deque(enumerate(pending), maxlen=MOST_MISSED + 1)
+    if not numbered:
+        return None
+    *passed, due = (slot for _, slot in numbered)
+    rows = _passed_over(schedule.name, passed)
+    if unlisted := numbered[0][0]:
+        rows[0].error = f"{unlisted:,} more were missed before it"
+    slot, changes = _next_slot(schedule, due)
     with database().begin() as connection:
-        connection.execute(update(SlotRow).filter_by(status="running").values(status="missed"))
+        # It matches nothing if the schedule has been paused or removed since it was read.
+        unchanged = update(ScheduleRow).filter_by(
+            name=schedule.name, due_from=schedule.due_from, paused=False
+        )
+        if not connection.execute(unchanged.values(due_from=due + 1, **changes)).rowcount:
+            return None
+        connection.execute(insert(SlotRow), [row.model_dump() for row in (*rows, slot)])
+    return slot
 
 
-def _claim(schedule: ScheduleRow, due: list[Time], run_id: str, serving_since: Time) -> None:
-    slots: list[dict[str, object]] = [
-        {"due": slot, "run_id": None, "status": "missed" if slot < serving_since else "skipped"}
-        for slot in due[:-1]
+def change_slot(slot: SlotRow, **values: object) -> None:
+    slot.sqlmodel_update(values)
+    with database().begin() as connection:
+        key = {"schedule": slot.schedule, "due": slot.due}
+        connection.execute(update(SlotRow).filter_by(**key).values(values))
+
+
+def end_slot(slot: SlotRow, error: str) -> None:
+    run_id = slot.run_id if slot.run_id and reader.run_by_id(slot.run_id) else None
+    status = "failed" if error else "done"
+    change_slot(slot, status=status, error=error, run_id=run_id, ended_at=int(time.time()))
+
+
+def _passed_over(name: str, passed: list[Time]) -> list[SlotRow]:
+    """A slot was skipped if another was running then, and otherwise missed."""
+    worked = slot_rows(col(SlotRow.ended_at) >= passed[0]) if passed else []
+    busy = [range(slot.started_at or 0, (slot.ended_at or 0) + 1) for slot in worked]
+    return [
+        SlotRow(
+            schedule=name,
+            due=due,
+            status="skipped" if any(due in spell for spell in busy) else "missed",
+        )
+        for due in passed
     ]
-    slots.append({"due": due[-1], "run_id": run_id, "status": "running"})
-    with database().begin() as connection:
-        connection.execute(insert(SlotRow).values(schedule=schedule.name), slots)
-        advance = update(ScheduleRow).where(col(ScheduleRow.name) == schedule.name)
-        connection.execute(advance.values(next_seed=schedule.next_seed + 1))
+
+
+def _next_slot(schedule: ScheduleRow, due: Time) -> tuple[SlotRow, dict[str, object]]:
+    """The slot, and what claiming it changes in the schedule."""
+    run = reader.run_by_id(schedule.run_id) if schedule.run_id else None
+    slot = SlotRow(
+        schedule=schedule.name,
+        due=due,
+        status="running",
+        run_id=run.run_id if run else secrets.token_hex(6),
+        seed=run.seed if run else schedule.next_seed,
+        ticks=schedule.advance and schedule.advance + (run.ticks if run else 0),
+    )
+    run_id = slot.run_id if schedule.long_lived else None
+    return slot, {"next_seed": schedule.next_seed + (run is None), "run_id": run_id}

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from datetime import UTC
+from itertools import count
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from apscheduler.triggers.base import BaseTrigger
 from apscheduler.triggers.combining import OrTrigger
@@ -22,17 +24,29 @@ def trigger_of(schedule: ScheduleRow) -> BaseTrigger:
     """An interval's first slot is due at once."""
     if (schedule.every is None) == (schedule.cron is None):
         raise InputError("A schedule needs either --every, such as 1h, or --cron, and not both.")
+    zone = _zone(schedule.timezone)
     if schedule.cron is not None:
-        return _cron(schedule.cron)
+        return _cron(schedule.cron, zone)
     start = to_datetime(schedule.created_at)
     return IntervalTrigger(seconds=_seconds(schedule.every or ""), start_date=start, timezone=UTC)
 
 
 def slots_from(schedule: ScheduleRow, start: Time) -> Iterator[Time]:
     trigger = trigger_of(schedule)
+    hourly = schedule.cron is not None and schedule.cron.split()[1].startswith("*")
     while (due := trigger.get_next_fire_time(None, to_datetime(start))) is not None:
-        yield from_datetime(due)
-        start = from_datetime(due) + 1
+        if schedule.every is not None:  # counting is far faster, after months of being down
+            yield from count(from_datetime(due), _seconds(schedule.every))
+        if hourly or not due.fold:  # when clocks go back, a time of day comes twice
+            yield from_datetime(due)
+        start = max(start, from_datetime(due)) + 1
+
+
+def _zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise InputError(f"--timezone takes a name such as Europe/Paris, not {name!r}.") from error
 
 
 def _seconds(every: str) -> int:
@@ -45,7 +59,7 @@ def _seconds(every: str) -> int:
     return seconds
 
 
-def _cron(expression: str) -> BaseTrigger:
+def _cron(expression: str, zone: ZoneInfo) -> BaseTrigger:
     """As cron reads it. APScheduler counts weekdays from Monday, and wants both kinds of day."""
     try:
         if len(parts := expression.lower().split()) != 5:
@@ -56,7 +70,7 @@ def _cron(expression: str) -> BaseTrigger:
         choices = [{name: value} for name, value in days.items()] if either else [days]
         return OrTrigger(
             [
-                CronTrigger(minute=minute, hour=hour, month=month, timezone=UTC, **choice)
+                CronTrigger(minute=minute, hour=hour, month=month, timezone=zone, **choice)
                 for choice in choices
             ]
         )

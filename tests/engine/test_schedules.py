@@ -1,38 +1,189 @@
+import os
+import signal
+import subprocess
+import sys
 import threading
 import time
+from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 
+import psutil
 import pytest
 
 from swarmdesk import engine
 from swarmdesk.core.cells import parse_time
 from swarmdesk.core.times import iso
+from swarmdesk.engine.schedules import slots
+from swarmdesk.engine.schedules.book import change_schedule, find_schedule
 from swarmdesk.engine.schedules.tables import ScheduleRow
 from swarmdesk.engine.schedules.timing import slots_from
+from swarmdesk.engine.schedules.work import work_slot
+
+COMMAND = Path(sys.executable).with_name("swarmdesk")
+HOUR = 3_600
+
+
+def statuses(name):
+    return [slot.status for slot in engine.schedule_history(name)]
 
 
 def done(name):
     return [slot.run_id for slot in engine.schedule_history(name) if slot.status == "done"]
 
 
-def test_the_second_run_cites_a_lesson_from_the_first():
+def wait_until(condition, seconds=180):
+    deadline = time.time() + seconds
+    while not condition():
+        assert time.time() < deadline
+        time.sleep(0.05)
+
+
+@contextmanager
+def serving(**options):
     stop = threading.Event()
-    service = threading.Thread(target=engine.serve, args=(0, stop))
+    service = threading.Thread(target=engine.serve, args=(stop,), kwargs=options)
     service.start()
     try:
-        engine.add_schedule("often", every="1s", agents=50, ticks=20)
-        deadline = time.time() + 120
-        while len(done("often")) < 2 and time.time() < deadline:
-            time.sleep(0.2)
-        with pytest.raises(engine.InputError, match="Another"):
-            engine.serve(0)
+        yield
     finally:
         stop.set()
         service.join()
+
+
+def work_next_slot(name):
+    """As the service would when its time comes, but now and in this process."""
+    schedule = find_schedule(name)
+    slot = slots.claim_slot(schedule, next(slots_from(schedule, schedule.due_from)))
+    work_slot(find_schedule(name), slot)
+    slots.end_slot(slot, "")
+
+
+def test_a_service_takes_up_changes_and_outlives_a_failure(tmp_path):
+    alarm = tmp_path / "alarm"
+    with serving(on_failure=f'echo "$SWARMDESK_SCHEDULE: $SWARMDESK_ERROR" >> {alarm}'):
+        nowhere = [{"kind": "news", "tick": 1, "market": "$(exit 3)"}]
+        engine.add_schedule("broken", every="1h", overrides={"interventions": nowhere})
+        engine.add_schedule("often", every="1s", agents=50, ticks=20)
+        wait_until(lambda: len(done("often")) >= 2)
+        with pytest.raises(engine.InputError, match="Another"):
+            engine.serve()
+        assert engine.run_due() == []
+        engine.pause_schedule("often")
+        wait_until(lambda: "running" not in statuses("often"))
+        paused = statuses("often")
+        time.sleep(1.5)
+        assert statuses("often") == paused
+    assert statuses("broken") == ["failed"]
+    assert alarm.read_text().startswith("broken: ") and "$(exit 3)" in alarm.read_text()
+    assert engine.service_health().failing == ["broken"]
     first, second = done("often")[:2]
     assert [engine.get_run(run).seed for run in (first, second)] == [0, 1]
     recalled = engine.explain(second, 1).recalled
     assert {lesson.run_id for each in recalled for lesson in each.lessons} == {first}
+
+
+@pytest.mark.further
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_a_restart_finishes_what_a_signal_interrupted(stop):
+    whole = engine.simulate(agents=100, ticks=150)
+    engine.add_schedule("daily", every="1d", agents=100, ticks=150)
+    with subprocess.Popen([COMMAND, "serve", "--port", "0"]) as service:
+        try:
+            wait_until(lambda: (run := engine.get_run()).run_id != whole.run_id and run.ticks > 3)
+            workers = psutil.Process(service.pid).children()
+        finally:
+            os.kill(service.pid, stop)
+    assert service.returncode == (0 if stop == signal.SIGTERM else -stop)
+    wait_until(lambda: not any(w.is_running() and w.status() != "zombie" for w in workers), 10)
+    assert statuses("daily") == ["interrupted"]
+    assert [slot.status for slot in engine.run_due()] == ["done"]
+    assert [run.digest for run in engine.list_runs()] == [whole.digest] * 2
+
+
+def test_only_the_latest_due_slot_runs_and_the_others_say_why():
+    engine.add_schedule("hourly", every="1h")
+    start = find_schedule("hourly").created_at
+    first = slots.claim_slot(find_schedule("hourly"), start)
+    slots.change_slot(first, status="done", started_at=start, ended_at=start + 2 * HOUR + 5)
+    stale = find_schedule("hourly")
+    assert slots.claim_slot(stale, start + 5 * HOUR + 9).seed == 1
+    assert slots.claim_slot(stale, start + 5 * HOUR + 9) is None
+    assert statuses("hourly") == ["done", "skipped", "skipped", "missed", "missed", "interrupted"]
+
+
+def test_a_long_absence_is_counted_and_not_listed():
+    engine.add_schedule("fast", every="1s")
+    slots.claim_slot(find_schedule("fast"), find_schedule("fast").created_at + 50_000)
+    history = engine.schedule_history("fast")
+    assert (len(history), history[0].error) == (10_001, "40,000 more were missed before it")
+
+
+def test_no_slot_falls_due_during_a_pause():
+    engine.add_schedule("hourly", every="1h")
+    then = int(time.time()) - 10 * HOUR - 60
+    change_schedule("hourly", created_at=then, due_from=then)
+    assert engine.pause_schedule("hourly").next_slot is None
+    assert slots.claim_slot(find_schedule("hourly"), int(time.time())) is None
+    assert engine.resume_schedule("hourly").next_slot == iso(then + 11 * HOUR)
+
+
+def test_a_long_lived_run_is_the_run_that_one_go_would_make():
+    engine.add_schedule("slow", every="1h", advance=12, agents=50, keep=1)
+    for _ in range(3):
+        work_next_slot("slow")
+    (run,) = engine.list_runs()
+    whole = engine.simulate(agents=50, ticks=36)
+    assert (run.ticks, run.digest, run.skill) == (36, whole.digest, whole.skill)
+    assert done("slow") == [run.run_id] * 3
+    report = engine.schedule_report("slow")
+    assert (report.unit, report.units) == ("events", run.scored_events)
+    assert report.skill.value == pytest.approx(run.skill)
+    for lesson in engine.list_lessons(run=run.run_id):
+        assert engine.explain(run.run_id, lesson.decision_id).market_id == lesson.market_id
+
+
+@pytest.mark.xfail(reason="explain does not know pruned runs yet")
+def test_retention_keeps_summaries_lessons_and_the_decisions_that_they_cite():
+    engine.add_schedule("tidy", every="1h", agents=50, ticks=25, keep=2)
+    work_next_slot("tidy")
+    first = engine.get_run()
+    lessons = engine.list_lessons(run=first.run_id)
+    cited = {each.decision_id: engine.explain(first.run_id, each.decision_id) for each in lessons}
+    uncited = min(set(range(1, first.decisions)) - set(cited))
+    work_next_slot("tidy")
+    assert engine.explain(first.run_id, uncited)
+    work_next_slot("tidy")
+    with pytest.raises(engine.InputError, match="pruned"):
+        engine.explain(first.run_id, uncited)
+    assert cited and {number: engine.explain(first.run_id, number) for number in cited} == cited
+    assert engine.get_run(first.run_id) == first
+    assert engine.list_lessons(run=first.run_id) == lessons
+    assert engine.fork_run(first.run_id, at=0).digest == first.digest
+
+    report, runs = engine.schedule_report("tidy"), [engine.get_run(run) for run in done("tidy")]
+    ours = sum(run.brier * run.scored for run in runs)
+    theirs = sum(run.market_brier * run.scored for run in runs)
+    assert report.skill.value == pytest.approx(1 - ours / theirs)
+    assert report.pnl == pytest.approx(sum(run.pnl for run in runs))
+    assert report.trend == "too early to tell"
+
+    engine.remove_schedule("tidy")
+    assert (engine.list_schedules(), len(engine.list_runs())) == ([], 4)
+
+
+@pytest.mark.parametrize(
+    ("cron", "start", "times"),
+    [
+        ("0 9 * * *", "2026-03-28", ["03-28T08:00", "03-29T07:00", "03-30T07:00"]),
+        ("30 2 * * *", "2026-03-28", ["03-28T01:30", "03-29T01:30", "03-30T00:30"]),
+        ("30 2 * * *", "2026-10-24", ["10-24T00:30", "10-25T00:30", "10-26T01:30"]),
+        ("30 * * * *", "2026-10-25", ["10-25T00:30", "10-25T01:30", "10-25T02:30"]),
+    ],
+)
+def test_a_time_of_day_comes_once_when_the_clocks_change(cron, start, times):
+    found = slots_from(ScheduleRow(cron=cron, timezone="Europe/Paris"), parse_time(start, "start"))
+    assert [iso(slot) for slot in islice(found, 3)] == [f"2026-{each}:00Z" for each in times]
 
 
 @pytest.mark.parametrize(
@@ -45,8 +196,8 @@ def test_the_second_run_cites_a_lesson_from_the_first():
     ],
 )
 def test_cron_days_mean_what_they_mean_to_cron(cron, days):
-    slots = slots_from(ScheduleRow(cron=cron), parse_time("2026-06-01", "a Monday"))
-    assert [iso(slot) for slot in islice(slots, 3)] == [f"2026-{day}T09:00:00Z" for day in days]
+    found = slots_from(ScheduleRow(cron=cron), parse_time("2026-06-01", "a Monday"))
+    assert [iso(slot) for slot in islice(found, 3)] == [f"2026-{day}T09:00:00Z" for day in days]
 
 
 @pytest.mark.parametrize(
@@ -56,6 +207,9 @@ def test_cron_days_mean_what_they_mean_to_cron(cron, days):
         ({"every": "soon"}, "s, m, h or d"),
         ({"cron": "61 * * * *"}, "61"),
         ({"cron": "0 0 30 2 *"}, "never"),
+        ({"cron": "0 9 * * *", "timezone": "Paris"}, "Europe/Paris"),
+        ({"every": "1h", "advance": 0}, "--advance"),
+        ({"every": "1h", "keep": -1}, "--keep"),
         ({"every": "1h", "overrides": {"crowd.agent": 5}}, "crowd.agents"),
     ],
 )

@@ -1,0 +1,54 @@
+"""What a slot does. Begun again after a crash, it goes on from where it was."""
+
+from sqlmodel import col
+
+from swarmdesk.engine.recipe import Recipe, recipe_of
+from swarmdesk.engine.retention import prune_run, thin_run
+from swarmdesk.engine.runner import Diverged, execute, take_up
+from swarmdesk.engine.schedules.book import change_schedule
+from swarmdesk.engine.schedules.slots import slot_rows
+from swarmdesk.engine.schedules.tables import ScheduleRow, SlotRow
+from swarmdesk.engine.settings import Settings
+from swarmdesk.engine.store import reader
+from swarmdesk.engine.store.tables import RunRow
+
+PRUNED_AT_ONCE = 20
+
+
+def work_slot(schedule: ScheduleRow, slot: SlotRow) -> None:
+    _make_room(schedule)  # first, since the disk may be full
+    run = reader.run_by_id(slot.run_id or "")
+    recipe = _recipe(schedule, slot, run)
+    if run is None:
+        execute(recipe, run_id=slot.run_id, long_lived=schedule.long_lived)
+    elif schedule.long_lived or run.status != "done":
+        try:
+            take_up(run, recipe, long_lived=schedule.long_lived)
+        except Diverged:
+            change_schedule(schedule.name, run_id=None)  # the next slot begins a new run
+            raise
+
+
+def _recipe(schedule: ScheduleRow, slot: SlotRow, run: RunRow | None) -> Recipe:
+    settings = Settings.model_validate(schedule.settings)
+    if slot.ticks:
+        length = settings.run.model_copy(update={"ticks": slot.ticks})
+        settings = settings.model_copy(update={"run": length})
+    if run:
+        return recipe_of(run).model_copy(update={"settings": settings})
+    return Recipe(world="simulated", source=schedule.source, seed=slot.seed, settings=settings)
+
+
+def _make_room(schedule: ScheduleRow) -> None:
+    """Leave whole only what the latest `keep` slots did, the one about to run among them."""
+    if not schedule.keep:
+        return
+    worked = col(SlotRow.schedule) == schedule.name, col(SlotRow.run_id).is_not(None)
+    slots = slot_rows(*worked, latest=schedule.keep + PRUNED_AT_ONCE)
+    old = {slot.run_id: slot for slot in slots[: -schedule.keep]}
+    for run_id, slot in old.items():
+        run = reader.run_by_id(run_id or "")
+        if run and schedule.long_lived:
+            thin_run(run, slot.ticks or 0)
+        elif run and not run.pruned and run.status != "running":
+            prune_run(run)
