@@ -35,6 +35,7 @@ class Reach(NamedTuple):
     market_id: str
     author: str
     known_at: Time
+    argument: int  # tells apart an author's posts of one moment
     stance: float
     readers: int  # in the panel
     moved: float  # their probabilities of YES, summed with signs
@@ -135,9 +136,9 @@ def _reaches(crowd: Crowd, read: Array, moved: Array, names: dict[int, str]) -> 
         reaches.append(
             Reach(
                 platforms.markets[post["topic"]].market_id, names[int(post["author"])],
-                int(post["time"]), round(float(post["stance"]), 3), int(readers[place]),
-                round(float(totals[place]), 4), int(post["up"]), int(post["down"]),
-                int(post["reposts"]),
+                int(post["time"]), int(post["argument"]), round(float(post["stance"]), 3),
+                int(readers[place]), round(float(totals[place]), 4), int(post["up"]),
+                int(post["down"]), int(post["reposts"]),
             )
         )  # fmt: skip
     return reaches
