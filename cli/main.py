@@ -7,6 +7,7 @@ from typing import NoReturn
 import typer
 
 from swarmdesk.cli import (
+    doctor,
     experiments,
     explain,
     interview,
@@ -32,6 +33,7 @@ app = typer.Typer(
 app.command()(launch.simulate)
 app.command()(launch.backtest)
 app.command()(explain.explain)
+app.command()(doctor.doctor)
 app.command()(service.serve)
 schedules.app.command()(service.run_due)
 for module in (interview, opinion, scenarios, packs, experiments, reports):

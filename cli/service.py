@@ -4,6 +4,8 @@ import logging
 import signal
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -22,6 +24,10 @@ log = logging.getLogger("swarmdesk")
 
 def serve(
     port: Annotated[int, typer.Option(min=0, max=65_535, help="0 picks a free one.")] = 8765,
+    host: Annotated[str, typer.Option(help="Any but loopback needs a token.")] = "127.0.0.1",
+    token: Annotated[
+        str | None, typer.Option(envvar="SWARMDESK_TOKEN", help="The dashboard's password.")
+    ] = None,
     on_failure: OnFailure = None,
 ) -> None:
     """Run the schedules and the dashboard until stopped."""
@@ -30,7 +36,7 @@ def serve(
     for number in (signal.SIGINT, signal.SIGTERM):
         # From a thread: the handler may interrupt a wait that holds the event's own lock.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
-    engine.serve(stop, on_failure=on_failure)
+    engine.serve(stop, on_failure=on_failure, beside=_dashboard(host, port, token))
 
 
 def run_due(on_failure: OnFailure = None, as_json: AsJson = False) -> None:
@@ -40,6 +46,15 @@ def run_due(on_failure: OnFailure = None, as_json: AsJson = False) -> None:
     show(slots, as_json, lambda _: print_slots(slots, "No slot was run."))
     if any(slot.status == "failed" for slot in slots):
         raise typer.Exit(1)
+
+
+@contextmanager
+def _dashboard(host: str, port: int, token: str | None) -> Iterator[None]:
+    from swarmdesk.report.dashboard import serving
+
+    with serving(host, port, token) as address:
+        log.info("The dashboard is at %s", address)
+        yield
 
 
 def _date_the_log() -> None:

@@ -1,4 +1,6 @@
 from .arguments import InputError as InputError
+from .checkup import Check as Check
+from .checkup import doctor as doctor
 from .comparison import Comparison as Comparison
 from .comparison import compare_runs as compare_runs
 from .explanation import Explanation as Explanation

@@ -16,9 +16,9 @@ from swarmdesk.engine.store.tables import RunRow
 Item = TypeVar("Item")
 
 
-def all_runs() -> list[RunRow]:
+def all_runs(limit: int | None = None, offset: int = 0) -> list[RunRow]:
     """Newest first."""
-    return _runs()
+    return _runs(limit=limit, offset=offset)
 
 
 def find_run(name: str) -> RunRow:
@@ -69,10 +69,12 @@ def check_whole(run: RunRow) -> None:
         )
 
 
-def _runs(*conditions: ColumnElement[bool], limit: int | None = None) -> list[RunRow]:
+def _runs(
+    *conditions: ColumnElement[bool], limit: int | None = None, offset: int = 0
+) -> list[RunRow]:
     query = select(RunRow).where(*conditions).order_by(col(RunRow.number).desc()).limit(limit)
     with Session(database()) as session:
-        runs = list(session.exec(query))
+        runs = list(session.exec(query.offset(offset)))
         for run in runs:
             if run.status == "running" and not locks.is_held(run.run_id):
                 session.refresh(run)  # it may have ended since the query

@@ -1,0 +1,103 @@
+"""Real processes, really killed."""
+
+import random
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from swarmdesk import engine
+from swarmdesk.core.cells import parse_time
+
+pytestmark = pytest.mark.further
+
+COMMAND = Path(sys.executable).with_name("swarmdesk")
+SMALL = {"agents": 100, "ticks": 40}
+VICTIM = f"""
+import chromadb, scipy.stats
+from swarmdesk import engine
+from swarmdesk.engine import runner
+
+runner.CHECKPOINT_SECONDS, runner.CHECKPOINT_SHARE = 0.05, 0.5
+def progress(stage, done, total):
+    if (stage, done) == ("Ticks", 0):
+        print(flush=True)
+engine.simulate(**{SMALL}, progress=progress)
+print(flush=True)
+"""
+
+
+def victim():
+    process = subprocess.Popen([sys.executable, "-c", VICTIM], stdout=subprocess.PIPE)
+    assert process.stdout.readline()
+    return process
+
+
+def found(run):
+    return sorted(each.lesson for each in engine.list_lessons(run=run.run_id, limit=10_000))
+
+
+def test_a_run_killed_at_fifty_moments_resumes_to_the_same_digest():
+    whole = engine.simulate(**SMALL)
+    with victim() as process:
+        started = time.perf_counter()
+        process.stdout.readline()
+        length = time.perf_counter() - started
+    luck, stopped_at = random.Random(0), set()
+    for _ in range(50):
+        with victim() as process:
+            time.sleep(luck.uniform(0, length))
+            process.kill()
+        stopped_at.add(engine.get_run().ticks)
+        run = engine.resume_run()
+        assert (run.digest, run.pnl, found(run)) == (whole.digest, whole.pnl, found(whole))
+        assert engine.search_lessons("election", run=run.run_id)
+    assert len(stopped_at) > 10
+
+
+def test_a_disk_that_fills_up_loses_nothing(home):
+    earlier = engine.simulate(**SMALL)
+    room = sum(path.stat().st_size for path in home.glob("swarmdesk.db*")) + 300_000
+    full = subprocess.run(
+        [COMMAND, "simulate", "--agents", "100", "--ticks", "400"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        capture_output=True,
+        text=True,
+    )
+    assert full.returncode == 1
+    assert "runs resume" in full.stderr and "Traceback" not in full.stderr
+    stopped, kept = engine.list_runs()
+    assert kept == earlier and 0 < stopped.ticks < 400
+    assert engine.search_lessons("election", run=earlier.run_id)
+    ticks = stopped.ticks + 5
+    resumed = engine.resume_run(overrides={"run.ticks": ticks})
+    assert resumed.digest == engine.simulate(agents=100, ticks=ticks).digest
+
+
+def test_a_service_killed_at_random_repeats_no_slot_and_loses_none():
+    engine.simulate(agents=20, ticks=20)
+    engine.add_schedule("often", every="1s", agents=20, ticks=20, seed=1)
+    luck = random.Random(0)
+    while len(engine.schedule_history("often")) < 100:
+        with subprocess.Popen([COMMAND, "serve", "--port", "0"]) as service:
+            try:
+                deadline = time.time() + luck.uniform(1, 20)
+                if luck.random() < 0.3:
+                    assert engine.backtest("sample", agents=20).status == "done"
+                assert engine.search_lessons("election")
+                time.sleep(max(0, deadline - time.time()))
+            finally:
+                service.kill()
+    engine.run_due()
+
+    history = engine.schedule_history("often")
+    due = [parse_time(slot.slot, "slot") for slot in history]
+    assert due == list(range(due[0], due[0] + len(due)))
+    assert {slot.status for slot in history} <= {"done", "missed", "skipped"}
+    runs = [run for run in engine.list_runs()[::-1] if run.journal == "often"]
+    assert [run.run_id for run in runs] == [each.run_id for each in history if each.run_id]
+    assert [(run.seed, run.status) for run in runs] == [(n + 1, "done") for n in range(len(runs))]
+    assert len(runs) >= 5

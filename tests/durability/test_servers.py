@@ -1,0 +1,104 @@
+"""Debian's PostgreSQL and `chroma run`, on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+import pytest
+
+from swarmdesk import engine
+from swarmdesk.core.database import database
+
+pytestmark = pytest.mark.further
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@pytest.fixture
+def postgres():
+    programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
+    owner = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+    port = free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        if owner:
+            shutil.chown(folder, owner)
+
+        def run(program, *arguments):
+            command = [programs / program, "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, user=owner, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        run("initdb", "--auth=trust", "--username=desk", "--encoding=UTF8", "--no-sync")
+        run("pg_ctl", "-o", f"-h 127.0.0.1 -p {port} -k {folder}", "-l", "log", "start")
+        try:
+            yield f"postgresql://desk@127.0.0.1:{port}/postgres"
+            database().dispose()
+        finally:
+            run("pg_ctl", "-m", "immediate", "stop")
+
+
+@pytest.fixture
+def chroma(tmp_path):
+    port = free_port()
+    program, url = Path(sys.executable).with_name("chroma"), f"http://127.0.0.1:{port}"
+    command = [program, "run", "--path", tmp_path / "chroma", "--host", "127.0.0.1"]
+    with subprocess.Popen([*command, "--port", str(port)], stdout=subprocess.DEVNULL) as server:
+        try:
+            for _ in range(600):
+                try:
+                    httpx.get(f"{url}/api/v2/heartbeat", trust_env=False)
+                    break
+                except httpx.TransportError:
+                    time.sleep(0.1)
+            yield url
+        finally:
+            server.kill()
+
+
+def a_working_day(folder):
+    """What each kind of command returns, less ids and times."""
+    shared = {"agents": 100, "ticks": 40, "overrides": {"memory.journal": "desk"}}
+    runs = [engine.simulate(seed=seed, **shared) for seed in (1, 2)]
+    runs.append(engine.fork_run(at=20, overrides={"debate.rounds": 0}))
+    runs.append(engine.resume_run(overrides={"run.ticks": 45}))
+    engine.export_run(runs[0].run_id, folder)
+    runs.append(engine.backtest(folder, agents=20))
+    engine.add_schedule("nightly", every="1d", agents=20, ticks=20)
+    runs += [engine.get_run(slot.run_id) for slot in engine.run_due()]
+    engine.delete_run(runs[-1].run_id)
+    lessons = engine.search_lessons("election", journal="desk", limit=3)
+    assert len(runs) == 6 and lessons
+    return (
+        [(run.digest, run.pnl, run.lessons, run.decisions) for run in runs],
+        [lesson.score for lesson in lessons],
+        engine.explain(runs[1].run_id).ruling,
+    )
+
+
+def test_the_servers_give_what_the_embedded_stores_give(postgres, chroma, tmp_path, monkeypatch):
+    embedded = a_working_day(tmp_path / "first")
+    monkeypatch.setenv("SWARMDESK_DATABASE_URL", postgres)
+    monkeypatch.setenv("SWARMDESK_CHROMA_URL", chroma)
+    monkeypatch.setenv("SWARMDESK_HOME", str(tmp_path / "one machine"))
+    assert a_working_day(tmp_path / "second") == embedded
+    assert not (tmp_path / "one machine" / "swarmdesk.db").exists()
+    assert not (tmp_path / "one machine" / "index").exists()
+
+    seen = []
+
+    def look_from_another_machine(stage, done, total):
+        if (stage, done) == ("Ticks", 1):
+            with monkeypatch.context() as elsewhere:
+                elsewhere.setenv("SWARMDESK_HOME", str(tmp_path / "another"))
+                seen.append(engine.get_run().status)
+
+    engine.simulate(agents=20, ticks=2, progress=look_from_another_machine)
+    assert seen == ["running"]
