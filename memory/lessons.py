@@ -6,7 +6,7 @@ from typing import Literal
 from swarmdesk.core.times import Time
 
 Role = Literal["bull", "bear", "manager", "aggressive", "conservative", "neutral", "portfolio"]
-WorldKind = Literal["simulated", "recorded"]
+WorldKind = Literal["simulated", "recorded", "live"]
 Occasion = Literal["resolution", "exit"]
 
 
