@@ -15,6 +15,9 @@ def simulate(
     seed: Seed = 0,
     agents: Agents = None,
     ticks: Ticks = None,
+    seeds: Annotated[
+        int | None, typer.Option(help="For a what-if: how many seeds its range spans.")
+    ] = None,
     configs: Configs = None,
     sets: Sets = None,
     as_json: AsJson = False,
@@ -26,6 +29,7 @@ def simulate(
             seed=seed,
             agents=agents,
             ticks=ticks,
+            seeds=seeds,
             configs=configs or (),
             overrides=overrides(sets),
             progress=progress,

@@ -40,12 +40,14 @@ def user_layers(
     overrides: Mapping[str, object] | None,
     agents: int | None,
     ticks: int | None,
+    seeds: int | None = None,
 ) -> list[Layer]:
     flags = [
         Layer(flag, {key: value})
         for flag, key, value in (
             ("--agents", "crowd.agents", agents),
             ("--ticks", "run.ticks", ticks),
+            ("--seeds", "world.seeds", seeds),
         )
         if value is not None
     ]

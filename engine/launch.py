@@ -17,16 +17,33 @@ def simulate(
     seed: int = 0,
     agents: int | None = None,
     ticks: int | None = None,
+    seeds: int | None = None,
     configs: Sequence[str | Path] = (),
     overrides: Mapping[str, object] | None = None,
     progress: Progress | None = None,
 ) -> Summary:
-    """Run a simulated world: a built-in scenario, or a TOML file."""
+    """Run a simulated world: a built-in scenario, or a TOML file.
+
+    A what-if runs `seeds` times, from `seed` up. The run of `seed` comes last, and its summary
+    holds the range over them all.
+    """
     settings = combine(
-        [*scenario_layers(scenario), *user_layers(configs, overrides, agents, ticks)]
+        [*scenario_layers(scenario), *user_layers(configs, overrides, agents, ticks, seeds)]
     )
     recipe = Recipe(world="simulated", source=str(scenario), seed=seed, settings=settings)
-    return execute(recipe, progress)
+    count, companions = settings.world.seeds, list[str]()
+    if count == 1:
+        return execute(recipe, progress)
+
+    def report(stage: str, done: int, total: int) -> None:
+        if progress:
+            progress("Seeds", len(companions), count)
+
+    check_seed(seed)
+    check_seed(seed + count - 1)
+    for other in range(seed + 1, seed + count):
+        companions.append(execute(recipe.model_copy(update={"seed": other}), report).run_id)
+    return execute(recipe.model_copy(update={"companions": companions}), report)
 
 
 def backtest(

@@ -14,6 +14,7 @@ from swarmdesk.engine.packs.generated import sample_pack
 from swarmdesk.engine.packs.reader import read_pack
 from swarmdesk.engine.settings import MAX_TICKS, Settings
 from swarmdesk.engine.store.tables import RunRow
+from swarmdesk.engine.what_if.world import what_if_world
 from swarmdesk.engine.worlds.recorded import replay
 from swarmdesk.engine.worlds.simulated import simulated_world
 from swarmdesk.engine.worlds.world import World
@@ -47,6 +48,7 @@ class Recipe(BaseModel, frozen=True):
     score_from: Time | None = None
     earlier: list[Stage] = []
     pin: JournalPin | None = None
+    companions: list[str] = []  # the runs of a what-if's other seeds
 
     def settings_at(self, tick: int) -> Settings:
         staged = (stage.settings for stage in self.earlier if tick < stage.until_tick)
@@ -67,7 +69,8 @@ def recipe_of(run: RunRow) -> Recipe:
 
 def build_world(recipe: Recipe) -> World:
     if recipe.world == "simulated":
-        return simulated_world(recipe.seed, recipe.settings)
+        build = simulated_world if recipe.settings.world.question is None else what_if_world
+        return build(recipe.seed, recipe.settings)
     pack = sample_pack() if recipe.source == SAMPLE else read_pack(Path(recipe.source))
     world = replay(pack, recipe.settings.run.tick_seconds, recipe.start, recipe.until)
     if (ticks := recipe.settings.run.ticks) and ticks < len(world.clock):

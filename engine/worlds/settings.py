@@ -5,6 +5,14 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from swarmdesk.core.settings import Section
+from swarmdesk.engine.what_if.settings import (
+    MAX_ENTITIES,
+    Claim,
+    Entity,
+    Passage,
+    Relation,
+    check_references,
+)
 
 
 class Subject(Section):
@@ -47,8 +55,37 @@ class WorldSettings(Section):
     places: list[str] = Field(["Avonlea"], min_length=1, description="They fill in the questions")
     subjects: list[Subject] = Field([], description="What the markets are about")
 
+    question: str | None = Field(
+        None,
+        min_length=1,
+        max_length=500,
+        description="Makes the world a what-if on this one question, in place of all the above",
+    )
+    price: float = Field(0.5, ge=0.01, le=0.99, description="A what-if's opening price")
+    seeds: int = Field(1, ge=1, le=100, description="How many seeds `simulate` runs of a what-if")
+    loyalty: float = Field(
+        0.5, ge=0, le=1, description="The share of the crowd that takes its lead from an account"
+    )
+    doubt: float = Field(
+        0.3, ge=0, le=2, description="How far each seed varies the accounts' and claims' stances"
+    )
+    entities: list[Entity] = Field([], max_length=MAX_ENTITIES, description="The graph's nodes")
+    relations: list[Relation] = Field([], max_length=2_000, description="The graph's edges")
+    claims: list[Claim] = Field([], max_length=2_000, description="The opening posts")
+    passages: list[Passage] = Field([], max_length=5_000, description="The text that they cite")
+
     @model_validator(mode="after")
     def _lives_are_ordered(self) -> Self:
         if self.shortest > self.longest:
             raise ValueError(f"shortest ({self.shortest}) is above longest ({self.longest})")
+        return self
+
+    @model_validator(mode="after")
+    def _the_what_if_is_whole(self) -> Self:
+        if self.question is None and (self.entities or self.claims or self.seeds > 1):
+            raise ValueError(
+                "entities, claims and seeds belong to a what-if, which needs world.question; "
+                "`swarmdesk experiment` runs other scenarios over several seeds"
+            )
+        check_references(self.entities, self.relations, self.claims, self.passages)
         return self

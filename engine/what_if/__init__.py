@@ -1,0 +1,1 @@
+"""A world drawn from documents: one question, its stakeholders, and no hidden truth."""
