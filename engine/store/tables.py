@@ -80,6 +80,7 @@ class QuoteRow(_Entry, table=True):
     bid: int | None
     ask: int | None
     volume: int | None = Field(sa_type=BigInteger)
+    book: str = ""
 
 
 class PostRow(_Entry, table=True):
