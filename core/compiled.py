@@ -1,5 +1,7 @@
 """Compiled kernels: how they are built, how they draw, and how they share the cores."""
 
+import math
+import os
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +24,7 @@ Record = Any  # one row of a structured array
 # numba checks a signed index for being negative, which costs a tight loop a fifth of its time.
 at = np.uint64
 
-BLOCK = 2_048  # agents per task: enough to hide the cost of a call from Python
+BLOCK = 4_096  # agents per task, at most: enough to hide the cost of a call from Python
 LARGE_BLOCK = 32_768  # for kernels that do little per agent
 
 
@@ -92,6 +94,8 @@ def stirred(luck: int) -> int:
 
 def in_blocks(work: Callable[[int, int], Result], count: int, size: int = BLOCK) -> list[Result]:
     """`work(start, stop)` for each block, in order. The blocks are the same on any thread count."""
+    if count > size:  # equal blocks, and an even number, so that no thread waits for the last
+        size = math.ceil(count / (2 * math.ceil(count / (2 * size))))
     starts = range(0, count, size)
     threads = min(numba.config.NUMBA_NUM_THREADS, len(starts))
 
@@ -100,8 +104,13 @@ def in_blocks(work: Callable[[int, int], Result], count: int, size: int = BLOCK)
 
     if threads <= 1:
         return [block(start) for start in starts]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(block, starts))
+    return list(_workers(os.getpid()).map(block, starts))
+
+
+@cache
+def _workers(process: int) -> ThreadPoolExecutor:
+    """One pool per process: a fork inherits the pool, but not its threads."""
+    return ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, "kernels")
 
 
 def as_records(rows: Sequence[Mapping[str, object]]) -> Array:

@@ -6,6 +6,7 @@ from swarmdesk.feeds.posts import Platform
 
 POLYMARKET, NEWS, TWITTER, REDDIT = range(4)
 PLATFORMS: tuple[Platform, ...] = ("polymarket", "news", "twitter", "reddit")
+SITES = 2  # the last two, where agents write
 ORIGINAL, QUOTE, AGREEMENT, OBJECTION = range(4)  # a post's form; the last two are comments
 BROWSE, SEARCH, TRENDS = range(3)  # what a reader came for
 

@@ -67,7 +67,7 @@ class Platforms:
         posts["author"] = [self.account_of(post) for post in sources]
         posts["reason"] = NOBODY
         posts["platform"] = [PLATFORMS.index(post.platform) for post in sources]
-        posts["community"] = [self._community(post.community) for post in sources]
+        posts["community"] = [self._community(post.community or post.text) for post in sources]
         posts["up"], posts["down"] = np.maximum(likes, 0), np.maximum(-likes, 0)
         posts["topic"] = [self.topics[mention.market_id] for mention in mentions]
         posts["argument"] = [_argument(mention) for mention in mentions]
@@ -104,6 +104,7 @@ class Platforms:
         return account
 
     def _community(self, name: str) -> int:
+        """What is addressed to none of ours is spread evenly over them."""
         names = self.settings.communities
         return names.index(name) if name in names else zlib.crc32(name.encode()) % len(names)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmdesk.core.compiled import Array, kernel
-from swarmdesk.feeds.layout import AGREEMENT, CARD, NOBODY, POLYMARKET, REDDIT
+from swarmdesk.feeds.layout import AGREEMENT, CARD, NOBODY, POLYMARKET, SITES, TWITTER
 from swarmdesk.feeds.platforms import Platforms
 from swarmdesk.feeds.settings import Recommender
 
@@ -18,7 +18,8 @@ THREAD_SHOWN = 255
 
 
 class Listings(NamedTuple):
-    """Best first: a list per topic and channel (a platform or a community), then the threads."""
+    """Best first: a list per topic and channel (prices, news, or a community's corner of a
+    site), then the threads."""
 
     cards: Array
     starts: Array  # list k is cards[starts[k] : starts[k + 1]]; k = topic × channels + channel
@@ -49,7 +50,7 @@ def controversial(up: Array, down: Array) -> Array:
 
 
 def rank_posts(platforms: Platforms) -> Listings:
-    posts, channels = platforms.posts, REDDIT + len(platforms.settings.communities)
+    posts, channels = platforms.posts, TWITTER + SITES * len(platforms.settings.communities)
     shelves = len(platforms.markets) * channels
     silenced = np.zeros(len(platforms.tweeted), np.bool_)
     silenced[list(platforms.silenced)] = True
@@ -102,7 +103,7 @@ def _deal(
     starts = np.zeros(hidden + 3, np.int32)
     for index in range(len(posts)):
         post = posts[index]
-        channel = post.platform + (post.community if post.platform == REDDIT else 0)
+        channel = post.platform + (SITES * post.community if post.platform >= TWITTER else 0)
         lists[index] = post.topic * channels + channel
         if post.form >= AGREEMENT:
             lists[index] = shelves + post.thread - retired if post.thread >= retired else hidden

@@ -14,6 +14,7 @@ from swarmdesk.feeds.layout import (
     POLYMARKET,
     REDDIT,
     SEARCH,
+    SITES,
     TWITTER,
 )
 from swarmdesk.feeds.ranking import Listings
@@ -176,7 +177,7 @@ def _threads(
         if card.comment_count:
             luck = stirred(luck)
             comment = card.comments + _rank(card.comment_count, attention, luck)
-            if not account.reads[cards[at(comment)].platform]:  # news is discussed on Twitter
+            if not account.reads[cards[at(comment)].platform]:  # news is discussed on both
                 continue
             filled = _show(feed, filled, visit, account, cards, comment)
             if filled >= stop:
@@ -203,13 +204,13 @@ def _browse(
     cards, starts = listings.cards, listings.starts
     tries = topics if platform == NEWS else TRIES * (stop - filled) * min(topics, 1)
     turn = first + (((luck >> 16) & 0xFFFF) * topics >> 16)
-    communities, home = listings.channels - REDDIT, account.community
+    communities, home = (listings.channels - TWITTER) // SITES, account.community
     for attempt in range(tries):
         turn = turn + 1 if turn + 1 < first + topics else first
         shelf, luck = visit.shelves[at(turn)] + platform, stirred(luck)
-        if platform == REDDIT:
+        if platform >= TWITTER:
             elsewhere = ((luck >> 10) & 1_023) * communities >> 10
-            shelf += elsewhere + (home - elsewhere) * (luck & 1_023 < at_home)
+            shelf += SITES * (elsewhere + (home - elsewhere) * (luck & 1_023 < at_home))
         start = starts[at(shelf)]
         length = starts[at(shelf + 1)] - start
         if platform == POLYMARKET:  # the newest price of each market, then the one before

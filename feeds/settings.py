@@ -32,7 +32,7 @@ class FeedSettings(Section):
         ["PredictionMarkets", "Forecasting"],
         min_length=1,
         max_length=32,
-        description="Reddit communities; each agent has one as its home",
+        description="Subreddits, and circles on Twitter; each agent has one as its home",
     )
     homophily: float = Field(
         0.3, ge=0, le=1, description="How often an agent follows and browses within its community"

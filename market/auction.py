@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from functools import cache
 
 from swarmdesk.core.compiled import Array
 from swarmdesk.market.ledger import FEES
@@ -33,6 +34,7 @@ def clear(venue: Venue, account: str, market_id: str, bids: Array, offers: Array
         return Clearing(1, int(bids.sum()), int(offers.sum()), 0, 0, 0, 0, ())
     demand, supply = bids[::-1].cumsum()[::-1].tolist(), offers.cumsum().tolist()
 
+    @cache
     def room(level: int, token: Token) -> int:
         return venue.depth(market_id, "buy", token, price_of(token, level * LEVEL)) // ONE
 
@@ -41,7 +43,9 @@ def clear(venue: Venue, account: str, market_id: str, bids: Array, offers: Array
         return bought, min(supply[level], demand[level] + room(level, "no"))
 
     def oversupplied(level: int) -> bool:
-        return bool(demand[level] + room(level, "no") <= supply[level] + room(level, "yes"))
+        """The venue has room on one side at most, and only one side could change the answer."""
+        excess = demand[level] - supply[level]
+        return bool(excess <= room(level, "yes") if excess > 0 else room(level, "no") <= -excess)
 
     crossing = bisect_left(range(LEVELS), True, 1, LEVELS - 1, key=oversupplied)
     level = max(crossing, max(1, crossing - 1), key=lambda level: max(traded(level)))

@@ -44,7 +44,7 @@ def take_round(crowd: Crowd, venue: Venue, step: int) -> Round:
     tables = (crowd.topics, crowd.types, crowd.rules)
     stage = rounds.Stage(
         minds, platforms.accounts, platforms.posts, listings.cards, *tables, platforms.retired,
-        tick, act_key,
+        act_key,
     )  # fmt: skip
     names = (
         trace.name_posts(platforms.posts) if feeds.keep_trace or feeds.trace else trace.NO_READINGS
@@ -78,7 +78,9 @@ def take_round(crowd: Crowd, venue: Venue, step: int) -> Round:
     count_votes(votes, platforms.posts, minds, crowd.rules)
     platforms.repost(reposts["agent"], reposts["post"])
     drafts["time"] = platforms.now
-    platforms.add(drafts)
+    # Ties in rank go to the latest post. In order of id, the same few agents would always win.
+    first = np.searchsorted(drafts["author"], act_key % len(minds))
+    platforms.add(joined([drafts[first:], drafts[:first]]))
     fills, volumes = trading.trade(minds, intents, platforms.markets, venue)
     actions = {name: int(counts[name].sum()) for name in ACTIONS}
     actions["searches"] = int(np.count_nonzero(errands == SEARCH))
@@ -94,7 +96,10 @@ def _see_prices(crowd: Crowd, venue: Venue) -> None:
     if crowd.platforms.settings.price_feedback:
         before = crowd.topics["price"][topics]
         moves = [logit(new) - logit(old) for new, old in zip(prices, before, strict=True)]
-        crowd.topics["move"][topics] = moves
+        earlier = crowd.settings.trend_memory * crowd.topics["move"][topics]
+        crowd.topics["move"][topics] = earlier + moves
+    else:  # a fork may have switched the feed off in mid-move
+        crowd.topics["move"] = 0
     crowd.topics["price"][topics] = prices
     if crowd.trades:
         fees = [units(venue.fees(market_id).on(ONE, ONE // 2)) for market_id in markets]

@@ -73,7 +73,8 @@ class Crowd:
                 calls[platforms.account_of(mention.post)] = 1 if mention.stance > 0 else -1
         for market_id, probability in tips.items():
             topic = self.topics[platforms.topics[market_id]]
-            topic["tip"], topic["tip_tick"] = logit(probability), platforms.tick
+            topic["tip"] = logit(probability)
+            topic["tip_key"] = key(self.seed, "crowd.tip", market_id, platforms.tick)
 
     def settle(self, resolution: Resolution, announced: bool) -> None:
         """Pay out. Those who read of the outcome also learn who was right."""

@@ -30,7 +30,6 @@ MIND = np.dtype(
         ("seen", np.uint16, SEEN),
         ("ballot", np.int32, BALLOTS),  # a ring of the serials of posts voted on
         ("ballot_side", np.int8, BALLOTS),  # 1, −1, or 0 once undone
-        ("last_round", np.int32),
         ("mission", np.int32),  # the topic that a campaign has it push
         ("next_ballot", np.int8),
         ("peak_hour", np.int8),
@@ -42,10 +41,10 @@ MIND = np.dtype(
 TOPIC = np.dtype(
     [
         ("price", np.float64),
-        ("move", np.float64),  # the last move in log-odds, as the price feed told it
+        ("move", np.float64),  # the recent move in log-odds, as the price feed told it
         ("fee", np.float64),  # the most that a share can cost in fees
         ("tip", np.float64),  # the latest private news, as log-odds of YES
-        ("tip_tick", np.int32),
+        ("tip_key", np.int64),  # keys how each agent mishears it; NOBODY before the first
         ("argument", np.int32),  # the first of its stock arguments
     ],
     align=True,

@@ -29,7 +29,6 @@ def new_minds(seed: int, settings: CrowdSettings) -> Array:
     minds["topic"] = minds["author"] = minds["ballot"] = minds["mission"] = NOBODY
     minds["trust"] = settings.belief.stranger_trust
     minds["cash"] = micros(settings.bankroll)
-    minds["last_round"] = -1
     return minds
 
 

@@ -12,7 +12,7 @@ HALF_SWAY = 3  # the score that sways a voter half as much as any score can
 TIP_NOISE = 0.3  # the range of one listener's mishearing, in log-odds
 
 # Each use of `draw` has its own turns, so that one choice never shifts another.
-TIP_TURN, FEEL_TURN = 0, 256
+FEEL_TURN = 256
 
 
 @helper
@@ -46,11 +46,14 @@ def read_feed(
 
 
 @helper
-def hear_tips(mind: Record, topics: Array, key: int, agent: int) -> None:
+def recall_tips(mind: Record, topics: Array, agent: int) -> None:
+    """Start each round from the latest tip, as first heard. Otherwise the crowd's chatter would
+    talk its hearers out of it, and the price would give back half of every piece of news."""
     for slot in range(SLOTS):
-        if mind.topic[slot] != NOBODY and topics[mind.topic[slot]].tip_tick > mind.last_round:
-            error = TIP_NOISE * (draw(key, agent, TIP_TURN + slot) - 0.5)
-            mind.position[slot] = math.tanh((topics[mind.topic[slot]].tip + error) / 2)
+        if mind.topic[slot] != NOBODY and topics[mind.topic[slot]].tip_key != NOBODY:
+            topic = topics[mind.topic[slot]]
+            error = TIP_NOISE * (draw(topic.tip_key, agent, 0) - 0.5)
+            mind.position[slot] = math.tanh((topic.tip + error) / 2)
 
 
 @helper

@@ -6,7 +6,7 @@ import numpy as np
 
 from swarmdesk.agents.crowd.layout import COUNTS, FELT, REPOST, VOTE
 from swarmdesk.agents.crowd.reacting import cast_vote, change_ties
-from swarmdesk.agents.crowd.reading import hear_tips, read_feed
+from swarmdesk.agents.crowd.reading import read_feed, recall_tips
 from swarmdesk.agents.crowd.trust import shift_trust
 from swarmdesk.agents.crowd.writing import write_post, write_reply
 from swarmdesk.core.compiled import (
@@ -37,7 +37,6 @@ class Stage(NamedTuple):
     types: Array
     rules: Array
     retired: int
-    tick: int
     key: int
 
 
@@ -73,8 +72,7 @@ def _take_turns(agents: Array, feeds: Array, felt: Array, stage: Stage, output: 
         mind, account = stage.minds[agent], stage.accounts[agent]
         kind = stage.types[mind.type]
         if kind.hears_early:
-            hear_tips(mind, stage.topics, key, agent)
-        mind.last_round = stage.tick
+            recall_tips(mind, stage.topics, agent)
         read, moved = read_feed(agent, feeds[row], mind, stage.cards, kind, rule, key, felt)
         counts.reads += read
         _react(agent, mind, account, felt[:moved], stage, output)
@@ -118,7 +116,7 @@ def _react(
     if answered != NOBODY and (account.reads[TWITTER] or account.reads[REDDIT]):
         index = stage.cards[felt[answered].card].post
         write_reply(
-            agent, mind, stage.topics, stage.posts[index],
+            agent, mind, account, stage.topics, stage.posts[index],
             stage.retired + index, form, key, output.drafts[counts.drafts],
         )  # fmt: skip
         counts.drafts += 1

@@ -49,7 +49,7 @@ class AgentType(Section):
     trades: float = Field(0.3, ge=0, le=1, description="Chance of looking at each of its markets")
     kelly: float = Field(0.02, ge=0, le=1, description="Its stake, as a fraction of Kelly")
     chases: float = Field(
-        0, ge=-10, le=10, description="How much of the last move it expects again"
+        0, ge=-10, le=10, description="How much of the recent move it expects again"
     )
 
 
@@ -120,6 +120,9 @@ class CrowdSettings(Section):
     bankroll: float = Field(1_000, ge=0, le=100_000, description="Each agent's dollars")
     margin: float = Field(
         0.02, ge=0, le=1, description="The edge that an agent wants before it trades, at 50¢"
+    )
+    trend_memory: float = Field(
+        0, ge=0, lt=1, description="How much of a price move still counts as recent a tick later"
     )
     belief: BeliefRule = BeliefRule()
     types: AgentTypes = AgentTypes()

@@ -5,7 +5,16 @@ import math
 from swarmdesk.agents.crowd.layout import SLOTS
 from swarmdesk.core.compiled import Array, Record, draw, helper
 from swarmdesk.core.vectors import find
-from swarmdesk.feeds.layout import AGREEMENT, ARGUMENTS, NOBODY, ORIGINAL, REDDIT, TWITTER
+from swarmdesk.feeds.layout import (
+    AGREEMENT,
+    ARGUMENTS,
+    NEWS,
+    NOBODY,
+    ORIGINAL,
+    QUOTE,
+    REDDIT,
+    TWITTER,
+)
 from swarmdesk.feeds.wording import REASONS_PER_SIDE
 
 WRITE_TURN = 32
@@ -15,9 +24,8 @@ WRITE_TURN = 32
 def write_post(
     agent: int, mind: Record, account: Record, topics: Array, rule: Record, key: int, draft: Record
 ) -> bool:
-    tweets, reddits = account.reads[TWITTER], account.reads[REDDIT]
     slot = _own_choice(mind, draw(key, agent, WRITE_TURN))
-    if slot == NOBODY or not (tweets or reddits):
+    if slot == NOBODY or not (account.reads[TWITTER] or account.reads[REDDIT]):
         return False
     topic = topics[mind.topic[slot]]
     gap = abs((1 + mind.position[slot]) / 2 - topic.price)
@@ -25,8 +33,8 @@ def write_post(
     if draw(key, agent, WRITE_TURN + 1) >= urge:
         return False
     _state_belief(agent, mind, slot, topic, draw(key, agent, WRITE_TURN + 2), draft)
-    on_twitter = tweets and (not reddits or draw(key, agent, WRITE_TURN + 3) < 0.5)
-    draft.platform, draft.community = TWITTER if on_twitter else REDDIT, account.community
+    draft.platform = _own_platform(account, draw(key, agent, WRITE_TURN + 3))
+    draft.community = account.community
     draft.form, draft.thread, draft.parent = ORIGINAL, NOBODY, NOBODY
     return True
 
@@ -35,6 +43,7 @@ def write_post(
 def write_reply(
     agent: int,
     mind: Record,
+    account: Record,
     topics: Array,
     parent: Record,
     serial: int,
@@ -45,10 +54,20 @@ def write_reply(
     """A quote starts a thread of its own; a comment joins its parent's."""
     slot = find(mind.topic, parent.topic)
     _state_belief(agent, mind, slot, topics[parent.topic], draw(key, agent, WRITE_TURN + 4), draft)
-    draft.platform = REDDIT if parent.platform == REDDIT else TWITTER
-    draft.community, draft.form, draft.parent = parent.community, form, serial
+    draft.platform = TWITTER if form == QUOTE else parent.platform
+    if draft.platform == NEWS:  # news has no comments of its own: it is discussed at home
+        draft.platform = _own_platform(account, draw(key, agent, WRITE_TURN + 5))
+    draft.community = parent.community if parent.platform == REDDIT else account.community
+    draft.form, draft.parent = form, serial
     thread = parent.thread if parent.form >= AGREEMENT else serial
     draft.thread = thread if form >= AGREEMENT else NOBODY
+
+
+@helper
+def _own_platform(account: Record, luck: float) -> int:
+    return (
+        TWITTER if account.reads[TWITTER] and (luck < 0.5 or not account.reads[REDDIT]) else REDDIT
+    )
 
 
 @helper

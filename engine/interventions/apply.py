@@ -1,6 +1,7 @@
 """Carries out a run's interventions."""
 
 import copy
+import logging
 from collections.abc import Sequence
 
 from swarmdesk.agents.crowd import campaigns
@@ -17,6 +18,8 @@ STOCK: dict[str, tuple[str, Platform, str]] = {
     "rumour": ("anonymous_tip", "twitter", "Word is going round."),
 }
 USUAL_CLAIM = 0.9
+
+log = logging.getLogger("swarmdesk")
 
 
 def intervene(
@@ -71,15 +74,22 @@ def _target(plan: Story | Campaign, markets: Sequence[Market]) -> Market | None:
 
 def _post(story: Story, market: Market, crowd: Crowd) -> Post:
     author, platform, words = STOCK[story.kind]
+    platform = story.platform or (platform if crowd.platforms.carries(platform) else "reddit")
+    if not crowd.platforms.carries(platform):
+        log.warning(
+            "Nobody reads the %s at tick %d: feeds.platforms has no %s.",
+            story.kind, story.tick, platform,
+        )  # fmt: skip
     text = story.text or f"“{market.question}” {words}"
     if story.probability is not None or not story.text:
         claim = USUAL_CLAIM if story.probability is None else story.probability
         text += f" I put the chance at {percent(claim)}."
     return Post(
         crowd.platforms.now,
-        story.platform or platform,
+        platform,
         campaigns.account_name(crowd, story.account or author),
         text,
+        community=story.community,
         likes=story.votes,
         market_id=market.market_id,
         origin="synthetic",

@@ -27,8 +27,9 @@ class Story(_OnMarket):
         None, min_length=1, description="A type of agent, meaning its most followed, or any name"
     )
     platform: Literal["twitter", "reddit", "news"] | None = Field(
-        None, description="Unset: news for news, and Twitter for a rumour"
+        None, description="Unset: news for news, and for a rumour Twitter, or else Reddit"
     )
+    community: str = Field("", description="One of `feeds.communities`; unset: any")
     votes: int = Field(0, ge=-(10**9), le=10**9, description="Bought: up above 0, down below")
 
 

@@ -10,8 +10,10 @@ from swarmdesk.core.compiled import Array
 OPENING_SPREAD = 0.7
 LAST_STEP = 0.15  # the share of the walk's variance that only the close reveals
 QUIET_STEP = 0.01  # the variance of a step without news, against one with
-SPELL_TICKS = 6  # how long a busy or a quiet spell lasts
-BUSY = 1.8  # the rate of news in a busy spell, against the average
+SPELL_TICKS = 4  # how long a spell lasts, on average
+BUSY_SHARE = 0.3  # of spells; the last before the close is always busy
+BUSY = 3.0  # the rate of news in a busy spell, against the average
+CALM = (1 - BUSY * BUSY_SHARE) / (1 - BUSY_SHARE)
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,12 @@ class Truth:
 
 
 def draw_truth(luck: np.random.Generator, ticks: int, news_rate: float, noise: float) -> Truth:
-    busy = (luck.integers(2) + np.cumsum(luck.random(ticks) < 1 / SPELL_TICKS)) % 2
-    has_news = luck.random(ticks) < news_rate * np.where(busy, BUSY, 2 - BUSY)
+    spell = np.cumsum(luck.random(ticks) < 1 / SPELL_TICKS)
+    busy = (luck.random(ticks + 1)[spell] < BUSY_SHARE) | (spell == spell[-1])
+    has_news = luck.random(ticks) < news_rate * np.where(busy, BUSY, CALM)
     has_news[0] = False
     # The sizes of the steps are drawn apart from their signs, which keeps the walk fair.
-    variances = np.where(has_news, luck.lognormal(0, 0.8, ticks), QUIET_STEP)
+    variances = np.where(has_news, luck.lognormal(0, 0.8, ticks + 1)[spell], QUIET_STEP)
     variances *= (1 - LAST_STEP) / max(variances.sum(), 1)
     steps = luck.standard_normal(ticks) * np.sqrt(variances)
     walk = luck.normal(0, OPENING_SPREAD) + np.cumsum(steps)

@@ -53,7 +53,7 @@ def read(crowd, posts, platform=REDDIT):
     cards["post"], cards["platform"], cards["has_view"] = range(len(posts)), platform, True
     live["platform"] = platform
     tables = (crowd.topics, crowd.types, crowd.rules)
-    stage = rounds.Stage(crowd.minds, crowd.platforms.accounts, live, cards, *tables, 0, 0, 1)
+    stage = rounds.Stage(crowd.minds, crowd.platforms.accounts, live, cards, *tables, 0, 1)
     return rounds.take_round(np.arange(1), np.arange(len(posts), dtype=np.int32)[None], stage)
 
 
