@@ -8,7 +8,7 @@ from swarmdesk.core.compiled import Array, Record
 from swarmdesk.feeds import wording
 from swarmdesk.feeds.layout import NOBODY, PLATFORMS, REDDIT
 from swarmdesk.feeds.platforms import Platforms
-from swarmdesk.feeds.posts import AGENT_PREFIX, Mention, Post, Pulse
+from swarmdesk.feeds.posts import Mention, Post, Pulse
 
 
 def pulses(platforms: Platforms) -> list[Pulse]:
@@ -50,7 +50,7 @@ def as_mention(platforms: Platforms, record: Record) -> Mention:
     post = Post(
         known_at=platforms.now,  # the count of likes is today's
         platform=PLATFORMS[record["platform"]],
-        author=f"{AGENT_PREFIX}{author}",
+        author=platforms.name_of(author),
         text=wording.opinion(
             market.question, int(record["form"]), int(record["reason"]), odds, author
         ),

@@ -30,6 +30,7 @@ class Platforms:
     topics: dict[str, int] = field(default_factory=dict)
     closed: set[int] = field(default_factory=set)
     silenced: set[int] = field(default_factory=set)
+    aliases: dict[str, int] = field(default_factory=dict)  # the agents that have a name
     outsiders: dict[str, int] = field(default_factory=dict)
     trace: Array = field(default_factory=lambda: np.zeros(0, READING))  # the one being replayed
     tick: int = 0
@@ -70,7 +71,7 @@ class Platforms:
         posts["community"] = [self._community(post.community or post.text) for post in sources]
         posts["up"], posts["down"] = np.maximum(likes, 0), np.maximum(-likes, 0)
         posts["topic"] = [self.topics[mention.market_id] for mention in mentions]
-        posts["argument"] = [_argument(mention) for mention in mentions]
+        posts["argument"] = [argument_of(each.market_id, each.post.text) for each in mentions]
         posts["stance"] = [mention.stance for mention in mentions]
         posts["has_view"] = [mention.has_view for mention in mentions]
         self.add(posts)
@@ -90,7 +91,13 @@ class Platforms:
         """A recorded author is never one of our agents, whatever the name."""
         return self.outsider(post.author) if post.origin == "recorded" else self.named(post.author)
 
+    def name_of(self, agent: int) -> str:
+        names = (name for name, account in self.aliases.items() if account == agent)
+        return next(names, f"{AGENT_PREFIX}{agent}")
+
     def named(self, name: str) -> int:
+        if name in self.aliases:
+            return self.aliases[name]
         number = name.removeprefix(AGENT_PREFIX)
         if number != name and number.isdecimal() and int(number) < len(self.accounts):
             return int(number)
@@ -109,5 +116,5 @@ class Platforms:
         return names.index(name) if name in names else zlib.crc32(name.encode()) % len(names)
 
 
-def _argument(mention: Mention) -> int:
-    return zlib.crc32(f"{mention.market_id} {mention.post.text}".encode()) % ARGUMENTS
+def argument_of(market_id: str, text: str) -> int:
+    return zlib.crc32(f"{market_id} {text}".encode()) % ARGUMENTS

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swarmdesk.agents.crowd import population, rounds, trading
+from swarmdesk.agents.crowd import influence, population, rounds, trading
 from swarmdesk.agents.crowd.crowd import Crowd
 from swarmdesk.agents.crowd.layout import ACTIONS
 from swarmdesk.agents.crowd.reacting import count_votes
@@ -31,10 +31,12 @@ class Round:
     readings: Array  # who read what, if a trace is kept
     fills: Sequence[Fill]
     volumes: Mapping[str, Micros]
+    influence: bytes  # whose posts moved a panel of agents
 
 
-def take_round(crowd: Crowd, venue: Venue, step: int) -> Round:
-    """Everyone reads the feeds as they stood when the round began, then acts."""
+def take_round(crowd: Crowd, venue: Venue, step: int, voiced: Sequence[int] = ()) -> Round:
+    """Everyone reads the feeds as they stood when the round began, then acts. The `voiced` agents
+    read and vote, but their writing and trading is left to a language model."""
     _see_prices(crowd, venue)
     platforms, minds = crowd.platforms, crowd.minds
     feeds, tick = platforms.settings, platforms.tick
@@ -53,6 +55,8 @@ def take_round(crowd: Crowd, venue: Venue, step: int) -> Round:
         trace.replay_feeds(platforms.trace, tick, listings.cards, names) if feeds.trace else {}
     )
 
+    observed: list[bytes] = []
+
     def block(start: int, stop: int) -> tuple[Array, ...]:
         agents, errands = population.wake(
             start, stop, minds, chances, listings.trending, *tables, wake_key
@@ -64,6 +68,8 @@ def take_round(crowd: Crowd, venue: Venue, step: int) -> Round:
                 agents, errands, minds["topic"], minds["position"], platforms.accounts, listings,
                 feeds, pick_key,
             )  # fmt: skip
+        if start == 0:
+            observed.append(influence.observe_panel(crowd, agents, picked, stage))
         output = rounds.take_round(agents, picked, stage)
         intents = trading.form_intents(
             agents[: None if crowd.trades else 0], minds, *tables, trade_key
@@ -75,6 +81,9 @@ def take_round(crowd: Crowd, venue: Venue, step: int) -> Round:
 
     blocks = zip(*in_blocks(block, len(minds)), strict=True)
     votes, reposts, drafts, counts, intents, errands, readings = map(joined, blocks)
+    if voiced:
+        drafts = drafts[~np.isin(drafts["author"], voiced)]
+        intents = intents[~np.isin(intents["agent"], voiced)]
     count_votes(votes, platforms.posts, minds, crowd.rules)
     platforms.repost(reposts["agent"], reposts["post"])
     drafts["time"] = platforms.now
@@ -86,7 +95,7 @@ def take_round(crowd: Crowd, venue: Venue, step: int) -> Round:
     actions["searches"] = int(np.count_nonzero(errands == SEARCH))
     actions["trend_views"] = int(np.count_nonzero(errands == TRENDS))
     trending = [platforms.markets[topic].market_id for topic in listings.trending]
-    return Round(len(errands), actions, trending, readings, fills, volumes)
+    return Round(len(errands), actions, trending, readings, fills, volumes, observed[0])
 
 
 def _see_prices(crowd: Crowd, venue: Venue) -> None:

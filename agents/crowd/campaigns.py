@@ -6,7 +6,6 @@ from swarmdesk.agents.crowd.crowd import Crowd
 from swarmdesk.agents.crowd.settings import TYPE_NAMES
 from swarmdesk.core.streams import stream
 from swarmdesk.feeds.layout import NOBODY
-from swarmdesk.feeds.posts import AGENT_PREFIX
 
 
 def account_name(crowd: Crowd, account: str) -> str:
@@ -16,7 +15,7 @@ def account_name(crowd: Crowd, account: str) -> str:
         follows = crowd.platforms.accounts["follows"]
         followers = np.bincount(follows[follows != NOBODY], minlength=len(crowd.minds))
         if len(members):
-            crowd.cast[account] = f"{AGENT_PREFIX}{members[followers[members].argmax()]}"
+            crowd.cast[account] = crowd.platforms.name_of(members[followers[members].argmax()])
     return crowd.cast.get(account, account)
 
 

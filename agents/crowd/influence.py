@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from swarmdesk.agents.crowd.crowd import Crowd
 from swarmdesk.agents.crowd.layout import FELT, SLOTS
-from swarmdesk.agents.crowd.reading import hear_tips, read_feed
+from swarmdesk.agents.crowd.reading import read_feed, recall_tips
 from swarmdesk.agents.crowd.rounds import Stage
 from swarmdesk.agents.crowd.settings import TYPE_NAMES
 from swarmdesk.core.compiled import Array, lean_kernel
@@ -88,7 +88,7 @@ def _read(
         agent, mind = agents[row], minds[row]
         kind = stage.types[mind.type]
         if kind.hears_early:
-            hear_tips(mind, stage.topics, stage.key, agent)
+            recall_tips(mind, stage.topics, agent)
         for place in range(feeds.shape[1]):
             for slot in range(SLOTS):
                 before[slot] = mind.position[slot]
