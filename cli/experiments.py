@@ -1,5 +1,210 @@
-"""`experiment`, `tune` and `diagnose`."""
+"""`experiment` and `experiments`."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from swarmdesk.cli import diagnosis
+from swarmdesk.cli.options import Agents, AsJson, Configs, Sets, Ticks, overrides
+from swarmdesk.cli.output import progress_bar, say, show, table
+from swarmdesk.core.errors import InputError
+
+if TYPE_CHECKING:
+    from swarmdesk.engine.experiments.results import Experiment
+
+Workers = Annotated[int | None, typer.Option(help="Local processes. Default: one per core.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
+Plot = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Draw the differences: .png, .svg or .pdf.")
+]
+Name = Annotated[
+    str, typer.Argument(metavar="EXPERIMENT", help="An id, a unique prefix of one, or 'last'.")
+]
+# A value runs to the next comma that is outside brackets and quotes.
+VALUE = re.compile(r""",((?:"[^"]*"|'[^']*'|\[(?:[^\[\]]|\[[^\[\]]*\])*\]|[^,])*)""")
+VERDICTS = {"unclear": "within luck", "same": "no change", "unknown": "too little to tell"}
+
 app = typer.Typer()
+stored = typer.Typer(help="Look at and finish experiments.", no_args_is_help=True)
+app.add_typer(stored, name="experiments")
+app.command()(diagnosis.diagnose)
+
+
+@app.command()
+def experiment(
+    source: Annotated[
+        str, typer.Argument(metavar="SCENARIO_OR_PACK", help="A name, a TOML file or a folder.")
+    ] = "default",
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=A,B", help="An arm per value. Repeat it for a grid."),
+    ] = None,
+    arms: Annotated[
+        list[Path] | None,
+        typer.Option("--arm", metavar="FILE", help="An arm's settings, as TOML. Repeatable."),
+    ] = None,
+    seeds: Annotated[
+        int | None, typer.Option(help="How many seeds. Default: 10, or 3 on a pack.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="The first seed.")] = 0,
+    metrics: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--metric",
+            metavar="NAME",
+            help="skill and pnl by default; or brier, market_brier, trades, fees, completeness. "
+            "Repeatable.",
+        ),
+    ] = None,
+    agents: Agents = None,
+    ticks: Ticks = None,
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="T", help="Earlier history is seen, not traded.")
+    ] = None,
+    until: Annotated[str | None, typer.Option(metavar="T", help="No tick is later.")] = None,
+    score_from: Annotated[
+        str | None, typer.Option(metavar="T", help="Earlier decisions only warm the desk up.")
+    ] = None,
+    configs: Configs = None,
+    sets: Sets = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Play stored runs again.")] = False,
+    plot: Plot = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run several arms on the same seeds, and compare each with the first."""
+    from swarmdesk.engine.experiments import launch
+
+    _check_plot(plot)
+    with progress_bar() as progress:
+        result = launch.experiment(
+            source, vary=_varied(vary or []), arms=arms or (), seeds=seeds, seed=seed,
+            metrics=metrics or (), agents=agents, ticks=ticks, start=start, until=until,
+            score_from=score_from, configs=configs or (), overrides=overrides(sets),
+            workers=workers, scheduler=scheduler, fresh=fresh, progress=progress,
+        )  # fmt: skip
+    _present(result, plot, as_json)
+
+
+@stored.command("list")
+def list_experiments(as_json: AsJson = False) -> None:
+    """Every experiment, newest first."""
+    from swarmdesk.engine.experiments import store
+
+    show(store.list_experiments(), as_json, _print_list)
+
+
+@stored.command("show")
+def show_experiment(name: Name = "last", plot: Plot = None, as_json: AsJson = False) -> None:
+    """An experiment's result."""
+    from swarmdesk.engine.experiments import store
+
+    _present(store.get_experiment(name), plot, as_json)
+
+
+@stored.command()
+def resume(
+    name: Name = "last",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    plot: Plot = None,
+    as_json: AsJson = False,
+) -> None:
+    """Finish an interrupted experiment."""
+    from swarmdesk.engine.experiments.launch import resume_experiment
+
+    _check_plot(plot)
+    with progress_bar() as progress:
+        result = resume_experiment(name, workers=workers, scheduler=scheduler, progress=progress)
+    _present(result, plot, as_json)
+
+
+def print_experiment(result: "Experiment") -> None:
+    from swarmdesk.engine.experiments.results import figure, figure_within
+
+    seeds = f"seeds {result.seeds[0]} to {result.seeds[-1]}"
+    seeds = seeds if len(result.seeds) > 1 else f"seed {result.seeds[0]}"
+    say(f"Experiment {result.experiment_id}: {result.source}, {seeds}, {result.status}", "bold")
+    if result.world == "simulated":
+        say("A simulated world: its results say nothing of real markets.")
+    else:
+        say("A recorded world: seeds add no outcomes, so they are averaged and events resampled.")
+    if result.status != "done":
+        say(f"{result.runs_done} of {result.runs_planned} runs are done.")
+        return
+    others = [name for name in ("brier", "trades", "completeness") if name not in result.metrics]
+    say()
+    table(
+        ("Arm", *(f"{name} (95% interval)" for name in result.metrics), *others),
+        (
+            (
+                arm.name,
+                *(figure_within(m, arm.values[m], arm.intervals[m]) for m in result.metrics),
+                *(figure(name, arm.values[name]) for name in others),
+            )
+            for arm in result.arms
+        ),
+    )
+    say()
+    table(
+        (f"Against {result.arm_names[0]}", "Metric", "Difference", f"{result.unit.title()}s", ""),
+        (
+            (
+                each.arm, each.metric,
+                figure_within(each.metric, each.difference, each.interval, signed=True),
+                each.pairs, VERDICTS.get(each.verdict, each.verdict),
+            )
+            for each in result.comparisons
+        ),
+    )  # fmt: skip
+    if (count := len(result.comparisons)) > 1:
+        say(f"\nThe differences are paired, and their {count} intervals hold together at 95%.")
+    else:
+        say("\nThe difference is paired, with a 95% interval.")
+
+
+def _varied(assignments: list[str]) -> dict[str, list[str]]:
+    varied: dict[str, list[str]] = {}
+    for assignment in assignments:
+        key, equals, values = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise InputError(f"--vary takes KEY=A,B, such as memory.mode=off,on, not {key!r}.")
+        # The leading comma lets an empty first value, which means unset, match like the rest.
+        varied.setdefault(key, []).extend(each.strip() for each in VALUE.findall(f",{values}"))
+    return varied
+
+
+def _check_plot(plot: Path | None) -> None:
+    if plot:
+        from swarmdesk.report.experiment_plot import check_plot_path
+
+        check_plot_path(plot)
+
+
+def _present(result: "Experiment", plot: Path | None, as_json: bool) -> None:
+    if plot:
+        from swarmdesk.report.experiment_plot import save_plot
+
+        save_plot(result, plot)
+    show(result, as_json, print_experiment)
+
+
+def _print_list(experiments: list["Experiment"]) -> None:
+    if not experiments:
+        say("There are no experiments yet. Start one with `swarmdesk experiment`.")
+        return
+    table(
+        ("Experiment", "Started", "Source", "Status", "Runs", "Arms"),
+        (
+            (
+                each.experiment_id, each.started_at[:16], Path(each.source).name, each.status,
+                f"{each.runs_done}/{each.runs_planned}", "; ".join(each.arm_names),
+            )
+            for each in experiments
+        ),
+    )  # fmt: skip

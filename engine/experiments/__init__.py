@@ -1,0 +1,1 @@
+"""Paired runs of several arms, and their differences."""

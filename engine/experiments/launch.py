@@ -1,0 +1,119 @@
+"""Starting and finishing experiments."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from swarmdesk.core.errors import InputError
+from swarmdesk.engine.arguments import check_seed, optional_time
+from swarmdesk.engine.configuration import SCENARIOS, combine, scenario_layers, user_layers
+from swarmdesk.engine.experiments import store
+from swarmdesk.engine.experiments.conduct import conduct
+from swarmdesk.engine.experiments.metrics import check_metrics
+from swarmdesk.engine.experiments.plan import MAX_SEEDS, Arm, Plan, arm_layers
+from swarmdesk.engine.experiments.results import Experiment
+from swarmdesk.engine.experiments.workers import check_workers
+from swarmdesk.engine.inheritance import pin_journal
+from swarmdesk.engine.launch import pack_source
+from swarmdesk.engine.recipe import SAMPLE, JournalPin, Recipe
+from swarmdesk.engine.runner import Progress
+from swarmdesk.memory import journals
+from swarmdesk.memory.lessons import WorldKind
+
+SCENARIO_SEEDS, PACK_SEEDS = 10, 3
+
+log = logging.getLogger("swarmdesk")
+
+
+def experiment(
+    source: str | Path = "default",
+    *,
+    vary: Mapping[str, Sequence[object]] | None = None,
+    arms: Sequence[str | Path] = (),
+    seeds: int | None = None,
+    seed: int = 0,
+    metrics: Sequence[str] = (),
+    agents: int | None = None,
+    ticks: int | None = None,
+    start: str | datetime | None = None,
+    until: str | datetime | None = None,
+    score_from: str | datetime | None = None,
+    configs: Sequence[str | Path] = (),
+    overrides: Mapping[str, object] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    fresh: bool = False,
+    progress: Progress | None = None,
+) -> Experiment:
+    """Run every arm on the same seeds of a scenario or a pack, and compare each with the first."""
+    check_workers(workers, scheduler)
+    recorded = is_pack(source)
+    if not recorded and (start or until or score_from):
+        raise InputError("--from, --until and --score-from are for packs, and this is a scenario.")
+    below = [*([] if recorded else scenario_layers(source)), *user_layers(configs, {}, None, None)]
+    layers = arm_layers(below, arms, user_layers((), overrides, agents, ticks), vary or {})
+    recipes = {
+        name: Recipe(
+            world="recorded" if recorded else "simulated",
+            source=pack_source(source) if recorded else str(source),
+            seed=seed,
+            settings=combine(each),
+            start=optional_time(start, "--from"),
+            until=optional_time(until, "--until"),
+            score_from=optional_time(score_from, "--score-from"),
+        )
+        for name, each in layers.items()
+    }
+    usual = PACK_SEEDS if recorded else SCENARIO_SEEDS
+    plan = Plan(
+        arms=pinned_arms(recipes),
+        seeds=seed_range(seed, usual if seeds is None else seeds),
+        metrics=check_metrics(metrics),
+    )
+    return conduct(plan, workers, scheduler, progress, fresh)
+
+
+def resume_experiment(
+    experiment: str = "last",
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Experiment:
+    check_workers(workers, scheduler)
+    row = store.find(experiment)
+    if row.done:
+        return store.view(row)
+    return conduct(Plan.model_validate(row.plan), workers, scheduler, progress, row=row)
+
+
+def is_pack(source: str | Path) -> bool:
+    """A folder that happens to share a built-in scenario's name does not hide the scenario."""
+    built_in = (SCENARIOS / f"{source}.toml").is_file() and not Path(source, "markets.csv").exists()
+    return source == SAMPLE or (Path(source).is_dir() and not built_in)
+
+
+def seed_range(first: int, count: int) -> list[int]:
+    if not 1 <= count <= MAX_SEEDS:
+        raise InputError(f"The number of seeds lies between 1 and {MAX_SEEDS:,}, not {count}.")
+    check_seed(first)
+    check_seed(first + count - 1)
+    return list(range(first, first + count))
+
+
+def pinned_arms(recipes: Mapping[str, Recipe]) -> list[Arm]:
+    """Every run reads a named journal as it stands now, whatever is written to it meanwhile."""
+    pins: dict[str, JournalPin] = {}
+    arms = []
+    for name, recipe in recipes.items():
+        if (journal := recipe.settings.memory.journal) is not None:
+            if journal not in pins:
+                kind: WorldKind = "simulated" if recipe.world == "simulated" else "recorded"
+                journals.check_journal(journal, kind)
+                if journals.journal_world(journal) is None:
+                    log.warning("There is no journal %r, so runs start with no lessons.", journal)
+                pins[journal] = pin_journal(journal)
+            recipe = recipe.model_copy(update={"pin": pins[journal]})
+        arms.append(Arm(name=name, recipe=recipe))
+    return arms

@@ -1,0 +1,70 @@
+"""An experiment as users read it."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+Interval = tuple[float, float]
+# `same`: no run differed on the metric. `unknown`: there is too little for an interval.
+Verdict = Literal["higher", "lower", "unclear", "same", "unknown"]
+
+
+class RunResult(BaseModel, frozen=True):
+    seed: int
+    digest: str  # `simulate` or `backtest` gives the same for these settings and this seed
+    values: dict[str, float | None]
+
+
+class ArmResult(BaseModel, frozen=True):
+    name: str
+    changes: dict[str, object]  # its value of each setting in which the arms differ
+    values: dict[str, float | None]  # of every metric
+    intervals: dict[str, Interval | None]  # 95%, for the metrics compared; not corrected
+    runs: list[RunResult]
+
+
+class Comparison(BaseModel, frozen=True):
+    arm: str
+    baseline: str
+    metric: str
+    difference: float | None  # the arm less the baseline
+    interval: Interval | None  # all of an experiment's hold together, 95% of the time
+    pairs: int  # the seeds, or on a pack the events, behind it
+    verdict: Verdict
+
+
+class Experiment(BaseModel, frozen=True):
+    experiment_id: str
+    status: Literal["running", "interrupted", "done"]
+    started_at: str
+    world: str
+    source: str
+    seeds: list[int]
+    metrics: list[str]
+    unit: Literal["seed", "event"]  # what the intervals treat as independent
+    runs_done: int
+    runs_planned: int
+    arm_names: list[str]  # the first is the baseline
+    arms: list[ArmResult] = []  # these two are empty until it is done
+    comparisons: list[Comparison] = []
+
+
+def figure(metric: str, value: float | None, signed: bool = False) -> str:
+    """A metric's value in its usual form."""
+    if value is None:
+        return "–"
+    sign = "-" if value < 0 else "+" if signed or metric == "skill" else ""
+    forms = {
+        "skill": "{:.2%}", "completeness": "{:.1%}", "pnl": "${:,.0f}", "fees": "${:,.2f}",
+        "trades": "{:,.1f}",
+    }  # fmt: skip
+    return sign + forms.get(metric, "{:.4f}").format(abs(value))
+
+
+def figure_within(
+    metric: str, value: float | None, interval: Interval | None, signed: bool = False
+) -> str:
+    text = figure(metric, value, signed)
+    if interval is None:
+        return text
+    return f"{text} ({' to '.join(figure(metric, end, signed) for end in interval)})"

@@ -1,0 +1,143 @@
+"""One run of one arm.
+
+The caller builds the run's first state, with its world and inherited lessons in it. A worker only
+ticks that state in memory, so it reads none of the caller's files and writes to no journal.
+"""
+
+import pickle
+import threading
+import zlib
+from collections import Counter, defaultdict
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from swarmdesk.core.embeddings import embed, model_name
+from swarmdesk.core.errors import InputError
+from swarmdesk.engine.capacity import check_capacity
+from swarmdesk.engine.checkpoints import code_hash
+from swarmdesk.engine.diagnosis.cases import Case, case_of
+from swarmdesk.engine.diagnosis.grades import grade_all
+from swarmdesk.engine.diagnosis.hindsight import Hindsight, hidden_chances
+from swarmdesk.engine.evaluation.trades import Trade
+from swarmdesk.engine.inheritance import inherit_lessons
+from swarmdesk.engine.interventions.apply import check_interventions
+from swarmdesk.engine.recipe import Recipe, build_world
+from swarmdesk.engine.record import TickRecord
+from swarmdesk.engine.run import Run, new_run
+from swarmdesk.engine.scoring import scorable
+from swarmdesk.engine.tick import tick
+from swarmdesk.engine.worlds.simulated import SimulatedWorld
+from swarmdesk.engine.worlds.world import World
+from swarmdesk.market.markets import Market, Resolution
+from swarmdesk.market.money import ONE, Micros, units
+from swarmdesk.market.orders import Fill
+
+RUN_ID = "trial"
+
+# Ticks hold the interpreter, so a worker's threads gain nothing by overlapping but use of memory.
+_one_at_a_time = threading.Lock()
+
+
+class Tally(NamedTuple):
+    """One event's share of a run. Every metric is a sum of these, or a ratio of two sums."""
+
+    scored: float = 0
+    error: float = 0
+    market_error: float = 0
+    pnl: float = 0
+    fees: float = 0
+    trades: float = 0
+    graded: float = 0
+    completeness: float = 0
+
+
+class Trial(BaseModel, frozen=True):
+    digest: str
+    events: dict[str, Tally]
+
+
+class Ticket(NamedTuple):
+    """All that a worker needs."""
+
+    code: str
+    model: str
+    state: bytes
+
+
+def checked_world(recipe: Recipe) -> World:
+    world = build_world(recipe)
+    check_capacity(recipe.settings, len(world.clock))
+    check_interventions(recipe.settings.interventions, world)
+    return world
+
+
+def ticket_for(recipe: Recipe, world: World) -> Ticket:
+    embed(world.texts())  # here and once, so that local workers need not each load the model
+    run = new_run(RUN_ID, recipe.seed, recipe.settings, world, recipe.score_from)
+    if recipe.pin and (journal := recipe.settings.memory.journal):
+        inherit_lessons(run, journal, recipe.pin)
+    return Ticket(code_hash(), model_name(), zlib.compress(pickle.dumps(run), level=1))
+
+
+def play(ticket: Ticket) -> Trial:
+    if ticket.code != code_hash():
+        raise InputError("A worker has other code than this command: install the same swarmdesk.")
+    if ticket.model != model_name():
+        raise InputError(f"A worker embeds with {model_name()}, and this command {ticket.model}.")
+    with _one_at_a_time:
+        run: Run = pickle.loads(zlib.decompress(ticket.state))
+        world = deepcopy(run.world) if isinstance(run.world, SimulatedWorld) else None
+        embed(run.world.texts())
+        notes = _Notes()
+        while run.ticks < len(run.world.clock):
+            notes.add(tick(run))
+        chances = hidden_chances(world)[0] if world else None
+        known = Hindsight(notes.cases, notes.fills, notes.resolutions, notes.lessons, chances)
+        return Trial(digest=run.digest, events=_tallies(run, notes, known))
+
+
+@dataclass
+class _Notes:
+    markets: dict[str, Market] = field(default_factory=dict)
+    prices: dict[str, Micros] = field(default_factory=dict)
+    resolutions: dict[str, Resolution] = field(default_factory=dict)
+    cases: list[Case] = field(default_factory=list)
+    fills: list[Fill] = field(default_factory=list)
+    lessons: dict[str, str] = field(default_factory=dict)
+
+    def add(self, record: TickRecord) -> None:
+        self.markets |= {market.market_id: market for market in record.listed}
+        self.prices |= {quote.market_id: quote.price for quote in record.quotes}
+        self.resolutions |= {end.market_id: end for end in record.resolutions}
+        self.cases += [case_of(decision) for decision in record.decisions if not decision.warm_up]
+        self.fills += record.fills
+        self.lessons |= {lesson.lesson_id: lesson.market_id for lesson in record.lessons}
+
+
+def _tallies(run: Run, notes: _Notes, known: Hindsight) -> dict[str, Tally]:
+    sums: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+
+    def add(market_id: str, **amounts: float) -> None:
+        for name, amount in amounts.items():
+            sums[notes.markets[market_id].event][name] += amount
+
+    markets, ends = list(notes.markets.values()), list(notes.resolutions.values())
+    results = scorable(markets, ends, run.world.kind != "simulated", run.world.clock[-1])
+    scored = [case for case in notes.cases if case.market_id in results]
+    counts = Counter(case.market_id for case in scored)
+    for market_id in counts:
+        add(market_id, scored=1)
+    for case in scored:
+        outcome, count = results[case.market_id].outcome, counts[case.market_id]
+        ours, theirs = ((stated - outcome) ** 2 for stated in (case.probability, case.price))
+        add(case.market_id, error=ours / count, market_error=theirs / count)
+    last = notes.prices | {end.market_id: end.payout for end in ends}
+    for fill in notes.fills:
+        profit = Trade(fill, 0).profit_at(last[fill.market_id]) / ONE
+        add(fill.market_id, pnl=profit, fees=units(fill.fee), trades=1)
+    for grade in grade_all(known):
+        add(grade.market_id, graded=1, completeness=grade.completeness)
+    return {event: Tally(**sums[event]) for event in sorted(sums)}

@@ -1,0 +1,1 @@
+"""Trains the desk's numeric settings on simulated runs."""
