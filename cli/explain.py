@@ -1,6 +1,8 @@
 """`explain`."""
 
-from typing import Annotated
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,31 +11,96 @@ from swarmdesk.cli.options import AsJson, RunName
 from swarmdesk.cli.output import dollars, heading, say, show, table
 from swarmdesk.core.odds import cents, percent
 
+if TYPE_CHECKING:
+    from swarmdesk.agents.desk.turns import Turn
+
 
 def explain(
     run: RunName = "last",
     decision_id: Annotated[int | None, typer.Argument(help="Unset: the largest trade.")] = None,
+    stages: Annotated[
+        bool, typer.Option("--stages", help="Draw its stages, and who heard whom.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """One decision: its evidence, lessons, debates, order and outcome."""
-    show(engine.explain(run, decision_id), as_json, _print_decision)
+    show(engine.explain(run, decision_id), as_json, _draw if stages else _print_decision)
 
 
 def _print_decision(decision: "engine.Explanation") -> None:
-    say(decision.question, "bold")
-    say(
-        f"Decision {decision.decision_id} of run {decision.run_id}, in a {decision.world} world, "
-        f"at {decision.time}.\nMarket {decision.market_id} at {cents(decision.price)}; forecast "
-        f"{percent(decision.probability)}; {decision.action}."
-    )
+    _print_title(decision)
     _print_evidence(decision)
     _print_recall(decision)
-    for title, turns in (("Bull and bear", decision.debate), ("Risk", decision.risk_debate)):
-        heading(title)
-        table(("", ""), [(turn.seat, turn.text) for turn in turns])
-    heading("Portfolio manager")
-    say(decision.ruling)
+    _print_turns(f"Debate ({decision.protocol})", decision.debate)
+    _print_turns("Risk", decision.risk_debate)
+    if not decision.failure:
+        heading("Portfolio manager")
+        say(decision.ruling)
     _print_result(decision)
+
+
+def _print_title(decision: "engine.Explanation") -> None:
+    say(decision.question, "bold")
+    result = f"no decision, since {decision.failure}"
+    if decision.probability is not None:
+        result = f"forecast {percent(decision.probability)}; {decision.action}"
+    say(
+        f"Decision {decision.decision_id} of run {decision.run_id}, in a {decision.world} world, "
+        f"at {decision.time}, on {decision.trigger}.\n"
+        f"Market {decision.market_id} at {cents(decision.price)}; {result}."
+    )
+
+
+def _print_turns(title: str, turns: Sequence["Turn"]) -> None:
+    if turns:
+        heading(title)
+        table(("", "", ""), [(f"{t.number:>2} {t.seat}", t.stage, _words(t)) for t in turns])
+
+
+def _words(turn: "Turn") -> str:
+    words = f"FAILED: {turn.failure}" if turn.failure else turn.text
+    if turn.model:  # its own words need not state its figure
+        return f"{words} [{', '.join(filter(None, (turn.model, _figure(turn))))}]"
+    return words
+
+
+def _draw(decision: "engine.Explanation") -> None:
+    _print_title(decision)
+    stages = [
+        ("brief", [f"{len(decision.evidence)} pieces of evidence at {cents(decision.price)}"]),
+        *_stages(decision.debate, ""),
+        *_stages(decision.risk_debate, "risk "),
+        ("portfolio", [decision.action or "no decision"]),
+    ]
+    say()
+    for place, (name, lines) in enumerate(stages, 1):
+        last = place == len(stages)
+        say(f"● {name}", "bold")
+        for line in lines:
+            say(f"{' ' if last else '│'}   {line}")
+
+
+def _stages(turns: Sequence["Turn"], prefix: str) -> Iterator[tuple[str, list[str]]]:
+    for (_, stage, sealed), group in groupby(turns, lambda t: (t.round, t.stage, t.sealed)):
+        lines = [
+            f"{turn.number:>2} {turn.seat:<13}{_figure(turn):<20}"
+            + (f"← {', '.join(map(str, turn.saw))}" if turn.saw else "")
+            for turn in group
+        ]
+        yield prefix + stage + " (sealed)" * sealed, [line.rstrip() for line in lines]
+
+
+def _figure(turn: "Turn") -> str:
+    if turn.failure:
+        return "failed"
+    if turn.fraction is not None:
+        return f"{turn.fraction:.0%} of Kelly"
+    if turn.probability is not None:
+        return percent(turn.probability)
+    if turn.choice:
+        return f"upholds {turn.choice}"
+    rebutted = dict.fromkeys(rebuttal.evidence_id for rebuttal in turn.rebuttals)
+    return f"rebuts {' '.join(rebutted)} " if rebutted else ""
 
 
 def _print_evidence(decision: "engine.Explanation") -> None:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from swarmdesk.cli.output import dollars, say, table
+from swarmdesk.cli.output import dollars, estimate, say, table
+from swarmdesk.cli.what_if import print_outlook
 
 if TYPE_CHECKING:
     from swarmdesk.engine import Summary
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 WORLDS = {
     "simulated": "A simulated world: its results say nothing of real markets.",
     "recorded": "A recorded world: paper fills against a pack's prices.",
+    "live": "A live world: paper fills against real prices, as they were read.",
 }
 BASELINES = {
     "cash": "Hold cash",
@@ -32,8 +34,12 @@ Line = tuple[str, str]
 def print_summary(summary: "Summary") -> None:
     evaluation = summary.evaluation
     say(f"Run {summary.run_id}: {summary.source}, seed {summary.seed}, {summary.status}", "bold")
+    if summary.what_if:
+        print_outlook(summary.what_if)
+        table(("", ""), list(_counts(summary)))
+        return
     say(f"{WORLDS[summary.world]}\n")
-    say(f"Skill {_estimate(summary.skill, summary.skill_interval)}: {_on_skill(summary)}.", "bold")
+    say(f"Skill {estimate(summary.skill, summary.skill_interval)}: {_on_skill(summary)}.", "bold")
     if evaluation:
         say(f"{_on_profit(evaluation)}\n", "bold")
         _print_baselines(evaluation)
@@ -41,12 +47,6 @@ def print_summary(summary: "Summary") -> None:
         say(f"Profit {dollars(summary.pnl)} so far. Baselines come with the last tick.", "bold")
     say()
     table(("", ""), [*(_findings(summary, evaluation) if evaluation else ()), *_counts(summary)])
-
-
-def _estimate(value: float | None, interval: tuple[float, float] | None) -> str:
-    if value is None or interval is None:
-        return "none"
-    return f"{value:+.1%} ({interval[0]:+.1%} to {interval[1]:+.1%})"
 
 
 def _on_skill(summary: "Summary") -> str:
@@ -70,7 +70,7 @@ def _on_profit(evaluation: "Evaluation") -> str:
         verdict = f"too few events ({desk.events}) to judge by"
     beaten = sum(desk.pnl > baseline.pnl for baseline in baselines)
     return (
-        f"Return {_estimate(desk.total_return, desk.return_interval)}: {verdict}. "
+        f"Return {estimate(desk.total_return, desk.return_interval)}: {verdict}. "
         f"Ahead of {beaten} of {len(baselines)} baselines."
     )
 
@@ -78,7 +78,7 @@ def _on_profit(evaluation: "Evaluation") -> str:
 def _print_baselines(evaluation: "Evaluation") -> None:
     def row(name: str, played: "Performance") -> tuple[str | None, ...]:
         score = played.score
-        skill = _estimate(score.skill, score.skill_interval) if score and score.scored else None
+        skill = estimate(score.skill, score.skill_interval) if score and score.scored else None
         return name, dollars(played.pnl), f"{played.trades:,}", dollars(played.costs), skill
 
     rows = [row(BASELINES.get(name, name), each) for name, each in evaluation.baselines.items()]
@@ -106,7 +106,7 @@ def _findings(summary: "Summary", evaluation: "Evaluation") -> Iterator[Line]:
         )  # fmt: skip
     if desk.trades or summary.scored:
         rest = fragility.without_biggest
-        skill = _estimate(rest.score.skill, rest.score.skill_interval)
+        skill = estimate(rest.score.skill, rest.score.skill_interval)
         yield "Breadth", f"{dollars(rest.pnl)} and skill {skill} without its five biggest markets"
     if (ours := evaluation.accuracy) and (theirs := evaluation.market_accuracy):
         yield "Errors", (
@@ -150,6 +150,11 @@ def _counts(summary: "Summary") -> Iterator[Line]:
         f"{summary.agents:,} agents took {summary.agent_rounds:,} rounds"
     )  # fmt: skip
     yield "Lessons", f"{summary.lessons:,} in the journal {summary.journal}"
+    if summary.failed_turns or summary.failed_decisions:
+        yield "Failed", (
+            f"{summary.failed_turns:,} turns; {summary.failed_decisions:,} meetings came to no "
+            "decision, and were neither traded nor scored"
+        )  # fmt: skip
     if summary.parent:
         yield "Forked", f"from run {summary.parent} after {summary.forked_at} ticks"
     yield "Digest", summary.digest

@@ -1,20 +1,28 @@
 """One decision from end to end, in dollars and ISO times."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+
 from pydantic import BaseModel
 
 from swarmdesk.agents.desk.brief import Evidence
+from swarmdesk.agents.desk.decision import Decision, Failure
 from swarmdesk.agents.desk.turns import Turn
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import iso
 from swarmdesk.engine.lessons import LessonView, view_lesson
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.tables import RunRow
-from swarmdesk.engine.store.transcripts import unpack_decision
+from swarmdesk.engine.store.transcripts import unpack_decision, unpack_failure
 from swarmdesk.feeds.posts import Origin
 from swarmdesk.market.money import units
 from swarmdesk.market.orders import Fill, Kind, Order, Side, Token
 from swarmdesk.memory.journals import get_lessons
 from swarmdesk.memory.recall import Recalled
+
+LESSONS_AT_ONCE = 500
+MAX_ID = 2**31 - 1
 
 
 class EvidenceView(BaseModel, frozen=True):
@@ -24,7 +32,7 @@ class EvidenceView(BaseModel, frozen=True):
     sentence: str
     known_at: str | None
     shift: float  # in log-odds, positive toward YES
-    standing: float  # the share of that which survived the debate
+    standing: float  # the multiple of that which reached the forecast
 
 
 class RecallView(BaseModel, frozen=True):
@@ -68,12 +76,16 @@ class Explanation(BaseModel, frozen=True):
     question: str
     days_left: float | None
     price: float
-    probability: float
-    action: str
+    protocol: str
+    trigger: str  # why the desk met
+    routed: str  # why it was heard a second time, if it was
+    failure: str  # why the meeting came to no decision; then there is no forecast and no action
+    probability: float | None
+    action: str | None
     stake: float
     evidence: list[EvidenceView]
     recalled: list[RecallView]
-    debate: list[Turn]  # ends with the research manager
+    debate: list[Turn]  # ends with the turn whose forecast is the desk's
     risk_debate: list[Turn]
     ruling: str
     order: OrderView | None
@@ -84,51 +96,80 @@ class Explanation(BaseModel, frozen=True):
 def explain(run: str = "last", decision_id: int | None = None) -> Explanation:
     """Without an id: the run's largest trade or, if it made none, its boldest forecast."""
     row = reader.find_run(run)
-    decision_id = _choose(row, decision_id)
-    (stored,) = reader.rows(tables.TranscriptRow, row, decision_id=decision_id)
-    decision = unpack_decision(stored.deflated_json)
-    brief, verdict = decision.brief, decision.verdict
-    fills = reader.items(Fill, tables.FillRow, row, decision_id=decision_id)
-    endings = reader.rows(tables.ResolutionRow, row, market_id=brief.market_id)
-    outcomes = (
-        OutcomeView(resolved_at=iso(end.known_at), payout=units(end.payout), void=end.void)
-        for end in endings
-    )
-    return Explanation(
-        run_id=row.run_id,
-        world=row.world,
-        decision_id=decision_id,
-        time=iso(brief.now),
-        market_id=brief.market_id,
-        question=brief.question,
-        days_left=brief.days_left,
-        price=brief.price,
-        probability=verdict.probability,
-        action=decision.action,
-        stake=units(decision.stake),
-        evidence=[_evidence(item, verdict.standing[item.evidence_id]) for item in brief.evidence],
-        recalled=[_recall(recalled) for recalled in decision.recalled],
-        debate=[*decision.debate, verdict.turn],
-        risk_debate=list(decision.risk_debate),
-        ruling=decision.ruling,
-        order=_order(decision.order) if decision.order else None,
-        fills=[_fill(fill) for fill in fills],
-        outcome=next(outcomes, None),
-    )
+    return next(explain_many(row, [_choose(row) if decision_id is None else decision_id]))
 
 
-def _choose(run: RunRow, decision_id: int | None) -> int:
-    decisions = reader.rows(tables.DecisionRow, run)
-    if not decisions:
-        raise InputError(f"Run {run.run_id} has made no decision.")
-    if decision_id is None:
+def explain_many(run: RunRow, decision_ids: Sequence[int]) -> Iterator[Explanation]:
+    meetings = [_meeting(run, decision_id) for decision_id in decision_ids]
+    fills = defaultdict(list)
+    for fill in reader.items(Fill, tables.FillRow, run):
+        fills[fill.decision_id].append(_fill(fill))
+    outcomes = {
+        end.market_id: OutcomeView(
+            resolved_at=iso(end.known_at), payout=units(end.payout), void=end.void
+        )
+        for end in reader.rows(tables.ResolutionRow, run)
+    }
+    recalls = chain.from_iterable(meeting.recalled for meeting in meetings)
+    cited = list({lesson_id for recalled in recalls for lesson_id in recalled.lesson_ids})
+    lessons = {
+        lesson.lesson_id: view_lesson(lesson)
+        for start in range(0, len(cited), LESSONS_AT_ONCE)
+        for lesson in get_lessons(cited[start : start + LESSONS_AT_ONCE])
+    }
+    for meeting in meetings:
+        brief, decision = meeting.brief, meeting if isinstance(meeting, Decision) else None
+        standing = decision.verdict.standing if decision else defaultdict(float)
+        yield Explanation(
+            run_id=run.run_id,
+            world=run.world,
+            decision_id=meeting.decision_id,
+            time=iso(brief.now),
+            market_id=brief.market_id,
+            question=brief.question,
+            days_left=brief.days_left,
+            price=brief.price,
+            protocol=meeting.protocol,
+            trigger=meeting.trigger,
+            routed=meeting.routed,
+            failure=meeting.cause if isinstance(meeting, Failure) else "",
+            probability=decision.verdict.probability if decision else None,
+            action=decision.action if decision else None,
+            stake=units(decision.stake) if decision else 0,
+            evidence=[_evidence(item, standing[item.evidence_id]) for item in brief.evidence],
+            recalled=[_recall(recalled, lessons) for recalled in meeting.recalled],
+            debate=[*meeting.debate, *([decision.verdict.turn] if decision else [])],
+            risk_debate=list(meeting.risk_debate),
+            ruling=decision.ruling if decision else "",
+            order=_order(decision.order) if decision and decision.order else None,
+            fills=fills[meeting.decision_id],
+            outcome=outcomes.get(brief.market_id),
+        )
+
+
+def _choose(run: RunRow) -> int:
+    kept = {row.decision_id for row in reader.rows(tables.TranscriptRow, run, "decision_id")}
+    decisions = [row for row in reader.rows(tables.DecisionRow, run) if row.decision_id in kept]
+    if decisions:
         chosen = max(decisions, key=lambda row: (row.stake, abs(row.probability - row.price)))
         return int(chosen.decision_id)
-    if not 1 <= decision_id <= len(decisions):
-        raise InputError(
-            f"Run {run.run_id} has decisions 1 to {len(decisions)}, not {decision_id}."
-        )
-    return decision_id
+    if failures := reader.rows(tables.FailureRow, run, "decision_id"):
+        return int(failures[0].decision_id)
+    raise InputError(f"Run {run.run_id} has no decision to explain.")
+
+
+def _meeting(run: RunRow, decision_id: int) -> Decision | Failure:
+    if 1 <= decision_id <= MAX_ID:
+        for stored in reader.rows(tables.TranscriptRow, run, decision_id=decision_id):
+            return unpack_decision(stored.deflated_json)
+        for stored in reader.rows(tables.FailureRow, run, decision_id=decision_id):
+            return unpack_failure(stored.deflated_json)
+    held = len(reader.rows(tables.DecisionRow, run, "decision_id")) + run.failed_decisions
+    if run.summary:
+        held = run.summary["decisions"] + run.failed_decisions
+    if 1 <= decision_id <= held:
+        raise InputError(f"Decision {decision_id} of run {run.run_id} was pruned to save space.")
+    raise InputError(f"Run {run.run_id} has decisions 1 to {held}, not {decision_id}.")
 
 
 def _evidence(item: Evidence, standing: float) -> EvidenceView:
@@ -143,7 +184,7 @@ def _evidence(item: Evidence, standing: float) -> EvidenceView:
     )
 
 
-def _recall(recalled: Recalled) -> RecallView:
+def _recall(recalled: Recalled, lessons: Mapping[str, LessonView]) -> RecallView:
     return RecallView(
         role=recalled.role,
         cue=recalled.cue,
@@ -151,7 +192,7 @@ def _recall(recalled: Recalled) -> RecallView:
         markets=recalled.markets,
         correction=recalled.estimate.mean,
         chance=recalled.estimate.chance,
-        lessons=[view_lesson(lesson) for lesson in get_lessons(recalled.lesson_ids)],
+        lessons=[lessons[each] for each in recalled.lesson_ids if each in lessons],
     )
 
 

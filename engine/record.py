@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 
 from swarmdesk.agents.crowd.census import AgentView, Belief
-from swarmdesk.agents.desk.decision import Decision
+from swarmdesk.agents.desk.decision import Decision, Failure
 from swarmdesk.core.times import Time
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market.markets import Market, Quote, Resolution, Signal
@@ -24,6 +24,7 @@ class TickRecord:
     beliefs: list[Belief] = field(default_factory=list)
     agents: list[AgentView] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
     fills: list[Fill] = field(default_factory=list)  # the desk's
     lessons: list[Lesson] = field(default_factory=list)
     agent_rounds: int = 0
@@ -32,6 +33,14 @@ class TickRecord:
     readings: bytes = b""  # who read what, if a trace is kept
     cash: Micros = 0
     equity: Micros = 0
+    failed_elsewhere: int = 0  # turns of the reflector and of voices
+
+    @property
+    def failed_turns(self) -> int:
+        meetings: list[Decision | Failure] = [*self.decisions, *self.failures]
+        return self.failed_elsewhere + sum(
+            bool(turn.failure) and turn.seat != "pool" for each in meetings for turn in each.turns
+        )
 
 
 def chain_digest(digest: str, record: TickRecord) -> str:
@@ -45,6 +54,7 @@ def chain_digest(digest: str, record: TickRecord) -> str:
             (each.brief.market_id, round(each.verdict.probability, 9), each.action, each.stake)
             for each in record.decisions
         ],
+        [each.brief.market_id for each in record.failures],
         [
             (fill.time, fill.market_id, fill.side, fill.token, fill.shares, fill.cash, fill.fee)
             for fill in record.fills

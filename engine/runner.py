@@ -13,6 +13,7 @@ from typing import Any
 from sqlalchemy.exc import OperationalError
 
 from swarmdesk.agents.crowd.warm_up import compiling_kernels
+from swarmdesk.agents.desk.cast import check_desk
 from swarmdesk.core import locks
 from swarmdesk.core.embeddings import embed
 from swarmdesk.core.errors import InputError
@@ -110,6 +111,7 @@ def warn_of_changes(row: RunRow, recipe: Recipe) -> list[str]:
 
 
 def _prepare(recipe: Recipe, report: Progress) -> World:
+    check_desk(recipe.settings.desk, recipe.settings.debate)
     world = build_world(recipe)
     check_capacity(recipe.settings, len(world.clock))
     check_interventions(recipe.settings.interventions, world)

@@ -3,7 +3,8 @@
 from pydantic import Field
 
 from swarmdesk.agents.crowd.settings import CrowdSettings
-from swarmdesk.agents.desk.settings import DebateSettings, DeskSettings
+from swarmdesk.agents.desk.debate_settings import DebateSettings
+from swarmdesk.agents.desk.settings import DeskSettings
 from swarmdesk.core.settings import Section
 from swarmdesk.core.times import HOUR
 from swarmdesk.engine.interventions.settings import Intervention

@@ -11,6 +11,7 @@ from swarmdesk.engine.evaluation.history import History
 from swarmdesk.engine.scoring import Forecast, Score, score
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.tables import RunRow
+from swarmdesk.engine.what_if.outlook import Outlook, outlook_of
 from swarmdesk.market.money import units
 from swarmdesk.memory.lessons import WorldKind
 
@@ -31,6 +32,8 @@ class Summary(BaseModel, frozen=True):
     decisions: int
     trades: int
     lessons: int
+    failed_turns: int
+    failed_decisions: int  # meetings that came to none: not among `decisions`, and not scored
     fees: float
     pnl: float
     scored: int
@@ -46,6 +49,7 @@ class Summary(BaseModel, frozen=True):
     digest: str
     parent: str | None = None  # the run that it was forked from
     forked_at: int | None = None
+    what_if: Outlook | None = None  # such a world has a range in place of a score
     evaluation: Evaluation | None = None  # once the last tick is done
 
 
@@ -58,6 +62,7 @@ def summarise(run: RunRow) -> Summary:
         **run.model_dump(include=set(Summary.model_fields) - {"started_at"}),
         started_at=iso(run.started_at),
         forked_at=_forked_at(run),
+        what_if=outlook_of(run),
         agents=run.settings["crowd"]["agents"],
         markets=len(history.markets),
         resolved=len(history.resolutions),

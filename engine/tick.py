@@ -6,9 +6,11 @@ from dataclasses import replace
 from swarmdesk.agents.crowd import census
 from swarmdesk.agents.crowd.activity import Round, take_round
 from swarmdesk.agents.desk.account import DESK
+from swarmdesk.agents.desk.decision import Failure
 from swarmdesk.engine.interventions.apply import intervene
 from swarmdesk.engine.record import TickRecord, chain_digest
 from swarmdesk.engine.run import Run
+from swarmdesk.engine.what_if.staging import stage_what_if
 from swarmdesk.engine.worlds.world import Arrivals
 from swarmdesk.feeds import front_page
 from swarmdesk.market.markets import Quote, Resolution
@@ -32,7 +34,6 @@ def tick(run: Run) -> TickRecord:
     _publish(run, arrivals, record)
     crowd_round = _let_the_crowd_act(run, record)
     _book(run, run.venue.react(), record)
-    run.desk.recall.advance(now)
     _convene_the_desk(run, _freshly_quoted(run, record), record)
     _post_prices(run, crowd_round, record)
     _close_the_books(run, record)
@@ -49,6 +50,7 @@ def _open_markets(run: Run, arrivals: Arrivals, record: TickRecord) -> None:
         run.crowd.take_up(market, units(opening.price), ending)
         run.desk.open_file(market, opening)
         record.listed.append(market)
+        stage_what_if(run)
     if not run.crowd.trades:  # otherwise the tick's prices are those at its end
         record.quotes = [opening for _, opening in arrivals.listings] + arrivals.quotes
     run.desk.observe(arrivals.quotes)
@@ -98,11 +100,15 @@ def _freshly_quoted(run: Run, record: TickRecord) -> list[str]:
 
 
 def _convene_the_desk(run: Run, market_ids: Sequence[str], record: TickRecord) -> None:
-    for market_id in market_ids:  # a new decision replaces an order that is still waiting
+    agenda = run.desk.agenda(market_ids, run.venue, record.time)
+    for market_id in agenda:  # a new decision replaces an order that is still waiting
         run.venue.cancel(DESK, market_id)
     warm_up = run.score_from is not None and record.time < run.score_from
-    for forecast in run.desk.forecast(market_ids, run.venue, record.time):
+    for forecast in run.desk.forecast(agenda, run.venue, record.time):
         decision = run.desk.decide(forecast, run.venue, warm_up)
+        if isinstance(decision, Failure):
+            record.failures.append(decision)
+            continue
         record.decisions.append(decision)
         if decision.order:
             _book(run, run.venue.submit(decision.order), record)

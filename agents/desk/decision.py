@@ -25,6 +25,9 @@ class Decision:
     order: Order | None
     stake: Micros
     warm_up: bool  # forecast and learned from, but neither traded nor scored
+    protocol: str
+    trigger: str  # why the desk met
+    routed: str  # why it was heard a second time, if it was
 
     @property
     def action(self) -> str:
@@ -32,5 +35,34 @@ class Decision:
 
     @property
     def recalled(self) -> tuple[Recalled, ...]:
-        precedent = (self.brief.precedent,) if self.brief.precedent else ()
-        return (*precedent, *self.brief.recalled, *self.sizing_lessons)
+        return (*_behind(self.brief), *self.sizing_lessons)
+
+    @property
+    def turns(self) -> tuple[Turn, ...]:
+        return (*self.debate, self.verdict.turn, *self.risk_debate)
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """A meeting that came to no decision. It is neither traded, scored nor learned from."""
+
+    decision_id: int
+    brief: Brief
+    debate: tuple[Turn, ...]
+    risk_debate: tuple[Turn, ...]
+    protocol: str
+    trigger: str
+    routed: str
+    cause: str
+
+    @property
+    def turns(self) -> tuple[Turn, ...]:
+        return (*self.debate, *self.risk_debate)
+
+    @property
+    def recalled(self) -> tuple[Recalled, ...]:
+        return _behind(self.brief)
+
+
+def _behind(brief: Brief) -> tuple[Recalled, ...]:
+    return (brief.precedent, *brief.recalled) if brief.precedent else brief.recalled

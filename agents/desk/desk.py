@@ -1,25 +1,28 @@
 """The desk's state, and the steps that the tick takes with it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
-from swarmdesk.agents.desk import portfolio
+from swarmdesk.agents.desk import cast, portfolio, risk, triggers
 from swarmdesk.agents.desk.account import Account, Position
-from swarmdesk.agents.desk.advocates import BEAR, BULL
 from swarmdesk.agents.desk.analysts import View
 from swarmdesk.agents.desk.brief import Brief
 from swarmdesk.agents.desk.briefing import write_brief
-from swarmdesk.agents.desk.decision import Decision
+from swarmdesk.agents.desk.casebook import Casebook
+from swarmdesk.agents.desk.debate_settings import DebateSettings
+from swarmdesk.agents.desk.decision import Decision, Failure
 from swarmdesk.agents.desk.dossier import Dossier
 from swarmdesk.agents.desk.execution import choose_bet
+from swarmdesk.agents.desk.floor import Floor, Minutes
+from swarmdesk.agents.desk.hearing import Hearing, hear_and_route
 from swarmdesk.agents.desk.hindsight import Ending
-from swarmdesk.agents.desk.manager import Verdict, weigh
+from swarmdesk.agents.desk.manager import Verdict
 from swarmdesk.agents.desk.reflection import Notebook, reflect
-from swarmdesk.agents.desk.risk import RISK_SEATS, Proposal, last_fractions
+from swarmdesk.agents.desk.risk import RISK_SEATS, Proposal
 from swarmdesk.agents.desk.rivals import COMPLETE, share_out
-from swarmdesk.agents.desk.settings import DebateSettings, DeskSettings
-from swarmdesk.agents.desk.turns import Turn, hold_debate
+from swarmdesk.agents.desk.settings import DeskSettings
 from swarmdesk.core.embeddings import Vectors, embed
 from swarmdesk.core.odds import EDGE, logit
 from swarmdesk.core.times import DAY, Time
@@ -42,8 +45,8 @@ class Forecast:
     view: View
     situation: Situation
     brief: Brief
-    debate: list[Turn]
-    verdict: Verdict
+    trigger: str
+    hearing: Hearing
 
 
 @dataclass
@@ -60,6 +63,8 @@ class Desk:
     questions: dict[str, Vectors] = field(default_factory=dict)
     history: dict[str, list[Decision]] = field(default_factory=dict)  # of open markets
     paid: dict[str, float] = field(default_factory=dict)  # by exclusive event, of its one dollar
+    watches: dict[str, triggers.Watch] = field(default_factory=dict)
+    casebook: Casebook = field(default_factory=Casebook)
     decided: int = 0
 
     @property
@@ -71,6 +76,7 @@ class Desk:
         self.events[market.event].append(self.dossiers[market.market_id])
         self.questions[market.market_id] = embed([market.question])[0]
         self.history[market.market_id] = []
+        self.watches[market.market_id] = triggers.Watch(units(opening.price))
 
     def observe(self, items: Iterable[Quote | Mention | Pulse | Signal]) -> None:
         for item in items:
@@ -80,38 +86,76 @@ class Desk:
                     dossier.quotes.append(item)
                 case Mention():
                     dossier.note(item, keep_record=item.post.origin == self.origin)
+                    self.watches[item.market_id].posts += item.post.origin == self.origin
                 case Pulse():
                     dossier.pulses[item.platform] = item
+                    self.watches[item.market_id].posts += item.posts * (self.origin == "synthetic")
                 case Signal():
                     dossier.signals[item.name] = item
                     dossier.recorded_at = max(dossier.recorded_at, item.known_at)
 
-    def forecast(self, market_ids: Sequence[str], venue: Venue, now: Time) -> list[Forecast]:
+    def agenda(self, market_ids: Sequence[str], venue: Venue, now: Time) -> dict[str, str]:
+        """Of the markets with a fresh quote, those that call for a meeting, and why."""
+        self.recall.advance(now)
+        self.casebook.advance(now)
+        for watch in self.watches.values():
+            watch.end_tick()
+        causes = {}
+        for market_id in market_ids:
+            price = units(venue.quote(market_id).price)
+            watch, days_left = self.watches[market_id], self.dossiers[market_id].days_left(now)
+            if cause := triggers.cause(watch, self.debate.triggers, price, days_left, now):
+                causes[market_id] = cause
+                self.watches[market_id] = triggers.Watch(price, now)
+        return causes
+
+    def forecast(self, agenda: Mapping[str, str], venue: Venue, now: Time) -> list[Forecast]:
         """All of a tick's markets together, since rivals for one outcome share its dollar."""
-        forecasts = [self._deliberate(market_id, venue, now) for market_id in market_ids]
+        briefed = [self._brief(market_id, venue, now) for market_id in agenda]
+        seats = cast.forecasting_seats(self.debate, self.casebook)
+
+        def debate(brief: Brief) -> Hearing:
+            floor = Floor(
+                subject=brief, seats=seats, settings=self.debate, casebook=self.casebook,
+                question=self.questions[brief.market_id],
+            )  # fmt: skip
+            return hear_and_route(floor, seats, partial(self._usual_stake, brief, venue))
+
+        hearings = map(debate, [brief for _, _, brief in briefed])
+        forecasts = [
+            Forecast(*parts, cause, hearing)
+            for parts, cause, hearing in zip(briefed, agenda.values(), hearings, strict=True)
+        ]
         rivals = defaultdict(list)
         for forecast in forecasts:
-            if (market := forecast.view.dossier.market).exclusive:
+            if (market := forecast.view.dossier.market).exclusive and forecast.hearing.verdict:
                 rivals[market.event].append(forecast)
         for event, debated in rivals.items():
             self._reconcile(event, debated, venue)
         return forecasts
 
-    def decide(self, forecast: Forecast, venue: Venue, warm_up: bool) -> Decision:
-        view, verdict, market = forecast.view, forecast.verdict, forecast.view.dossier.market
-        proposal = self._propose(verdict, market.market_id, forecast.situation, venue)
-        rounds = min(self.debate.rounds, 1) if proposal.worthwhile else 0
-        risk_debate = hold_debate(RISK_SEATS, proposal, rounds)
-        fraction = sum(last_fractions(risk_debate).values()) / len(RISK_SEATS)
+    def decide(self, forecast: Forecast, venue: Venue, warm_up: bool) -> Decision | Failure:
+        view, hearing, market = forecast.view, forecast.hearing, forecast.view.dossier.market
+        self.decided += 1
+        begun = (self.decided, forecast.brief)
+        occasion = (hearing.protocol, forecast.trigger, hearing.routed)
+        if not (verdict := hearing.verdict):
+            return Failure(*begun, tuple(hearing.turns), (), *occasion, hearing.failure)
+
+        proposal = self._propose(forecast, verdict, venue)
+        minutes = Minutes(subject=proposal, seats=cast.sizing_seats(self.debate))
+        fraction = risk.size(minutes, min(self.debate.rounds, 1) if proposal.worthwhile else 0)
+        if fraction is None:
+            turns = ((*hearing.turns, verdict.turn), tuple(minutes.turns))
+            return Failure(*begun, *turns, *occasion, "the stake could not be sized")
         ruling = portfolio.Ruling("Hold. The desk is still warming up.")
         if not warm_up:
             ruling = portfolio.rule(market, proposal, fraction, self.account, venue, self.settings)
 
-        self.decided += 1
         decision = Decision(
-            self.decided, forecast.brief, tuple(forecast.debate), verdict, proposal.bet,
-            self.account.equity, tuple(proposal.lessons.values()), tuple(risk_debate), ruling.text,
-            ruling.order and self._stamp(ruling.order, view), ruling.stake, warm_up,
+            *begun, tuple(hearing.turns), verdict, proposal.bet, self.account.equity,
+            tuple(proposal.lessons.values()), tuple(minutes.turns), ruling.text,
+            ruling.order and self._stamp(ruling.order, view), ruling.stake, warm_up, *occasion,
         )  # fmt: skip
         self.history[market.market_id].append(decision)
         return decision
@@ -132,24 +176,30 @@ class Desk:
         profit = self.account.positions.pop(market_id, Position()).cash_flow + payout
         ending = Ending("resolution", resolution.known_at, units(resolution.payout), units(profit))
         lessons = [] if resolution.void else self._learn(market_id, ending)
-        dossier = self.dossiers.pop(market_id)
+        dossier, decisions = self.dossiers.pop(market_id), self.history[market_id]
+        if decisions and not resolution.void and self.recall.settings.mode == "on":
+            meetings = [(each.brief, each.debate) for each in decisions]
+            counts_from = max(resolution.known_at, dossier.market.closes_at or 0)
+            self.casebook.file(self.questions[market_id], meetings, ending.price, counts_from)
         if dossier.market.exclusive:
             event = dossier.market.event
             self.paid[event] = self.paid.get(event, 0) + units(resolution.payout)
         self.events[dossier.market.event].remove(dossier)
-        del self.questions[market_id], self.history[market_id]
+        del self.questions[market_id], self.history[market_id], self.watches[market_id]
         return lessons
 
-    def _deliberate(self, market_id: str, venue: Venue, now: Time) -> Forecast:
+    def _brief(self, market_id: str, venue: Venue, now: Time) -> tuple[View, Situation, Brief]:
         dossier, price = self.dossiers[market_id], units(venue.quote(market_id).price)
         dossier.forget_old_posts(now)
         view = View(
             dossier, now, price, self.origin, self.events[dossier.market.event], self.recall
         )
         situation = Situation(self.questions[market_id], logit(price), dossier.days_left(now))
-        brief = write_brief(view, situation, self.settings.weights)
-        debate = hold_debate([BULL, BEAR], brief, self.debate.rounds)
-        return Forecast(view, situation, brief, debate, weigh(brief, debate))
+        return view, situation, write_brief(view, situation, self.settings.weights)
+
+    def _usual_stake(self, brief: Brief, venue: Venue, verdict: Verdict) -> float:
+        bet = choose_bet(verdict.probability, brief.market_id, venue, self.settings)
+        return self.settings.kelly * bet.kelly * units(self.account.equity)
 
     def _reconcile(self, event: str, debated: Sequence[Forecast], venue: Venue) -> None:
         """Rivals that were not debated count at their price, and those paid out at their payout."""
@@ -157,14 +207,13 @@ class Desk:
         whole = self.paid.get(event, 0) + sum(units(quote.price) for quote in quotes)
         share = 1 - whole + sum(forecast.view.price for forecast in debated)
         if whole >= COMPLETE and EDGE < share < len(debated) - EDGE:
-            verdicts = share_out([forecast.verdict for forecast in debated], share)
-            for forecast, verdict in zip(debated, verdicts, strict=True):
-                forecast.verdict = verdict
+            verdicts = [each.hearing.verdict for each in debated if each.hearing.verdict]
+            for forecast, verdict in zip(debated, share_out(verdicts, share), strict=True):
+                forecast.hearing.verdict = verdict
 
-    def _propose(
-        self, verdict: Verdict, market_id: str, situation: Situation, venue: Venue
-    ) -> Proposal:
-        bet = choose_bet(verdict.probability, market_id, venue, self.settings)
+    def _propose(self, forecast: Forecast, verdict: Verdict, venue: Venue) -> Proposal:
+        brief, situation = forecast.brief, forecast.situation
+        bet = choose_bet(verdict.probability, brief.market_id, venue, self.settings)
         worthwhile = bet.clears(self.settings.min_edge)
         lessons: dict[str, Recalled] = {}
         for role in SIZING_ROLES if worthwhile else ():
@@ -173,8 +222,8 @@ class Desk:
         against = -verdict.for_no if bet.token == "yes" else verdict.for_yes
         total = verdict.for_yes - verdict.for_no + abs(verdict.from_lessons)
         return Proposal(
-            bet, worthwhile, against / total if total else 0.0, situation.days_left,
-            self.account.drawdown, self.settings.kelly, lessons,
+            brief, bet, worthwhile, against / total if total else 0.0, situation.days_left,
+            self.account.drawdown, self.settings.kelly, lessons, self.settings.risk,
         )  # fmt: skip
 
     def _stamp(self, order: Order, view: View) -> Order:

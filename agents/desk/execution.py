@@ -41,7 +41,8 @@ def choose_bet(probability: float, market_id: str, venue: Venue, settings: DeskS
         return taking
     # A bid tends to be hit as the price falls. So the half-spread that it saves counts as no
     # edge, and it needs more of one.
-    resting = Bet(taking.token, taking.chance, units(price_of(taking.token, quote.price)), True)
+    shown = units(max(1, price_of(taking.token, quote.price)))
+    resting = Bet(taking.token, taking.chance, shown, resting=True)
     return resting if resting.clears(CAUTION * settings.min_edge) else taking
 
 

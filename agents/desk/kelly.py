@@ -32,4 +32,5 @@ def best_bet(probability: float, quote: Quote, fees: FeeSchedule) -> Bet:
     token: Token = "yes" if probability >= units(quote.price) else "no"
     offer = quote.offer(token)
     chance = probability if token == "yes" else 1 - probability
-    return Bet(token, chance, units(offer + fees.on(ONE, offer)))
+    # A pack may quote 0, but no order has a limit that low, and nothing is free.
+    return Bet(token, chance, units(max(1, offer + fees.on(ONE, offer))))

@@ -1,51 +1,86 @@
 """The research manager: adds what survived the debate, in log-odds, to the market's price."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from swarmdesk.agents.desk.brief import Brief
-from swarmdesk.agents.desk.turns import Turn, next_round
+from swarmdesk.agents.desk.theses import (
+    WIDEST,
+    WORTH_RAISING,
+    counts_of,
+    merged,
+    shift_of,
+    strengths,
+)
+from swarmdesk.agents.desk.turns import LESSONS, Turn
 from swarmdesk.core.odds import cents, clip, percent, shifted
-
-MAX_SHIFT = 3.0  # bounds the move, not the probability: many real prices are below 2¢
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
     probability: float
-    standing: dict[str, float]  # by evidence id, the share that survived
+    standing: dict[str, float]  # by evidence id, the multiple of its strength that counted
     for_yes: float
     for_no: float
     from_lessons: float
     turn: Turn
 
+    @property
+    def contested(self) -> float:
+        """The share of what stands that points against the rest."""
+        whole = self.for_yes - self.for_no
+        return min(self.for_yes, -self.for_no) / whole if whole else 0.0
 
-def weigh(brief: Brief, turns: Sequence[Turn]) -> Verdict:
-    standing = {item.evidence_id: 1.0 for item in brief.evidence}
+
+def weigh(brief: Brief, heard: Sequence[Turn]) -> Turn:
+    cited = {LESSONS, *(each for turn in heard for each in turn.cites)}
+    standing = {
+        each: float(each in cited or abs(strength) < WORTH_RAISING)
+        for each, strength in strengths(brief).items()
+    }
     relief = {
         (defence.evidence_id, defence.ground): defence.relief
-        for turn in turns
+        for turn in heard
         for defence in turn.defences
     }
-    for rebuttal in (rebuttal for turn in turns for rebuttal in turn.rebuttals):
+    for rebuttal in merged(rebuttal for turn in heard for rebuttal in turn.rebuttals):
         answered = relief.get((rebuttal.evidence_id, rebuttal.ground), 0.0)
         standing[rebuttal.evidence_id] *= 1 - rebuttal.discount * (1 - answered)
-    cited = {evidence_id for turn in turns for evidence_id in turn.cites}
-    counted = [item for item in brief.evidence if item.evidence_id in cited]
-    shifts = [item.shift * standing[item.evidence_id] for item in counted]
-    for_yes = sum(shift for shift in shifts if shift > 0)
-    for_no = sum(shift for shift in shifts if shift < 0)
-    from_lessons = brief.precedent.estimate.mean if brief.precedent else 0.0
-    shift = round(clip(for_yes + for_no + from_lessons, -MAX_SHIFT, MAX_SHIFT), 6)
+    for_yes, for_no, from_lessons = _sides(brief, standing)
+    shift = round(clip(for_yes + for_no + from_lessons, -WIDEST, WIDEST), 6)
     probability = shifted(brief.price, shift)
-    turn = Turn(
-        "manager",
-        next_round(turns),
+    return Turn(
         _summing_up(brief, for_yes, for_no, probability),
-        tuple(item.evidence_id for item in counted),
-        probability=probability,
+        probability,
+        cites=tuple(item.evidence_id for item in brief.evidence if item.evidence_id in cited),
+        weights=standing,
     )
-    return Verdict(probability, standing, for_yes, for_no, from_lessons, turn)
+
+
+def verdict_of(brief: Brief, turn: Turn, max_shift: float) -> Verdict:
+    """A protocol's last word. The bound is on the move, since many real prices are below 2¢."""
+    assert turn.probability is not None
+    probability, shift = turn.probability, shift_of(turn, brief)
+    if abs(shift) > max_shift:
+        probability = shifted(brief.price, clip(shift, -max_shift, max_shift))
+        text = f"{turn.text} debate.max_shift holds that to {percent(probability)}."
+        turn = replace(turn, text=text, probability=probability)
+    standing = counts_of(turn, brief)
+    return Verdict(probability, standing, *_sides(brief, standing), turn)
+
+
+def _sides(brief: Brief, standing: Mapping[str, float]) -> tuple[float, float, float]:
+    shifts = [
+        item.shift * standing[item.evidence_id]
+        for item in brief.evidence
+        if abs(item.shift) >= WORTH_RAISING
+    ]
+    lessons = brief.precedent.estimate.mean if brief.precedent else 0.0
+    return (
+        sum(shift for shift in shifts if shift > 0),
+        sum(shift for shift in shifts if shift < 0),
+        lessons * standing.get(LESSONS, 0.0),
+    )
 
 
 def _summing_up(brief: Brief, for_yes: float, for_no: float, probability: float) -> str:

@@ -104,7 +104,7 @@ def _enter(
     # Limits are held at the worst price that the order allows, not the one that it hopes for.
     per_share = worst_cost(route.order(ONE), venue.fees(market_id))
     sizes = {
-        "": target / max(bet.cost, 1 / ONE) - held,
+        "": target / bet.cost - held,
         tightest: allowed * ONE / (per_share + 10),
         "the depth": route.depth * settings.limits.depth,
     }

@@ -3,19 +3,22 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from swarmdesk.agents.desk.brief import Brief
+from swarmdesk.agents.desk.floor import Minutes
 from swarmdesk.agents.desk.kelly import Bet
-from swarmdesk.agents.desk.turns import Turn, next_round
+from swarmdesk.agents.desk.settings import RiskSettings
+from swarmdesk.agents.desk.turns import Turn, latest
 from swarmdesk.core.odds import cents, clip
 from swarmdesk.memory.lessons import Role
 from swarmdesk.memory.recall import Recalled
 
-STEP = 0.8  # what one reason does to a fraction
 LONG_WAIT_DAYS = 60
 LONG_SHOT = 0.1
 
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
+    brief: Brief
     bet: Bet
     worthwhile: bool
     opposed: float  # the share of the surviving evidence that is against the bet
@@ -23,6 +26,7 @@ class Proposal:
     drawdown: float
     usual_fraction: float
     lessons: Mapping[str, Recalled]  # by role
+    settings: RiskSettings
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,42 +36,50 @@ class RiskSeat:
 
     def __call__(self, proposal: Proposal, heard: Sequence[Turn]) -> Turn:
         if not proposal.worthwhile:
-            return Turn(self.name, next_round(heard), "No edge after costs: no stake.", fraction=0)
-        return self._answer(heard) if heard else self._open(proposal)
+            return Turn("No edge after costs: no stake.", fraction=0)
+        return self._answer(proposal, heard) if heard else self._open(proposal)
 
     def _open(self, proposal: Proposal) -> Turn:
         bet = proposal.bet
         reasons = {1: _comforts, 0: _nothing, -1: _worries}[self.boldness](proposal)
-        fraction = proposal.usual_fraction * 2.0**self.boldness
-        fraction /= STEP ** (self.boldness * len(reasons))
+        fraction = proposal.usual_fraction * proposal.settings.spread**self.boldness
+        fraction /= proposal.settings.step ** (self.boldness * len(reasons))
         text = f"{bet.token.upper()} costs {cents(bet.cost)} and is worth {cents(bet.chance)}"
         text += f"; {' and '.join(reasons)}." if reasons else "."
         if lessons := proposal.lessons.get(self.name):
             real = share_of_edge(lessons, self.boldness)
             fraction *= real
             text += f" By my lessons from {lessons.pattern}, I count on {real:.0%} of that edge."
-        return self._turn(0, text, fraction, reasons)
+        return _turn(text, fraction, reasons)
 
-    def _answer(self, heard: Sequence[Turn]) -> Turn:
-        said = {turn.seat: turn for turn in heard}
+    def _answer(self, proposal: Proposal, heard: Sequence[Turn]) -> Turn:
+        said = latest(heard)
         fraction = said[self.name].fraction or 0.0
         if not self.boldness:
             middle = sum(turn.fraction or 0.0 for turn in said.values()) / len(said)
-            return self._turn(next_round(heard), "I weigh both.", (fraction + middle) / 2, ())
-        rival = said["conservative" if self.boldness > 0 else "aggressive"]
-        text = f"The {rival.seat} seat gives no reason particular to this bet."
-        if rival.reasons:
-            text = f"I accept that {' and '.join(rival.reasons)}."
-        fraction *= STEP ** (self.boldness * len(rival.reasons))
-        return self._turn(next_round(heard), text, fraction, ())
-
-    def _turn(self, number: int, text: str, fraction: float, reasons: tuple[str, ...]) -> Turn:
-        fraction = round(min(fraction, 1.0), 4)
-        text = f"{text} Stake {fraction:.0%} of Kelly."
-        return Turn(self.name, number, text, fraction=fraction, reasons=reasons)
+            return _turn("I weigh both.", (fraction + middle) / 2, ())
+        rival = "conservative" if self.boldness > 0 else "aggressive"
+        reasons = said[rival].reasons if rival in said else ()
+        text = f"The {rival} seat gives no reason particular to this bet."
+        if reasons:
+            text = f"I accept that {' and '.join(reasons)}."
+        fraction *= proposal.settings.step ** (self.boldness * len(reasons))
+        return _turn(text, fraction, ())
 
 
 RISK_SEATS = (RiskSeat("aggressive", 1), RiskSeat("conservative", -1), RiskSeat("neutral", 0))
+
+
+def size(minutes: Minutes[Proposal], rounds: int) -> float | None:
+    """The fraction of Kelly that the seats arrive at; None if they failed to give one."""
+    names = [seat.name for seat in RISK_SEATS]
+    turns = minutes.sealed("opening", names)
+    if rounds and turns:
+        turns += minutes.together("answer", dict.fromkeys(names, turns))
+    if turns and "portfolio" in minutes.seats:
+        return minutes.ask("ruling", "portfolio", turns).fraction
+    fractions = last_fractions(turns)
+    return sum(fractions.values()) / len(fractions) if fractions else None
 
 
 def share_of_edge(lessons: Recalled, boldness: int = 0) -> float:
@@ -77,6 +89,11 @@ def share_of_edge(lessons: Recalled, boldness: int = 0) -> float:
 
 def last_fractions(turns: Sequence[Turn]) -> dict[str, float]:
     return {turn.seat: turn.fraction for turn in turns if turn.fraction is not None}
+
+
+def _turn(text: str, fraction: float, reasons: tuple[str, ...]) -> Turn:
+    fraction = round(min(fraction, 1.0), 4)
+    return Turn(f"{text} Stake {fraction:.0%} of Kelly.", fraction=fraction, reasons=reasons)
 
 
 def _comforts(proposal: Proposal) -> tuple[str, ...]:

@@ -1,17 +1,8 @@
-"""The `desk` and `debate` settings."""
-
-from typing import Literal
+"""The `desk` settings."""
 
 from pydantic import Field
 
 from swarmdesk.core.settings import Section
-
-
-class DebateSettings(Section):
-    protocol: Literal["bull-bear"] = Field("bull-bear", description="The shape of the debate")
-    rounds: int = Field(
-        2, ge=0, le=20, description="Rounds of rebuttal; 0: opening statements only"
-    )
 
 
 class Weights(Section):
@@ -25,6 +16,7 @@ class Weights(Section):
     news: float = Field(0.1, ge=-3, le=3, description="Per unit of a news item's stance")
     report: float = Field(0.4, ge=-3, le=3, description="Per log-odds from price to reported odds")
     post: float = Field(0.03, ge=-3, le=3, description="Per unit of one post's stance")
+    graph: float = Field(0.05, ge=-3, le=3, description="Per log-odds that a what-if's camp leans")
     signal: float = Field(
         0.4, ge=-3, le=3, description="Per log-odds from price to a user's signal"
     )
@@ -42,6 +34,13 @@ class Limits(Section):
     )
 
 
+class RiskSettings(Section):
+    spread: float = Field(
+        2, ge=1, le=10, description="The aggressive seat opens at this multiple of `desk.kelly`"
+    )
+    step: float = Field(0.8, gt=0, le=1, description="What one worry leaves of a fraction")
+
+
 class DeskSettings(Section):
     bankroll: float = Field(10_000, ge=1, le=1e9, description="The desk's dollars at the start")
     kelly: float = Field(0.25, ge=0, le=1, description="The neutral seat's fraction of Kelly")
@@ -57,5 +56,9 @@ class DeskSettings(Section):
         le=0.25,
         description="The most paid per share, at 50¢, to sell once an edge is gone",
     )
+    analysts: list[str] = Field(
+        [], max_length=100, description="Your own analysts, by import path or entry point"
+    )
+    risk: RiskSettings = RiskSettings()
     weights: Weights = Weights()
     limits: Limits = Limits()

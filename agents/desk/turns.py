@@ -1,51 +1,75 @@
 """What a seat says."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Literal, TypeVar
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
 
-Ground = Literal["repeat", "record", "old", "priced"]
 Subject = TypeVar("Subject")
+
+LESSONS = "lessons"  # the manager's lessons from similar markets, cited as if they were evidence
 
 
 @dataclass(frozen=True, slots=True)
 class Rebuttal:
     evidence_id: str
-    ground: Ground
-    discount: float  # the share of the evidence that falls if this stands
+    ground: str  # such as "repeat", "record", "old" or "priced"
+    discount: float  # the share of the evidence that falls; below zero, it deserves more
 
 
 @dataclass(frozen=True, slots=True)
 class Defence:
     evidence_id: str
-    ground: Ground
+    ground: str
     relief: float  # the share of that rebuttal that it answers
 
 
 @dataclass(frozen=True, slots=True)
 class Turn:
-    seat: str
-    round: int
-    text: str
+    text: str = ""
+    probability: float | None = None
+    confidence: float | None = None
     cites: tuple[str, ...] = ()
+    weights: Mapping[str, float] = field(default_factory=dict)  # by id, before its own rebuttals
     rebuttals: tuple[Rebuttal, ...] = ()
     defences: tuple[Defence, ...] = ()
-    probability: float | None = None
+    choice: str = ""  # the seat whose thesis a judge upholds
     fraction: float | None = None  # of Kelly
     reasons: tuple[str, ...] = ()  # behind that fraction
+    model: str = ""  # the language model that spoke
+    failure: str = ""  # why there is no turn. Nobody hears a failed turn, and it counts for nothing
+    # The floor fills in the rest.
+    number: int = 0
+    seat: str = ""
+    stage: str = ""
+    round: int = 0
+    saw: tuple[int, ...] = ()  # the numbers of the turns that it heard
+    sealed: bool = False
 
 
 Seat = Callable[[Subject, Sequence[Turn]], Turn]
 
 
-def hold_debate(seats: Sequence[Seat[Subject]], subject: Subject, rounds: int) -> list[Turn]:
-    """Openings, then rounds. Seats hear earlier rounds only, so none gains by speaking first."""
-    turns: list[Turn] = []
-    for _ in range(rounds + 1):
-        heard = tuple(turns)
-        turns += [seat(subject, heard) for seat in seats]
-    return turns
+def latest(turns: Sequence[Turn]) -> dict[str, Turn]:
+    """Each seat's last word."""
+    return {turn.seat: turn for turn in turns if not turn.failure}
 
 
-def next_round(heard: Sequence[Turn]) -> int:
-    return heard[-1].round + 1 if heard else 0
+def fault(turn: Turn, ids: Collection[str], needs: str | None) -> str:
+    """What is wrong with a turn from outside our own code, if anything."""
+    if needs and getattr(turn, needs) is None:
+        return f"{needs} is missing"
+    shares = [
+        *((name, getattr(turn, name)) for name in ("probability", "confidence", "fraction")),
+        *(("discount", abs(rebuttal.discount)) for rebuttal in turn.rebuttals),
+        *(("relief", defence.relief) for defence in turn.defences),
+    ]
+    for name, value in shares:
+        if value is not None and not 0 <= value <= 1:
+            return f"{name} must lie between 0 and 1, not {value}"
+    if not all(0 <= weight <= 100 for weight in turn.weights.values()):
+        return "weights must lie between 0 and 100"
+    points: list[Rebuttal | Defence] = [*turn.rebuttals, *turn.defences]
+    for cited in (*turn.cites, *turn.weights, *(point.evidence_id for point in points)):
+        if cited not in ids:
+            return f"there is no evidence {cited!r:.40}; the ids are {', '.join(ids) or 'none'}"
+    return ""

@@ -28,6 +28,8 @@ class RunRow(SQLModel, table=True):
     planned_ticks: int = 0
     clock: int | None = Field(default=None, sa_type=BigInteger)  # the time of the last tick done
     lessons: int = 0
+    failed_turns: int = 0
+    failed_decisions: int = 0
     agent_rounds: int = Field(default=0, sa_type=BigInteger)
     posts_read: int = Field(default=0, sa_type=BigInteger)
     seconds: float = 0
@@ -155,6 +157,15 @@ class TranscriptRow(_OfRun, table=True):
     """Apart from the decisions, so that scoring need not read past them."""
 
     __tablename__ = "transcripts"
+
+    decision_id: int = Field(primary_key=True)
+    deflated_json: bytes
+
+
+class FailureRow(_OfRun, table=True):
+    """A meeting that came to no decision. It takes its id from the same count as decisions."""
+
+    __tablename__ = "failures"
 
     decision_id: int = Field(primary_key=True)
     deflated_json: bytes

@@ -4,9 +4,9 @@ import zlib
 
 from pydantic import TypeAdapter
 
-from swarmdesk.agents.desk.decision import Decision
+from swarmdesk.agents.desk.decision import Decision, Failure
 
-_DECISION = TypeAdapter(Decision)
+_DECISION, _FAILURE = TypeAdapter(Decision), TypeAdapter(Failure)
 
 
 def pack_decision(decision: Decision) -> bytes:
@@ -15,3 +15,11 @@ def pack_decision(decision: Decision) -> bytes:
 
 def unpack_decision(stored: bytes) -> Decision:
     return _DECISION.validate_json(zlib.decompress(stored))
+
+
+def pack_failure(failure: Failure) -> bytes:
+    return zlib.compress(_FAILURE.dump_json(failure, exclude_defaults=True), level=1)
+
+
+def unpack_failure(stored: bytes) -> Failure:
+    return _FAILURE.validate_json(zlib.decompress(stored))

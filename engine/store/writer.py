@@ -14,7 +14,7 @@ from swarmdesk.engine.run import Run
 from swarmdesk.engine.store import tables
 from swarmdesk.engine.store.offers import pack_offers
 from swarmdesk.engine.store.tables import RunRow
-from swarmdesk.engine.store.transcripts import pack_decision
+from swarmdesk.engine.store.transcripts import pack_decision, pack_failure
 from swarmdesk.memory import journals
 
 
@@ -60,6 +60,10 @@ def commit_tick(stored: RunRow, run: Run, record: TickRecord, seconds: float) ->
         {"decision_id": decision.decision_id, "deflated_json": pack_decision(decision)}
         for decision in record.decisions
     ]
+    rows[tables.FailureRow] = [
+        {"decision_id": failure.decision_id, "deflated_json": pack_failure(failure)}
+        for failure in record.failures
+    ]
     if run.world.kind == "simulated":
         rows[tables.OffersRow] = [_offers(run, record, decision) for decision in record.decisions]
     with database().begin() as connection:
@@ -75,6 +79,8 @@ def commit_tick(stored: RunRow, run: Run, record: TickRecord, seconds: float) ->
             digest=run.digest,
             seconds=seconds,
             lessons=RunRow.lessons + len(record.lessons),
+            failed_turns=RunRow.failed_turns + record.failed_turns,
+            failed_decisions=RunRow.failed_decisions + len(record.failures),
             agent_rounds=RunRow.agent_rounds + record.agent_rounds,
             posts_read=RunRow.posts_read + record.actions["reads"],
         )

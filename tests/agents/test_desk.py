@@ -2,28 +2,18 @@ from dataclasses import replace
 
 import pytest
 from builders import T0, decisions, forecasts, one_market, play, replaying
+from debating import brief_of, post, shift_of
 
-from swarmdesk.agents.desk.advocates import BEAR, BULL
-from swarmdesk.agents.desk.brief import Brief, Evidence
 from swarmdesk.agents.desk.kelly import best_bet
-from swarmdesk.agents.desk.manager import weigh
-from swarmdesk.agents.desk.turns import hold_debate
-from swarmdesk.core.odds import logit
 from swarmdesk.core.times import DAY
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.market.fees import FeeSchedule
-from swarmdesk.market.markets import Market, Quote, Signal
+from swarmdesk.market.markets import Market, Quote, Resolution, Signal
 from swarmdesk.market.money import ONE, micros
 
 
-def post(number, push, **rest):
-    fields = {"author": f"author{number}", "known_at": T0, "weight": 1.0} | rest
-    return Evidence("post", "recorded", "a post", "…", push, evidence_id=f"E{number}", **fields)
-
-
-def shift(evidence, rounds=2, seats=(BULL, BEAR)):
-    brief = Brief("m", "?", T0, 0.5, None, tuple(evidence), None, ())
-    return logit(weigh(brief, hold_debate(seats, brief, rounds)).probability)
+def shift(evidence, rounds=2):
+    return shift_of(brief_of(evidence), rounds=rounds)
 
 
 def signalled(probabilities, price=0.5):
@@ -56,14 +46,13 @@ def test_a_defence_wins_back_part_of_an_old_post():
     assert [shift(evidence, rounds) for rounds in range(3)] == pytest.approx([1, 0.5, 0.75])
 
 
-def test_neither_side_gains_from_its_place_or_its_direction():
+def test_neither_side_gains_from_its_direction():
     evidence = [
         post(1, 0.7, moved=0.3),
         post(2, -0.4, known_at=T0 - DAY),
         post(3, 0.2, repeats="E1"),
     ]
     mirrored = [replace(item, push=-item.push, moved=-item.moved) for item in evidence]
-    assert shift(evidence) == shift(evidence, seats=(BEAR, BULL))
     assert shift(evidence) == pytest.approx(-shift(mirrored))
 
 
@@ -134,3 +123,15 @@ def test_the_desk_takes_only_its_share_of_a_thin_market():
     pack = signalled([0.99])
     pack = replace(pack, quotes=(replace(pack.quotes[0], volume=102 * ONE),))
     assert play(replaying(pack))[0].fills[0].shares == 50 * ONE
+
+
+@pytest.mark.parametrize("price", [0, 0.000001, 0.999999, 1])
+@pytest.mark.parametrize("min_stake", [1e-9, 5])
+@pytest.mark.parametrize("signals", [(0.9, 0.1, 0.9), (0.1, 0.9, 0.1)])
+def test_a_desk_with_no_margins_survives_the_ends_of_the_price_range(price, min_stake, signals):
+    pack = signalled(signals, price)
+    pack = replace(pack, resolutions=(Resolution("m", T0 + 3 * DAY, ONE),))
+    free = {"desk.min_edge": 0, "venue.spread": 0, "desk.min_stake": min_stake}
+    made = decisions(play(replaying(pack, free | {"desk.weights.signal": 3})))
+    assert len(made) == 3
+    assert all(each.order is None or each.order.shares > 0 for each in made)

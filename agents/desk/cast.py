@@ -1,0 +1,69 @@
+"""Who sits in each role: the rule-based seat, or a user's own."""
+
+from typing import Any
+
+from swarmdesk.agents.desk import plugins
+from swarmdesk.agents.desk.advocates import Advocate
+from swarmdesk.agents.desk.brief import Brief
+from swarmdesk.agents.desk.casebook import Casebook
+from swarmdesk.agents.desk.critics import PRINCIPLES, Judge, Reviewer
+from swarmdesk.agents.desk.debate_settings import DebateSettings, Outlooks
+from swarmdesk.agents.desk.manager import weigh
+from swarmdesk.agents.desk.panel import Editor, Panellist, Specialist, propose
+from swarmdesk.agents.desk.protocols import find_protocol
+from swarmdesk.agents.desk.risk import RISK_SEATS, Proposal
+from swarmdesk.agents.desk.settings import DeskSettings
+from swarmdesk.agents.desk.turns import Seat
+from swarmdesk.core.errors import InputError
+
+SIZING = (*(seat.name for seat in RISK_SEATS), "portfolio")
+CRITICAL = ("bull", "bear", "judge", "reviewer")  # their turns need hold no forecast
+
+
+def forecasting_seats(settings: DebateSettings, casebook: Casebook) -> dict[str, Seat[Brief]]:
+    flaws = settings.flaws
+    seats: dict[str, Seat[Brief]] = {
+        "bull": Advocate(1, flaws),
+        "bear": Advocate(-1, flaws),
+        "manager": weigh,
+        **{name: Panellist(name, outlook, flaws) for name, outlook in settings.seats},
+        "specialist": Specialist(flaws),
+        "editor": Editor(settings.boost),
+        "proposer": propose,
+        "judge": Judge(settings),
+        "reviewer": Reviewer(settings, casebook),
+    }
+    own = {name: name for name in settings.panel if name not in Outlooks.model_fields}
+    own |= {role: path for role, path in settings.plugins if path and role not in SIZING}
+    return seats | {role: _plugged(role, path) for role, path in own.items()}
+
+
+def sizing_seats(settings: DebateSettings) -> dict[str, Seat[Proposal]]:
+    """The portfolio manager has a seat only if one is given: its own rule is plain code."""
+    seats: dict[str, Seat[Proposal]] = {seat.name: seat for seat in RISK_SEATS}
+    own = {role: path for role, path in settings.plugins if path and role in SIZING}
+    return seats | {role: _plugged(role, path) for role, path in own.items()}
+
+
+def check_desk(desk: DeskSettings, debate: DebateSettings) -> None:
+    """Find every name now, so that a wrong one stops the run before it starts."""
+    routing = debate.routing
+    for protocol in (debate.protocol, routing.protocol or debate.protocol):
+        find_protocol(protocol)
+    for analyst in desk.analysts:
+        plugins.load("analyst", analyst)
+    forecasting_seats(debate, Casebook())
+    sizing_seats(debate)
+    if routing.protocol and not (routing.contested or routing.stake):
+        raise InputError("debate.routing.protocol needs debate.routing.contested or .stake.")
+    written = [each for each in debate.principles if each not in PRINCIPLES]
+    if written and not debate.plugins.reviewer:
+        raise InputError(
+            f"Only a model or your own reviewer can apply the principle {written[0]!r}. "
+            f"The rule-based one knows {', '.join(PRINCIPLES)}."
+        )
+
+
+def _plugged(role: str, path: str) -> Seat[Any]:
+    needs = "fraction" if role in SIZING else None if role in CRITICAL else "probability"
+    return plugins.Checked(plugins.load("seat", path, tuple(Outlooks.model_fields)), needs)

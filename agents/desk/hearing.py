@@ -1,0 +1,53 @@
+"""One market's debate, and its second hearing if it is contested or large."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from swarmdesk.agents.desk.brief import Brief
+from swarmdesk.agents.desk.floor import Floor
+from swarmdesk.agents.desk.manager import Verdict, verdict_of
+from swarmdesk.agents.desk.protocols import find_protocol
+from swarmdesk.agents.desk.theses import strengths
+from swarmdesk.agents.desk.turns import Seat, Turn, fault
+from swarmdesk.core.errors import InputError
+
+
+@dataclass(slots=True)
+class Hearing:
+    protocol: str
+    turns: list[Turn]  # all but the verdict's own
+    verdict: Verdict | None
+    failure: str = ""
+    routed: str = ""
+
+
+def hear(floor: Floor, protocol: str) -> Hearing:
+    last = find_protocol(protocol)(floor)
+    if not isinstance(last, Turn):
+        raise InputError(f"The protocol {protocol!r} returned {type(last).__name__}, not a Turn.")
+    if failure := last.failure or fault(last, strengths(floor.brief), "probability"):
+        return Hearing(protocol, floor.turns, None, failure)
+    if not floor.turns or last is not floor.turns[-1]:
+        text = f"Turn {last.number} stands." if last.number else last.text
+        heard = [last] if last.number else []
+        last = floor.note("close", "chair", replace(last, text=text, model=""), heard)
+    verdict = verdict_of(floor.brief, last, floor.settings.max_shift)
+    return Hearing(protocol, floor.turns[:-1], verdict)
+
+
+def hear_and_route(
+    floor: Floor, routed_seats: Mapping[str, Seat[Brief]], stake: Callable[[Verdict], float]
+) -> Hearing:
+    """`stake` gives the dollars that a verdict calls for."""
+    first, routing = hear(floor, floor.settings.protocol), floor.settings.routing
+    if not (verdict := first.verdict):
+        return first
+    if routing.contested and round(verdict.contested, 9) >= routing.contested:
+        reason = f"{verdict.contested:.0%} of what stood pointed against the rest"
+    elif routing.stake and (dollars := stake(verdict)) >= routing.stake:
+        reason = f"it called for ${dollars:,.0f}"
+    else:
+        return first
+    floor.note("routing", "chair", Turn(f"Heard again, since {reason}."), [verdict.turn])
+    floor.seats = routed_seats
+    return replace(hear(floor, routing.protocol or first.protocol), routed=reason)
