@@ -31,6 +31,7 @@ class TickRecord:
     actions: dict[str, int] = field(default_factory=dict)  # the crowd's, counted by kind
     trending: list[str] = field(default_factory=list)
     readings: bytes = b""  # who read what, if a trace is kept
+    influence: bytes = b""  # whose posts moved a panel of agents
     cash: Micros = 0
     equity: Micros = 0
     failed_elsewhere: int = 0  # turns of the reflector and of voices

@@ -91,6 +91,7 @@ def _let_the_crowd_act(run: Run, record: TickRecord) -> Round:
     record.posts += [mention.post for mention in top]
     record.agent_rounds, record.actions = crowd_round.agents, crowd_round.actions
     record.trending, record.readings = crowd_round.trending, crowd_round.readings.tobytes()
+    record.influence = crowd_round.influence
     return crowd_round
 
 

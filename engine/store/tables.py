@@ -138,6 +138,7 @@ class ActivityRow(_OfRun, table=True):
     actions: dict[str, int] = Field(sa_type=JSON)
     trending: list[str] = Field(sa_type=JSON)
     readings: bytes  # the array of a kept trace
+    influence: bytes
 
 
 class DecisionRow(_OfRun, table=True):

@@ -41,7 +41,10 @@ def commit_tick(stored: RunRow, run: Run, record: TickRecord, seconds: float) ->
     }
     rows = {table: [_columns(item) for item in items] for table, items in plain.items()}
     rows[tables.EquityRow] = [{"time": record.time, "cash": record.cash, "equity": record.equity}]
-    activity = {name: getattr(record, name) for name in ("time", "actions", "trending", "readings")}
+    activity = {
+        name: getattr(record, name)
+        for name in ("time", "actions", "trending", "readings", "influence")
+    }
     rows[tables.ActivityRow] = [activity]
     rows[tables.DecisionRow] = [
         {
