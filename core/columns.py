@@ -24,7 +24,7 @@ class Table:
     path: Path
     separator: str
     lines: Sequence[int]  # where each row starts in the file
-    cells: Mapping[str, Sequence[str]]
+    cells: dict[str, Sequence[str]]
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -1,12 +1,12 @@
 """The one reader and writer of CSV files."""
 
 import csv
-import io
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,42 +14,76 @@ from swarmdesk.core.cells import shown
 from swarmdesk.core.columns import Table
 from swarmdesk.core.errors import InputError
 
-MAX_FILE_BYTES = 256 * 2**20
+MAX_FILE_BYTES = 2**30
 MAX_CELL_CHARACTERS = 1_000_000
 HEADER_WITHIN = 30  # lines that are not blank
+BATCH = 20_000  # rows
 SEPARATORS = ",;\t"
 
 # Leading apostrophes count, so that a text's own is never taken for the one that we add.
 _FORMULA = re.compile(r"['\s]*[=+\-@]")
 _NEGATIVE = re.compile(r"-\d+(\.\d+)?([eE][+-]?\d+)?")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _TOO_LONG = f"A cell is over the limit of {MAX_CELL_CHARACTERS:,} characters"
 
 Record = tuple[int, list[str]]  # the line on which it starts, and its cells
 
 
-class _Header(NamedTuple):
+class Header(NamedTuple):
     line: int
     separator: str
     names: list[str]
 
 
-def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
-    """The named columns, without the spaces around their cells. A table may have no rows."""
+class OpenTable(NamedTuple):
+    titles: list[str]  # the lines above the header
+    header: Header
+    records: Iterator[Record]  # read as they are asked for, and at least as wide as the header
+
+
+def open_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> OpenTable:
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     lines = _lines(path)
-    header = _header(path, lines, required, optional)
-    keys = [_key(name) for name in header.names]
-    if len(keys) == 1:
-        records = list(_single_column(path, lines, header.line))
-    else:
-        records = _rows(path, lines, header)
-    columns = {}
-    for column in (*required, *optional):
-        if keys.count(_key(column)) > 1:
+    top = _top(lines)
+    header = _header(path, top, required, optional)
+    body = chain(top[header.line :], lines)
+    single = len(header.names) == 1
+    records = (
+        _single_column(path, [*top, *lines], header.line) if single else _rows(path, body, header)
+    )
+    return OpenTable(top[: header.line - 1], header, records)
+
+
+def header_candidates(path: Path) -> Iterator[list[str]]:
+    """Each line that could be the header, under each separator: to tell what a file holds."""
+    for line in _top(_lines(path)):
+        yield from (_split(line, separator) for separator in SEPARATORS)
+
+
+def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
+    """The named columns, without the spaces around their cells. A table may have no rows."""
+    _, header, rows = open_table(path, required, optional)
+    return _table(path, header, list(rows), (*required, *optional))
+
+
+def read_batches(
+    path: Path, required: Sequence[str], optional: Sequence[str] = ()
+) -> Iterator[Table]:
+    """For a table too large to hold. A value with two meanings is settled within its batch."""
+    _, header, rows = open_table(path, required, optional)
+    while batch := list(islice(rows, BATCH)):
+        yield _table(path, header, batch, (*required, *optional))
+
+
+def _table(path: Path, header: Header, records: Sequence[Record], wanted: Sequence[str]) -> Table:
+    keys = [column_key(name) for name in header.names]
+    columns: dict[str, Sequence[str]] = {}
+    for column in wanted:
+        if keys.count(column_key(column)) > 1:
             raise InputError(f"{path}, row {header.line}: Two columns are named {column}.")
-        if _key(column) in keys:
-            place = keys.index(_key(column))
-            columns[column] = [_as_typed(row[place]) for _, row in records]
+        if column_key(column) in keys:
+            place = keys.index(column_key(column))
+            columns[column] = [as_typed(row[place]) for _, row in records]
         else:
             columns[column] = [""] * len(records)
     return Table(path, header.separator, [line for line, _ in records], columns)
@@ -61,73 +95,86 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[obje
         with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow(columns)
-            writer.writerows(map(_as_saved, row) for row in rows)
+            writer.writerows(map(as_saved, row) for row in rows)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def _as_saved(value: object) -> str:
+def as_saved(value: object) -> str:
     if not isinstance(value, str):
         return "" if value is None else str(value)
     text = value.replace("\r\n", "\n").replace("\r", "\n")
     return "'" + text if _FORMULA.match(text) and not _NEGATIVE.fullmatch(text) else text
 
 
-def _as_typed(cell: str) -> str:
+def as_typed(cell: str) -> str:
     return (cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell).strip()
 
 
-def _key(name: str) -> str:
+def column_key(name: str) -> str:
     return re.sub(r"[\s_-]", "", name.casefold())
 
 
-def _lines(path: Path) -> list[str]:
+def _lines(path: Path) -> Iterator[str]:
+    too_large = InputError(
+        f"{path} is over the limit of {MAX_FILE_BYTES // 2**20:,} MB for a table."
+    )
     try:
-        with path.open("rb") as file:
+        # Bytes that are not UTF-8 get through as surrogates, so that their row can be named.
+        with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
             # A pipe has no size to ask for, so the read is bounded too.
-            size = path.stat().st_size
-            data = file.read(MAX_FILE_BYTES + 1) if size <= MAX_FILE_BYTES else b""
+            room = MAX_FILE_BYTES if path.stat().st_size <= MAX_FILE_BYTES else -1
+            number = 0
+            while room >= 0 and (line := file.readline(room + 1)):
+                number, room = number + 1, room - len(line)
+                if not line.isascii() and _UNDECODED.search(line):
+                    cause = 'This is not UTF-8 text. Save the file as "CSV UTF-8".'
+                    raise InputError(f"{path}, row {number}: {cause}")
+                yield line
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    if max(size, len(data)) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES // 2**20} MB for a table.")
-    try:
-        return io.StringIO(data.decode("utf-8-sig"), newline=None).readlines()
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f'{path}, row {line}: This is not UTF-8 text. Save the file as "CSV UTF-8".'
-        ) from None
+    if room < 0:
+        raise too_large
+
+
+def _top(lines: Iterator[str]) -> list[str]:
+    """The lines among which the header is looked for."""
+    top, filled = [], 0
+    for line in lines:
+        top.append(line)
+        if (filled := filled + bool(line.strip())) == HEADER_WITHIN:
+            break
+    return top
 
 
 def _header(
     path: Path, lines: Sequence[str], required: Sequence[str], optional: Sequence[str]
-) -> _Header:
+) -> Header:
     """The first line that names the required columns, under the separator that suits it best."""
-    needed = {_key(column) for column in required}
-    known = needed | {_key(column) for column in optional}
+    needed = {column_key(column) for column in required}
+    known = needed | {column_key(column) for column in optional}
 
-    def fit(header: _Header) -> tuple[int, int]:
-        keys = {_key(name) for name in header.names}
+    def fit(header: Header) -> tuple[int, int]:
+        keys = {column_key(name) for name in header.names}
         return len(keys & needed), len(keys & known)
 
     separators, seen = SEPARATORS, []
     filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    for number, line in islice(filled, HEADER_WITHIN):
+    for number, line in filled:
         if hint := re.match(r'(?i)"?sep=(.)', line):
             separators = hint[1] + SEPARATORS
             continue
-        splits = [_Header(number, each, _split(line, each)) for each in separators]
+        splits = [Header(number, each, _split(line, each)) for each in separators]
         seen.append(max(splits, key=lambda header: (fit(header), len(header.names))))
         if fit(seen[-1])[0] == len(needed):
             return seen[-1]
     if not seen:
         raise InputError(f"{path} is empty. It needs a header with {', '.join(required)}.")
     header = max(seen, key=fit)
-    keys = {_key(name): name.strip() for name in header.names}
-    missing = next(column for column in required if _key(column) not in keys)
+    keys = {column_key(name): name.strip() for name in header.names}
+    missing = next(column for column in required if column_key(column) not in keys)
     spare = [key for key in keys if key not in known]
-    nearest = get_close_matches(_key(missing), [key[:100] for key in spare[:1000]], 1, 0.5)
+    nearest = get_close_matches(column_key(missing), [key[:100] for key in spare[:1000]], 1, 0.5)
     advice = (
         f"The nearest is {shown(keys.get(nearest[0], nearest[0]))}: rename it if it is the one."
         if nearest
@@ -143,27 +190,28 @@ def _split(line: str, separator: str) -> list[str]:
     return []
 
 
-def _rows(path: Path, lines: Sequence[str], header: _Header) -> list[Record]:
-    """Rows at least as wide as the header."""
+def _rows(path: Path, lines: Iterable[str], header: Header) -> Iterator[Record]:
     width = len(header.names)
-    records = list(_records(path, lines, header))
-    # Spare empty cells are padding if every row has them. In one row, a text was cut in two.
-    padded = max(width, min((len(row) for _, row in records), default=0))
-    for line, row in records:
-        if len(row) > padded or "".join(row[width:]).strip():
+    narrowest, widest = math.inf, (width, 0)  # the widest with its line
+    for line, row in _records(path, lines, header):
+        size = len(row)
+        narrowest = min(narrowest, size)
+        if size > widest[0]:
+            widest = size, line
+        # Spare empty cells are padding if every row has them. In one row, a text was cut in two.
+        filled = size > width and "".join(row[width:]).strip()
+        if filled or widest[0] > max(width, narrowest):
+            size, line = (size, line) if filled else widest
             raise InputError(
-                f"{path}, row {line}: It has {len(row)} cells and the header has {width}. "
+                f"{path}, row {line}: It has {size} cells and the header has {width}. "
                 f"Put double quotes around a cell that holds {header.separator!r}."
             )
-        row.extend([""] * (width - len(row)))
-    return records
+        yield line, row + [""] * (width - size) if size < width else row
 
 
-def _records(path: Path, lines: Sequence[str], header: _Header) -> Iterator[Record]:
+def _records(path: Path, lines: Iterable[str], header: Header) -> Iterator[Record]:
     # Strict, because an unclosed quote would otherwise swallow the rows after it.
-    reader = csv.reader(
-        lines[header.line :], delimiter=header.separator, skipinitialspace=True, strict=True
-    )
+    reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
     line = header.line + 1
     try:
         for row in reader:

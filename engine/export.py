@@ -12,8 +12,9 @@ from swarmdesk.core.errors import InputError
 from swarmdesk.core.tables import write_table
 from swarmdesk.core.times import iso
 from swarmdesk.engine.evaluation.history import History
+from swarmdesk.engine.packs.layout import BOOKS
 from swarmdesk.engine.packs.pack import Pack
-from swarmdesk.engine.packs.writer import write_pack
+from swarmdesk.engine.packs.writer import needs_books, write_pack
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.feeds import trace
@@ -31,6 +32,7 @@ Table = tuple[Sequence[str], Iterable[Sequence[Any]]]
 def export_run(run: str, folder: str | Path) -> list[Path]:
     """Write the run's files into the folder, and return them. An earlier export is replaced."""
     row, folder = reader.find_run(run), Path(folder)
+    reader.check_whole(row)
     posts = reader.items(Post, tables.PostRow, row)
     markets = reader.items(Market, tables.MarketRow, row)
     listed = {"", *(market.market_id for market in markets)}  # a post may precede its market
@@ -44,6 +46,8 @@ def export_run(run: str, folder: str | Path) -> list[Path]:
     results = _results(row, [post for post in posts if not _of_the_world(post, row)])
     results |= _crowd(row)
     paths = [folder / f"{name}.csv" for name in ("markets", "prices", "posts", "signals", *results)]
+    if needs_books(pack, folder):
+        paths.append(folder / BOOKS.file)
     try:
         _check_replaceable(paths, folder / RECEIPT)
         folder.mkdir(parents=True, exist_ok=True)

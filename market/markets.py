@@ -39,6 +39,7 @@ class Quote:
     bid: Micros | None = None
     ask: Micros | None = None
     volume: Micros | None = None  # dollars traded since the quote before
+    book: str = ""  # the levels that were on offer, as `market.depth` spells them
 
     def offer(self, token: Token) -> Micros:
         """What a share of the token costs. A bid for YES is an offer of NO."""

@@ -18,3 +18,8 @@ def units(amount: Micros) -> float:
 
 def divide_up(numerator: int, denominator: int) -> int:
     return -(-numerator // denominator)
+
+
+def exact(amount: Micros) -> str:
+    """As a decimal that reads back the same."""
+    return f"{Decimal(int(amount)) / ONE:f}"

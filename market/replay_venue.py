@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from swarmdesk.core.times import Time
 from swarmdesk.market.book import wanted
+from swarmdesk.market.depth import Ladder, offers
 from swarmdesk.market.fees import FeeSchedule, fee_schedule
 from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.markets import Market, Quote, Resolution
@@ -37,6 +38,9 @@ class Slope:
     def cost(self, shares: Micros) -> Micros:
         average = self.start + divide_up(self.rise * shares, 2 * self.shares)
         return divide_up(shares * average, ONE)
+
+    def fee(self, shares: Micros, fees: FeeSchedule) -> Micros:
+        return fees.on(shares, self.cost(shares) * ONE // shares)
 
 
 @dataclass
@@ -87,7 +91,7 @@ class ReplayVenue:
             return 0
         if side == "sell":  # a bid for one token is an offer of the other
             token, limit = other(token), ONE - limit
-        return self._slope(market_id, token).within(limit)
+        return self._supply(market_id, token).within(limit)
 
     def submit(self, order: Order) -> list[Fill]:
         check_order(self, order, self.now)
@@ -134,8 +138,10 @@ class ReplayVenue:
         self.quotes[quote.market_id] = replace(quote, bid=max(bid, 0), ask=min(ask, ONE))
         self.taken[quote.market_id] = Counter()
 
-    def _slope(self, market_id: str, token: Token) -> Slope:
+    def _supply(self, market_id: str, token: Token) -> Slope | Ladder:
         quote = self.quotes[market_id]
+        if quote.book:
+            return offers(quote.book, token).after(self.taken[market_id][token])
         start = quote.offer(token)
         rise = _narrowed(self.settings.impact, quote.price)
         # The depth buys the dearer token; the same shares are on offer either way.
@@ -157,14 +163,14 @@ class ReplayVenue:
     def _fill(self, order: Order) -> list[Fill]:
         market_id, resting = order.market_id, order.post_only
         offered, limit = wanted(order)
-        slope = self._slope(market_id, offered)
+        supply = self._supply(market_id, offered)
         # Others were ahead in the queue, so the far side must pass a resting order, not touch it.
-        shares = min(order.shares, slope.within(limit - 1 if resting else limit))
+        shares = min(order.shares, supply.within(limit - 1 if resting else limit))
         if not shares or (order.kind == "FOK" and shares < order.shares):
             return []
-        cost = divide_up(shares * limit, ONE) if resting else slope.cost(shares)
+        cost = divide_up(shares * limit, ONE) if resting else supply.cost(shares)
         cash = cost if order.side == "buy" else shares - cost
-        fee = 0 if resting else self.fees(market_id).on(shares, cash * ONE // shares)
+        fee = 0 if resting else supply.fee(shares, self.fees(market_id))
         fill = fill_of(order, self.now, shares, cash, fee, maker=resting)
         # The rate may have risen while the order waited.
         if self.ledger.cash[order.account] + fill.cash_change < 0:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from swarmdesk.core.cells import shown
 from swarmdesk.core.columns import Table
-from swarmdesk.core.errors import InputError
 from swarmdesk.core.tables import read_table
+from swarmdesk.engine.packs.layout import MARKETS
 from swarmdesk.engine.packs.pack import Closing
 from swarmdesk.market.markets import VOID_PAYOUT, Market, Resolution
 from swarmdesk.market.money import micros
@@ -14,17 +14,11 @@ from swarmdesk.market.money import micros
 YES_OR_NO = {"yes": 1, "no": 0, "true": 1, "false": 0}
 VOID = "void"
 DETAILS = ("description", "category", "event_id")
-OPTIONAL = (
-    *DETAILS, "closes_at", "resolved_at", "outcome", "fee_rate", "fee_exponent", "exclusive",
-    "closed_at",
-)  # fmt: skip
 MAX_EXPONENT = 4
 
 
 def read_markets(path: Path) -> tuple[list[Market], list[Resolution], list[Closing]]:
-    table = read_table(path, ("market_id", "question"), OPTIONAL)
-    if not table:
-        raise InputError(f"{path} has no markets: there is no row under its header.")
+    table = read_table(path, MARKETS.required, MARKETS.optional)
     ids, seen = table.texts("market_id"), dict[str, int]()
     for index, market_id in enumerate(ids):
         if (first := seen.setdefault(market_id, index)) != index:

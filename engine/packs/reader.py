@@ -1,38 +1,69 @@
 """A folder of CSV files, checked and put in order."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import TypeVar, get_args
 
 from swarmdesk.core.cells import shown
 from swarmdesk.core.columns import Table
 from swarmdesk.core.errors import InputError
-from swarmdesk.core.tables import read_table
+from swarmdesk.core.tables import read_batches, read_table
 from swarmdesk.core.times import iso
+from swarmdesk.engine.packs.books import with_books
+from swarmdesk.engine.packs.layout import POSTS, PRICES, SIGNALS
+from swarmdesk.engine.packs.locking import reading
 from swarmdesk.engine.packs.markets import read_markets
-from swarmdesk.engine.packs.pack import Pack
+from swarmdesk.engine.packs.pack import Closing, Pack
 from swarmdesk.feeds.posts import Platform, Post
-from swarmdesk.market.markets import Quote, Signal
+from swarmdesk.market.markets import Market, Quote, Resolution, Signal
 from swarmdesk.market.money import Micros, micros
 
+Row = TypeVar("Row")
 Timed = TypeVar("Timed", Quote, Signal)
 
 PLATFORMS: dict[str, Platform] = {name: name for name in get_args(Platform)} | {"x": "twitter"}
 
 
 def read_pack(folder: Path) -> Pack:
-    _check_folder(folder)
-    markets, resolutions, unresolved = read_markets(folder / "markets.csv")
-    ids = {market.market_id for market in markets}
-    posts, signals = folder / "posts.csv", folder / "signals.csv"
+    with reading(folder):
+        _check_folder(folder)
+        pack = read_parts(folder, need_markets=True)
+    if not pack.quotes:
+        raise _no_rows(folder, "prices")
+    return pack
+
+
+def _no_rows(folder: Path, name: str) -> InputError:
+    return InputError(f"{folder / name}.csv has no {name}: there is no row under its header.")
+
+
+def read_parts(folder: Path, *, posts: bool = True, need_markets: bool = False) -> Pack:
+    """What there is of a pack that is still being built. Any file may be absent."""
+
+    def rows(name: str, read: Callable[[Path], list[Row]]) -> tuple[Row, ...]:
+        return tuple(read(folder / name)) if (folder / name).exists() else ()
+
+    ids: Collection[str] = ()
+    markets: list[Market] = []
+    resolutions: list[Resolution] = []
+    unresolved: list[Closing] = []
+    if (folder / "markets.csv").exists():
+        markets, resolutions, unresolved = read_markets(folder / "markets.csv")
+        ids = {market.market_id for market in markets}
+    if need_markets and not markets:
+        raise _no_rows(folder, "markets")
+    quotes = rows("prices.csv", partial(read_quotes, ids=ids))
+    if (folder / "books.csv").exists():
+        quotes = with_books(folder / "books.csv", quotes)
     return in_order(
         Pack(
             tuple(markets),
-            tuple(_quotes(folder / "prices.csv", ids)),
+            quotes,
             tuple(resolutions),
-            tuple(_posts(posts, ids) if posts.exists() else ()),
-            tuple(_signals(signals, ids) if signals.exists() else ()),
+            rows("posts.csv", partial(_posts, ids=ids)) if posts else (),
+            rows("signals.csv", partial(read_signals, ids=ids)),
             tuple(unresolved),
         )
     )
@@ -73,12 +104,10 @@ def _check_folder(folder: Path) -> None:
             raise InputError(f"{folder} has no {name}. {needs}")
 
 
-def _quotes(path: Path, ids: Collection[str]) -> list[Quote]:
-    table = read_table(path, ("market_id", "time", "price"), ("bid", "ask", "volume"))
-    if not table:
-        raise InputError(f"{path} has no prices: there is no row under its header.")
+def read_quotes(path: Path, ids: Collection[str]) -> list[Quote]:
+    table = read_table(path, PRICES.required, PRICES.optional)
     rows = zip(
-        _known(table, table.texts("market_id"), ids),
+        known_ids(table, table.texts("market_id"), ids),
         table.filled("time", table.times("time")),
         table.filled("price", _micros(table.numbers("price", 0, 1))),
         _micros(table.numbers("bid", 0, 1)),
@@ -94,31 +123,42 @@ def _quotes(path: Path, ids: Collection[str]) -> list[Quote]:
     return _once(table, "price", quotes, lambda quote: quote.market_id)
 
 
+def posts_in_batches(path: Path, ids: Collection[str]) -> Iterator[Post]:
+    for table in read_batches(path, POSTS.required, POSTS.optional):
+        yield from _posts_of(table, ids)
+
+
 def _posts(path: Path, ids: Collection[str]) -> list[Post]:
-    required = ("time", "platform", "author", "text")
-    table = read_table(path, required, ("community", "likes", "market_id"))
-    platforms = table.texts("platform")
-    for index, name in enumerate(platforms):
-        if name.casefold() not in PLATFORMS:
-            cause = f"{shown(name)} is not one of {', '.join(get_args(Platform))}."
-            raise table.error(index, "platform", cause)
+    return _posts_of(read_table(path, POSTS.required, POSTS.optional), ids)
+
+
+def _posts_of(table: Table, ids: Collection[str]) -> list[Post]:
     rows = zip(
         table.filled("time", table.times("time")),
-        [PLATFORMS[name.casefold()] for name in platforms],
+        platforms(table),
         table.cells["author"],
         table.texts("text"),
         table.cells["community"],
         [int(likes or 0) for likes in table.numbers("likes", whole=True)],
-        _known(table, table.cells["market_id"], ids),
+        known_ids(table, table.cells["market_id"], ids),
         strict=True,
     )
     return [Post(*row) for row in rows]
 
 
-def _signals(path: Path, ids: Collection[str]) -> list[Signal]:
-    table = read_table(path, ("time", "market_id", "name", "probability"))
+def platforms(table: Table) -> list[Platform]:
+    names = table.texts("platform")
+    for index, name in enumerate(names):
+        if name.casefold() not in PLATFORMS:
+            cause = f"{shown(name)} is not one of {', '.join(get_args(Platform))}."
+            raise table.error(index, "platform", cause)
+    return [PLATFORMS[name.casefold()] for name in names]
+
+
+def read_signals(path: Path, ids: Collection[str]) -> list[Signal]:
+    table = read_table(path, SIGNALS.required)
     rows = zip(
-        _known(table, table.texts("market_id"), ids),
+        known_ids(table, table.texts("market_id"), ids),
         table.filled("time", table.times("time")),
         table.texts("name"),
         map(float, table.filled("probability", table.numbers("probability", 0, 1))),
@@ -132,7 +172,7 @@ def _micros(amounts: Sequence[Decimal | None]) -> list[Micros | None]:
     return [None if amount is None else micros(amount) for amount in amounts]
 
 
-def _known(table: Table, named: Sequence[str], ids: Collection[str]) -> Sequence[str]:
+def known_ids(table: Table, named: Sequence[str], ids: Collection[str]) -> Sequence[str]:
     for index, market_id in enumerate(named):
         if market_id and market_id not in ids:
             raise table.error(index, "market_id", f"{shown(market_id)} is not in markets.csv.")

@@ -1,12 +1,16 @@
 """A pack, handed out in the order in which it became known."""
 
+import logging
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from swarmdesk.core.cells import shown
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.streams import fingerprint
 from swarmdesk.core.times import Time, iso
 from swarmdesk.engine.packs.pack import Closing, Pack
+from swarmdesk.engine.settings import MAX_TICKS
 from swarmdesk.engine.worlds.world import Arrivals
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market.events import with_event
@@ -16,17 +20,24 @@ from swarmdesk.memory.lessons import WorldKind
 
 Event = tuple[Market, Quote] | Quote | Closing | Resolution | Post | Signal
 
+log = logging.getLogger("swarmdesk")
+
 
 @dataclass
 class RecordedWorld:
     world_id: str
-    clock: range
+    clock: Sequence[Time]
     to_come: deque[tuple[Time, Event]]
+    planned_step: int
     kind: WorldKind = "recorded"
+    recent: tuple[Time, ...] = ()  # the last two ticks
 
     @property
     def step(self) -> int:
-        return self.clock.step
+        """A tick that comes early is a short one, or the last one's prices would pass for fresh."""
+        if len(self.recent) < 2:
+            return self.planned_step
+        return min(self.planned_step, self.recent[1] - self.recent[0])
 
     def texts(self) -> list[str]:
         events = [event for due, event in self.to_come if due <= self.clock[-1]]
@@ -35,7 +46,7 @@ class RecordedWorld:
         return questions + loose
 
     def arrivals(self, now: Time) -> Arrivals:
-        arrivals = Arrivals()
+        arrivals, self.recent = Arrivals(), (*self.recent[-1:], now)
         while self.to_come and self.to_come[0][0] <= now:
             match event := self.to_come.popleft()[1]:
                 case Quote():
@@ -68,6 +79,13 @@ def replay(pack: Pack, step: int, start: Time | None, until: Time | None) -> Rec
             listed.setdefault(market_id, quote.known_at)
     if not listed:
         raise InputError("The pack has no price from before its market's resolution or close.")
+    if unlisted := sorted(markets.keys() - listed.keys()):
+        log.warning(
+            "Left out %d of %d markets, which have no price from before they ended: %s.",
+            len(unlisted),
+            len(markets),
+            ", ".join(map(shown, unlisted[:3])) + (", …" if len(unlisted) > 3 else ""),
+        )
     events += [(time, Closing(each, time)) for each, time in closings.items() if each in listed]
     events += [(end.known_at, end) for end in pack.resolutions if end.market_id in listed]
     events += [(post.known_at, post) for post in pack.posts]
@@ -80,10 +98,13 @@ def replay(pack: Pack, step: int, start: Time | None, until: Time | None) -> Rec
     # Named after its first listing, a pack stays the same world however it is cut or extended.
     first = markets[next(iter(listed))]
     world_id = fingerprint("recorded", first.market_id, first.question, listed[first.market_id])
-    return RecordedWorld(world_id, _clock(pack, step, start, until), deque(events))
+    clock = _clock(pack, [due for due, _ in events], step, start, until)
+    return RecordedWorld(world_id, clock, deque(events), step)
 
 
-def _clock(pack: Pack, step: int, start: Time | None, until: Time | None) -> range:
+def _clock(
+    pack: Pack, dues: Sequence[Time], step: int, start: Time | None, until: Time | None
+) -> Sequence[Time]:
     first = pack.quotes[0].known_at
     latest = max(rows[-1].known_at for rows in (pack.quotes, pack.posts, pack.resolutions) if rows)
 
@@ -91,7 +112,11 @@ def _clock(pack: Pack, step: int, start: Time | None, until: Time | None) -> ran
         return first + max(0, divide_up(time - first, step)) * step
 
     last = tick_from(latest) if until is None else min(until, tick_from(latest))
-    clock = range(first if start is None else tick_from(start), last + 1, step)
+    clock: Sequence[Time] = range(first if start is None else tick_from(start), last + 1, step)
+    covered = clock[-1] if clock else max(first, start or first) - 1
+    # What became known between the last whole tick and `until` gets a short tick of its own.
+    if last == until and len(clock) <= MAX_TICKS and any(covered < due <= last for due in dues):
+        clock = [*clock, last]
     if not clock:
         raise InputError(
             f"No tick lies between --from and --until: the pack runs from {iso(first)} to "

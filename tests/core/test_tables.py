@@ -109,7 +109,7 @@ def test_the_limit_on_a_file(saved):
     path = saved("text\n")
     with path.open("ab") as file:
         file.truncate(MAX_FILE_BYTES + 1)
-    with pytest.raises(InputError, match="over the limit of 256 MB"):
+    with pytest.raises(InputError, match="over the limit of 1,024 MB"):
         read_table(path, ["text"])
 
 

@@ -1,0 +1,80 @@
+"""The CSV file that Polymarket's price chart offers: a time, then a price per outcome."""
+
+import re
+from pathlib import Path
+
+from swarmdesk.core.errors import InputError
+from swarmdesk.core.streams import fingerprint
+from swarmdesk.core.tables import column_key, open_table, read_table
+from swarmdesk.core.times import Time, iso
+from swarmdesk.engine.packs.pack import Pack
+from swarmdesk.market.markets import Market, Quote, Resolution
+from swarmdesk.market.money import ONE, micros
+from swarmdesk.market.polymarket.history import without_placeholders
+
+TIME, DATE = "Timestamp (UTC)", "Date (UTC)"  # the date has its month first, and no seconds
+UNNAMED = ("price", "yes")
+LONGEST_ID = 80
+
+
+def read_chart(
+    path: Path, question: str | None, winner: str | None, resolved_at: Time | None
+) -> Pack:
+    """In the question, `{}` stands for a column's name. The winner is a column, `yes` or `no`."""
+    outcomes = _outcomes(path)
+    table = read_table(path, (TIME,), outcomes)
+    times = table.filled(TIME, table.times(TIME))
+    questions = {name: _question(path, name, question, len(outcomes)) for name in outcomes}
+    event = f"chart:{fingerprint(*sorted(questions.values()))}" if len(outcomes) > 1 else ""
+    markets = {name: Market(_id(text), text, event_id=event) for name, text in questions.items()}
+    quotes: list[Quote] = []
+    for name, market in markets.items():
+        prices = zip(times, table.numbers(name, 0, 1), strict=True)
+        series = sorted((time, micros(price)) for time, price in prices if price is not None)
+        quotes += without_placeholders([Quote(market.market_id, *each) for each in series])
+    if not quotes:
+        raise InputError(f"{path} has no prices.")
+    resolutions = []
+    if winner is not None and resolved_at is not None:
+        if resolved_at <= min(quote.known_at for quote in quotes):
+            raise InputError(f"--resolved-at, {iso(resolved_at)}, is before any price of {path}.")
+        won = _winner(path, outcomes, winner)
+        resolutions = [
+            Resolution(market.market_id, resolved_at, ONE if name == won else 0)
+            for name, market in markets.items()
+        ]
+    return Pack(tuple(markets.values()), tuple(quotes), tuple(resolutions))
+
+
+def _outcomes(path: Path) -> list[str]:
+    names = [name.strip() for name in open_table(path, (TIME,)).header.names]
+    keys = set(map(column_key, names))
+    spare = {"", column_key(TIME), column_key(DATE), "no" if "yes" in keys else ""}
+    return [name for name in names if column_key(name) not in spare]
+
+
+def _question(path: Path, name: str, question: str | None, outcomes: int) -> str:
+    if not (question := (question or "").strip()):
+        return path.stem if name.casefold() in UNNAMED else name
+    if "{}" in question:
+        return question.replace("{}", name)
+    return question if outcomes == 1 else f"{question} (YES = {name})"
+
+
+def _id(question: str) -> str:
+    """Words alone would not tell "> 5" from "< 5"."""
+    slug = "-".join(re.findall(r"\w+", question.casefold()))
+    plain = slug and len(slug) <= LONGEST_ID and re.fullmatch(r"[\w ?]+", question)
+    return slug if plain else f"{slug[:LONGEST_ID]}-{fingerprint(question)[:6]}".lstrip("-")
+
+
+def _winner(path: Path, outcomes: list[str], winner: str) -> str | None:
+    choices: dict[str, str | None] = {"no": None}
+    if len(outcomes) == 1:
+        choices["yes"] = outcomes[0]
+    choices |= {name.casefold(): name for name in outcomes}
+    if winner.strip().casefold() not in choices:
+        raise InputError(
+            f"--winner {winner!r} is not in {path}. Give one of: {', '.join(choices)}."
+        )
+    return choices[winner.strip().casefold()]

@@ -1,0 +1,70 @@
+"""Adds to a pack. What it already says stands: only new rows and missing endings go in."""
+
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from swarmdesk.core.table_edits import extend_table
+from swarmdesk.engine.packs.layout import MARKETS
+from swarmdesk.engine.packs.pack import Pack
+from swarmdesk.engine.packs.reader import in_order
+from swarmdesk.engine.packs.writer import endings, rows_of
+
+
+def what_is_new(old: Pack, found: Pack) -> Pack:
+    """Its endings may be those of markets in `old`."""
+    listed = {market.market_id for market in old.markets}
+    # An event is exclusive throughout or not at all, so the first word on it holds.
+    exclusive = {market.event: market.exclusive for market in old.markets}
+    markets = {
+        market.market_id: replace(
+            market, exclusive=exclusive.setdefault(market.event, market.exclusive)
+        )
+        for market in found.markets
+        if market.market_id not in listed
+    }
+    resolved, closed = {end.market_id for end in old.resolutions}, old.closings()
+    resolutions = {}
+    for end in found.resolutions:
+        if end.market_id in closed:
+            closed_at = closed[end.market_id]
+            end = replace(end, known_at=max(end.known_at, closed_at), closed_at=closed_at)
+        resolutions[end.market_id] = end
+    ended = resolved | closed.keys() | resolutions.keys()
+    quoted = {(quote.market_id, quote.known_at) for quote in old.quotes}
+    quotes = {(quote.market_id, quote.known_at): quote for quote in found.quotes}
+    said = {(each.market_id, each.known_at, each.name) for each in old.signals}
+    signals = {(each.market_id, each.known_at, each.name): each for each in found.signals}
+    return in_order(
+        Pack(
+            tuple(markets.values()),
+            tuple(quote for key, quote in quotes.items() if key not in quoted),
+            tuple(end for end in resolutions.values() if end.market_id not in resolved),
+            (),
+            tuple(signal for key, signal in signals.items() if key not in said),
+            tuple(each for each in found.unresolved if each.market_id not in ended),
+        )
+    )
+
+
+def joined(*packs: Pack) -> Pack:
+    """In the order given."""
+    return Pack(
+        tuple(chain(*(pack.markets for pack in packs))),
+        tuple(chain(*(pack.quotes for pack in packs))),
+        tuple(chain(*(pack.resolutions for pack in packs))),
+        tuple(chain(*(pack.posts for pack in packs))),
+        tuple(chain(*(pack.signals for pack in packs))),
+        tuple(chain(*(pack.unresolved for pack in packs))),
+    )
+
+
+def draft_additions(folder: Path, drafts: Path, new: Pack) -> None:
+    """A file that gains nothing is left as it is."""
+    for layout, rows in rows_of(new).items():
+        edits = endings(new) if layout == MARKETS else None
+        first = next(rows, None)
+        if first or edits:
+            added = chain([first], rows) if first else ()
+            path, draft = folder / layout.file, drafts / layout.file
+            extend_table(path, draft, layout.required, layout.columns, added, edits)

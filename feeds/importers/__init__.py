@@ -1,0 +1,1 @@
+"""Readers of the posts that people bring."""

@@ -1,0 +1,65 @@
+"""A recorded order book: `0.48x100 0.47x250|0.5x30` is two bids for YES and one ask.
+
+It stays text until an order meets it, since most of a pack's books are never met.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from swarmdesk.market.fees import FeeSchedule
+from swarmdesk.market.money import ONE, Micros, divide_up, exact, micros
+from swarmdesk.market.orders import Token
+
+Level = tuple[Micros, Micros]  # a price, and the shares at it
+
+_LEVEL = r"0\.(?=\d{0,5}[1-9])\d{1,6}x\d{1,12}(?:\.\d{1,6})?"
+SIDE = re.compile(rf"(?:{_LEVEL}(?: {_LEVEL})*)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Ladder:
+    """What is left to buy of one token, cheapest first."""
+
+    levels: tuple[Level, ...]
+
+    def within(self, limit: Micros) -> Micros:
+        return sum(shares for price, shares in self.levels if price <= limit)
+
+    def cost(self, shares: Micros) -> Micros:
+        return divide_up(sum(price * taken for price, taken in self._walk(shares)), ONE)
+
+    def fee(self, shares: Micros, fees: FeeSchedule) -> Micros:
+        return sum(fees.on(taken, price) for price, taken in self._walk(shares))
+
+    def after(self, shares: Micros) -> "Ladder":
+        pairs = zip(self.levels, self._walk(shares), strict=True)
+        return Ladder(tuple((price, had - gone) for (price, had), (_, gone) in pairs if had > gone))
+
+    def _walk(self, shares: Micros) -> Iterator[Level]:
+        for price, offered in self.levels:
+            yield price, min(shares, offered)
+            shares -= min(shares, offered)
+
+
+def spell_side(levels: Iterable[Level]) -> str:
+    return " ".join(f"{exact(price)}x{exact(shares)}" for price, shares in levels)
+
+
+def book_of(bids: str, asks: str) -> str:
+    return f"{bids}|{asks}"
+
+
+def sides(book: str) -> tuple[str, str]:
+    bids, _, asks = book.partition("|")
+    return bids, asks
+
+
+@lru_cache(maxsize=1024)
+def offers(book: str, token: Token) -> Ladder:
+    """A bid for YES at p is an offer of NO at 1 − p."""
+    bids, asks = sides(book)
+    spelled = (level.split("x") for level in (asks if token == "yes" else bids).split())
+    levels = [(micros(price), micros(shares)) for price, shares in spelled]
+    return Ladder(tuple(sorted((p if token == "yes" else ONE - p, size) for p, size in levels)))

@@ -1,0 +1,1 @@
+"""A reader of Polymarket's public APIs. It only ever sends GET, and holds no key."""

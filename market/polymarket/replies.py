@@ -1,0 +1,139 @@
+"""The shapes of Polymarket's replies. Any field of a market may be missing or null."""
+
+import json
+from contextlib import suppress
+from decimal import Decimal
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_camel
+
+from swarmdesk.core.cells import parse_time
+from swarmdesk.core.errors import InputError
+from swarmdesk.core.times import Time
+
+
+def _array(value: object) -> object:
+    return json.loads(value) if isinstance(value, str) else value
+
+
+def _time(value: object) -> Time | None:
+    """One market's odd date must not cost the page that it is on."""
+    with suppress(InputError):
+        return parse_time(str(value), "")
+    return None
+
+
+Texts = Annotated[list[str], BeforeValidator(_array)]  # most come as JSON inside a string
+Moment = Annotated[Time | None, BeforeValidator(_time)]
+Price = Annotated[Decimal, Field(ge=0, le=1)]
+Seconds = Annotated[int, Field(ge=0, lt=10**11)]
+
+
+class _Reply(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel, populate_by_name=True, coerce_numbers_to_str=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_missing(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        return {name: value for name, value in fields.items() if value not in (None, "")}
+
+
+class Tag(_Reply):
+    id: str = ""
+    slug: str = ""
+
+
+class Fees(_Reply):
+    rate: float | None = None
+    exponent: float = 1
+
+
+class EventHead(_Reply):
+    id: str = ""
+    neg_risk: bool = False
+    neg_risk_augmented: bool = False
+    category: str = ""
+    tags: list[Tag] = []
+
+
+class GammaMarket(_Reply):
+    id: str = ""
+    slug: str = ""
+    question: str = ""
+    description: str = ""
+    category: str = ""
+    group_item_title: str = ""
+    outcomes: Texts = []
+    outcome_prices: Annotated[list[Decimal], BeforeValidator(_array)] = []
+    version: str = "v1"
+    clob_token_ids: Texts = []
+    position_ids: Texts = []
+    end_date: Moment = None
+    closed_time: Moment = None
+    uma_end_date: Moment = None
+    active: bool = False
+    closed: bool = False
+    accepting_orders: bool = False
+    uma_resolution_status: str = ""
+    resolution_status: str = ""
+    fees_enabled: bool | None = None
+    fee_schedule: Fees = Fees()
+    fee_type: str = ""
+    volume_num: float = 0
+    events: list[EventHead] = []
+    tags: list[Tag] = []
+
+
+class GammaEvent(EventHead):
+    markets: list[GammaMarket] = []
+
+
+class MarketPage(_Reply):
+    markets: list[GammaMarket]
+    next_cursor: str = ""
+
+
+class Paging(_Reply):
+    has_more: bool = False
+    next_cursor: str = ""
+
+
+class SearchPage(_Reply):
+    events: list[GammaEvent] = []
+    pagination: Paging = Paging()
+
+
+class BookLevel(_Reply):
+    price: Price
+    size: Annotated[Decimal, Field(ge=0, lt=10**12)]
+
+
+class Book(_Reply):
+    bids: list[BookLevel] = []
+    asks: list[BookLevel] = []
+    last_trade_price: Price | None = None
+
+
+class Point(_Reply):
+    timestamp: Seconds
+    price: Price | None = None
+    resolution_seconds: Seconds = 0
+
+
+class HistoryPage(_Reply):
+    data: list[Point] = []
+    pagination: Paging = Paging()
+
+
+class OlderPoint(_Reply):
+    t: Seconds
+    p: Price | None = None
+
+
+class OlderHistory(_Reply):
+    history: list[OlderPoint] = []
