@@ -6,6 +6,13 @@ from .comparison import compare_runs as compare_runs
 from .explanation import Explanation as Explanation
 from .explanation import explain as explain
 from .export import export_run as export_run
+from .journals import LessonSummary as LessonSummary
+from .journals import PatternView as PatternView
+from .journals import export_lessons as export_lessons
+from .journals import forget_lessons as forget_lessons
+from .journals import import_lessons as import_lessons
+from .journals import reindex_lessons as reindex_lessons
+from .journals import summarise_lessons as summarise_lessons
 from .launch import backtest as backtest
 from .launch import simulate as simulate
 from .lessons import LessonView as LessonView

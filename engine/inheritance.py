@@ -9,13 +9,13 @@ from swarmdesk.memory import journals
 def pin_journal(name: str) -> JournalPin:
     # In this order, a run that ends in between is left out whole.
     unfinished = reader.unfinished_runs(name)
-    length = len(journals.read_journal(name))
+    length = journals.length(name)
     return JournalPin(length=length, unfinished=sorted(unfinished | reader.unfinished_runs(name)))
 
 
 def inherit_lessons(run: Run, name: str, pin: JournalPin) -> None:
     world = run.world
-    for lesson in journals.read_journal(name)[: pin.length]:
+    for lesson in journals.read_journal(name, pin.length):
         if lesson.world != "simulated" or lesson.world_id == world.world_id:
             run.desk.recall.add([lesson])  # of this very world, it would give the outcome away
         elif lesson.run_id not in pin.unfinished:

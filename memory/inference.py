@@ -1,13 +1,12 @@
 """From outcomes to a correction, shrunk toward none.
 
-A correction c turns a cue's log-odds from `base` into `base + c × push`. Each lesson gives a
-likelihood over a grid of corrections. The prior puts most of its weight on exactly zero, so a
-pattern counts only as far as it stands out from chance.
+A correction c turns a cue's log-odds from `base` into `base + c × push`. Each market gives a
+likelihood over a grid of corrections, as a ratio to that of no correction at all. A pattern is
+either chance or real, and counts only as far as the outcomes favour its being real.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +14,13 @@ from numpy.typing import NDArray
 from swarmdesk.memory.lessons import Observation
 
 Floats = NDArray[np.float64]
+Rows = NDArray[np.intp]
 
-GRID = np.arange(-24, 25) / 8
+# From −3 to 3, and finest near zero, where the weights of evidence lie.
+GRID: Floats = 3 * np.sinh(np.arange(-20, 21) / 10) / np.sinh(2)
+# The chance, at each market, that a real pattern has changed. It is what lets old lessons fade.
+CHANGE = 0.002
+STRONGEST = 30.0  # log-odds; no one market is better evidence than this
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,29 +30,62 @@ class Estimate:
     chance: float  # that the correction is not zero
 
 
-def likelihoods(observations: Sequence[Observation], outcome: float) -> Floats:
-    """A row of log-likelihood ratios per observation, which together weigh as one market."""
+class Trials:
+    """Patterns, a row each: how large each is if it is real, and the evidence that it is."""
+
+    def __init__(self, width: float, rows: int = 0) -> None:
+        heights = np.exp(-0.5 * (GRID / width) ** 2) * np.gradient(GRID)
+        self.prior: Floats = heights / heights.sum()
+        self.sizes: Floats = np.tile(self.prior, (rows, 1))
+        self.evidence: Floats = np.zeros(rows)  # the log of the Bayes factor against chance
+
+    def make_room(self, rows: int) -> None:
+        if rows > (held := len(self.evidence)):
+            extra = max(rows - held, held)
+            self.sizes = np.vstack([self.sizes, np.tile(self.prior, (extra, 1))])
+            self.evidence = np.append(self.evidence, np.zeros(extra))
+
+    def update(self, rows: Rows | int, ratios: Floats) -> None:
+        sizes = ((1 - CHANGE) * self.sizes[rows] + CHANGE * self.prior) * ratios
+        total = sizes.sum(axis=-1)
+        self.sizes[rows] = sizes / total[..., None]
+        self.evidence[rows] += np.log(total)
+
+
+def log_ratios(observations: Sequence[Observation], outcome: float) -> Floats:
+    """A row per observation. Together they weigh as one market."""
     base = np.array([[observation.base] for observation in observations])
-    push = np.array([[observation.push] for observation in observations])
-    step = push * GRID
+    step = np.array([[observation.push] for observation in observations]) * GRID
     ratios: Floats = outcome * step - np.logaddexp(0, base + step) + np.logaddexp(0, base)
-    return ratios / len(observations)
+    return np.clip(ratios, -STRONGEST, STRONGEST) / len(observations)
 
 
-def estimate(patterns: Floats, openness: float, width: float) -> tuple[Estimate, int]:
-    """Average over rival patterns, a row of summed ratios each. Also returns the likeliest row."""
-    peak = max(float(patterns.max()), 0.0)
-    mass = np.exp(patterns - peak) * _bell(width) * (openness / len(patterns))
-    by_size = mass.sum(axis=0)
-    real = float(by_size.sum())
-    total = real + (1 - openness) * float(np.exp(-peak))
-    mean = float(by_size @ GRID) / total
-    variance = max(0.0, float(by_size @ GRID**2) / total - mean * mean)
-    found = Estimate(round(mean, 4), round(variance**0.5, 4), round(real / total, 4))
-    return found, int(mass.sum(axis=1).argmax())
+def chance_of(evidence: Floats, prior: Floats | float) -> Floats:
+    """That a pattern is real, given the log of its Bayes factor."""
+    return np.asarray(0.5 + 0.5 * np.tanh((evidence + np.log(prior / (1 - prior))) / 2))
 
 
-@cache
-def _bell(width: float) -> Floats:
-    heights: Floats = np.exp(-0.5 * (GRID / width) ** 2)
-    return heights / float(heights.sum())
+def against_chance(evidence: Floats, prior: Floats | float) -> Floats:
+    """The log of the Bayes factor for "it may be real" against "it is chance"."""
+    return np.asarray(np.logaddexp(evidence + np.log(prior), np.log1p(-prior)))
+
+
+def estimate(mass: Floats, values: Floats) -> Estimate:
+    """`mass` lies on `values`, and what it lacks of 1 lies on zero."""
+    mean = float((mass * values).sum())
+    variance = max(0.0, float((mass * values * values).sum()) - mean * mean)
+    return Estimate(round(mean, 4), round(variance**0.5, 4), round(float(mass.sum()), 4))
+
+
+def influences(mass: Floats, values: Floats, ratios: Floats) -> tuple[float, ...]:
+    """How far the mean would fall without each of some markets, given a layer of ratios each."""
+    without = (mass / ratios).reshape(len(ratios), -1)
+    totals = without.sum(axis=1) + max(0.0, 1 - float(mass.sum()))
+    means = (without * values.ravel()).sum(axis=1) / totals
+    return tuple(np.round((mass * values).sum() - means, 4).tolist())
+
+
+def interval(sizes: Floats) -> tuple[float, float]:
+    """The middle 95% of one row."""
+    low, high = np.interp([0.025, 0.975], np.cumsum(sizes) - sizes / 2, GRID)
+    return round(float(low), 2), round(float(high), 2)

@@ -1,21 +1,26 @@
-"""Journals in SQL: the record of every lesson. They are only ever appended to."""
+"""Journals in SQL: the record of every lesson. Even forgetting only adds to it."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, select
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import ColumnElement, Connection, Select, func, insert, select, update
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import col
 
 from swarmdesk.core.database import database
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.streams import fingerprint
 from swarmdesk.core.times import Time
-from swarmdesk.memory.lessons import Lesson, Role, WorldKind
+from swarmdesk.memory.lessons import Lesson, Outcome, Role, WorldKind
 from swarmdesk.memory.tables import JournalRow, LessonRow
 
+Item = TypeVar("Item")
+
+BATCH = 5_000  # Chroma takes 5,461 at most, and SQLite 32,766
+KEPT = col(LessonRow.forgotten) == 0
 NAME = re.compile(r"\w[\w .-]{0,99}")
 
 _LESSON = TypeAdapter(Lesson)
@@ -27,10 +32,18 @@ class LessonFilter:
     as_of: Time | None = None
     run_id: str | None = None
     journal: str | None = None
+    market_id: str | None = None
+    since: Time | None = None
+    outcome: Outcome | None = None
 
     def conditions(self) -> list[ColumnElement[bool]]:
-        equal = {"role": self.role, "run_id": self.run_id, "journal": self.journal}
-        conditions = [getattr(LessonRow, name) == value for name, value in equal.items() if value]
+        conditions = [
+            getattr(LessonRow, name) == value
+            for name in ("role", "run_id", "journal", "market_id", "outcome")
+            if (value := getattr(self, name)) is not None
+        ]
+        if self.since is not None:
+            conditions.append(col(LessonRow.known_at) >= self.since)
         if self.as_of is not None:
             conditions.append(col(LessonRow.known_at) <= self.as_of)
         return conditions
@@ -56,31 +69,66 @@ def check_journal(name: str, world: WorldKind) -> None:
 
 
 def open_journal(connection: Connection, name: str, world: WorldKind) -> None:
-    connection.execute(insert(JournalRow).values(name=name, world=world).on_conflict_do_nothing())
+    dialect = postgresql if connection.dialect.name == "postgresql" else sqlite
+    row = dialect.insert(JournalRow).values(name=name, world=world, length=0)
+    connection.execute(row.on_conflict_do_nothing())
     _check_world(name, _world(connection, name), world)
 
 
-def append(connection: Connection, lessons: Sequence[Lesson]) -> None:
-    """A market teaches a journal once, even when two runs of it overlap."""
-    rows = [_LESSON.dump_python(lesson) | {"point": point_of(lesson)} for lesson in lessons]
-    if rows:
-        connection.execute(insert(LessonRow).on_conflict_do_nothing(), rows)
+def append(connection: Connection, lessons: Sequence[Lesson]) -> int:
+    """Returns how many were new: a market teaches a journal once, even when two runs overlap."""
+    written = 0
+    for batch in batches(lessons):
+        for name in sorted({lesson.journal for lesson in batch}):
+            new = {each.lesson_id: each for each in batch if each.journal == name}
+            start = _lengthen(connection, name, len(new)) - len(new)
+            held = select(col(LessonRow.lesson_id)).where(KEPT, col(LessonRow.lesson_id).in_(new))
+            for lesson_id in connection.scalars(held).all():
+                del new[lesson_id]
+            rows = [_row(lesson, place) for place, lesson in enumerate(new.values(), start + 1)]
+            if rows:
+                connection.execute(insert(LessonRow), rows)
+            written += len(rows)
+    return written
 
 
-def point_of(lesson: Lesson) -> str:
-    """Lessons of one role that say the same of the same question make one point."""
-    return fingerprint(lesson.role, lesson.question, lesson.gist)
+def forget(*conditions: ColumnElement[bool]) -> int:
+    """The rows stay, for the runs that began with them and may yet be resumed or forked."""
+    names = select(col(LessonRow.journal)).where(KEPT, *conditions).distinct()
+    forgotten = 0
+    with database().connect() as connection:
+        journals = sorted(connection.scalars(names))
+    with database().begin() as connection:
+        for name in journals:
+            chosen = update(LessonRow).where(KEPT, col(LessonRow.journal) == name, *conditions)
+            marked = chosen.values(forgotten=_lengthen(connection, name, 1), point=None)
+            forgotten += connection.execute(marked).rowcount
+    return forgotten
 
 
-def read_journal(name: str) -> list[Lesson]:
-    """In the order of writing."""
-    return newest(col(LessonRow.journal) == name)[::-1]
+def length(name: str) -> int:
+    """A pin: `read_journal` can always go back to the journal as it stands now."""
+    with database().connect() as connection:
+        return connection.scalar(select(col(JournalRow.length)).filter_by(name=name)) or 0
+
+
+def read_journal(name: str, pin: int) -> list[Lesson]:
+    """As it stood at that length, in the order of writing."""
+    then = (col(LessonRow.place) <= pin, KEPT | (col(LessonRow.forgotten) > pin))
+    query = select(LessonRow).filter_by(journal=name).where(*then)
+    return _read(query.order_by(col(LessonRow.place)))
 
 
 def list_lessons(where: LessonFilter, limit: int | None) -> list[Lesson]:
     """Newest first. A control run's lessons show only where it, or its journal, is named."""
     named = where.run_id or where.journal
     return newest(*where.conditions(), *([] if named else [~col(LessonRow.control)]), limit=limit)
+
+
+def count(*conditions: ColumnElement[bool]) -> int:
+    query = select(func.count()).select_from(LessonRow).where(KEPT, *conditions)
+    with database().connect() as connection:
+        return connection.scalar(query) or 0
 
 
 def get_lesson(prefix: str) -> Lesson:
@@ -93,14 +141,37 @@ def get_lesson(prefix: str) -> Lesson:
 
 
 def get_lessons(ids: Sequence[str]) -> list[Lesson]:
-    found = newest(col(LessonRow.lesson_id).in_(ids))
-    return sorted(found, key=lambda lesson: ids.index(lesson.lesson_id))
+    """Those that a decision cited, even if they have been forgotten since."""
+    query = select(LessonRow).where(col(LessonRow.lesson_id).in_(ids))
+    found = {lesson.lesson_id: lesson for lesson in _read(query.order_by(col(LessonRow.number)))}
+    return [found[lesson_id] for lesson_id in ids if lesson_id in found]
 
 
 def newest(*conditions: ColumnElement[bool], limit: int | None = None) -> list[Lesson]:
-    query = select(LessonRow).where(*conditions).order_by(col(LessonRow.number).desc()).limit(limit)
+    query = select(LessonRow).where(KEPT, *conditions)
+    return _read(query.order_by(col(LessonRow.number).desc()).limit(limit))
+
+
+def batches(items: Sequence[Item]) -> list[list[Item]]:
+    return [list(items[start : start + BATCH]) for start in range(0, len(items), BATCH)]
+
+
+def _read(query: Select[Any]) -> list[Lesson]:
     with database().connect() as connection:
         return [_LESSON.validate_python(row._asdict()) for row in connection.execute(query)]
+
+
+def _row(lesson: Lesson, place: int) -> dict[str, Any]:
+    # Lessons of one role that say the same of the same question make one point.
+    point = None if lesson.control else fingerprint(lesson.role, lesson.question, lesson.gist)
+    derived = {"place": place, "forgotten": 0, "outcome": lesson.outcome, "point": point}
+    return dict(_LESSON.dump_python(lesson), **derived)
+
+
+def _lengthen(connection: Connection, name: str, by: int) -> int:
+    """This locks the journal until the commit, so that no lesson can turn up behind a pin."""
+    longer = update(JournalRow).filter_by(name=name).values(length=JournalRow.length + by)
+    return int(connection.execute(longer.returning(col(JournalRow.length))).scalar_one())
 
 
 def _world(connection: Connection, name: str) -> str | None:

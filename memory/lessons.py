@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from swarmdesk.core.streams import fingerprint
 from swarmdesk.core.times import Time
 
 Role = Literal["bull", "bear", "manager", "aggressive", "conservative", "neutral", "portfolio"]
 WorldKind = Literal["simulated", "recorded", "live"]
 Occasion = Literal["resolution", "exit"]
+Outcome = Literal["yes", "no", "split", "exit"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +20,7 @@ class Observation:
     base: float  # log-odds of YES with the cue at its usual weight
     push: float  # the cue's size, positive toward YES
     days_left: float | None = None
+    decision_id: int | None = None  # where it was seen; an author's call has none
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,7 @@ class Numbers:
     """What a rule-based seat acts on."""
 
     price: float  # when the desk first met the market
+    forecast: float  # the desk's then
     outcome: float  # the payout of YES, or its price at an exit
     observations: tuple[Observation, ...]
 
@@ -50,3 +54,13 @@ class Lesson:
     decision_id: int  # the decision that the situation shows
     numbers: Numbers
     control: bool = False  # written by a run whose memory was shuffled
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.occasion == "exit":
+            return "exit"
+        return "yes" if self.numbers.outcome == 1 else "split" if self.numbers.outcome else "no"
+
+
+def name_lesson(journal: str, market_key: str, role: Role, occasion: Occasion) -> str:
+    return fingerprint(journal, market_key, role, occasion)

@@ -1,61 +1,50 @@
 """Recall inside a tick: exact, in memory, and only of lessons that count by the clock."""
 
 import heapq
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
-import numpy as np
-
-from swarmdesk.core.embeddings import embed
+from swarmdesk.core.embeddings import Vectors, embed
+from swarmdesk.core.odds import logit
 from swarmdesk.core.streams import key
 from swarmdesk.core.times import Time
-from swarmdesk.memory.inference import GRID, Estimate, Floats, estimate, likelihoods
+from swarmdesk.memory.events import Events
 from swarmdesk.memory.lessons import Lesson, Observation, Role
+from swarmdesk.memory.patterns import Pattern, Trial
+from swarmdesk.memory.patterns import Recalled as Recalled
+from swarmdesk.memory.precedents import EDGE as EDGE
+from swarmdesk.memory.precedents import PRICE as PRICE
+from swarmdesk.memory.precedents import Precedents
 from swarmdesk.memory.settings import MemorySettings
-from swarmdesk.memory.similarity import PATTERNS, Shelf, Situation
+from swarmdesk.memory.similarity import Situation
+from swarmdesk.memory.tallies import Tallies
+from swarmdesk.memory.topics import Topics, find_topics
 
-PRICE, EDGE, AUTHOR = "price", "edge", "author:"
-# The likely size of a real correction. An edge is always in some doubt, so its prior has no spike.
-PRICE_WIDTH, EDGE_WIDTH, WEIGHT_WIDTH, AUTHOR_WIDTH = 0.8, 0.5, 0.5, 1.2
-CITED = 3
-DONORS = 5
-
-
-@dataclass(frozen=True, slots=True)
-class Recalled:
-    """What a role's lessons say about one cue."""
-
-    role: str
-    cue: str
-    pattern: str
-    markets: float  # how many stand behind it, counting distant ones in part
-    estimate: Estimate
-    lesson_ids: tuple[str, ...]  # the nearest few
-    right: int = 0  # how often the cue pointed to the outcome
-
-
-@dataclass
-class _Tally:
-    ratios: Floats = field(default_factory=lambda: np.zeros(len(GRID)))
-    lesson_ids: list[str] = field(default_factory=list)
-    right: int = 0
-    recalled: Recalled | None = None
+AUTHOR = "author:"
+ANALYSTS = "analysts"  # an author has one record, whichever side cited them
+WEIGHT_WIDTH, AUTHOR_WIDTH = 0.5, 1.2  # the likely size of a real correction
+REDRAW = 1.2  # topics are drawn anew when the questions have grown by this factor
 
 
 @dataclass
 class Recall:
     seed: int
     settings: MemorySettings
-    world_id: str
+    world_id: str  # empty in a summary, which keeps the authors of every world
     learned_at: Time = 0  # when the newest lesson that counts became known
     pending: list[tuple[Time, bool, str, str, Lesson]] = field(default_factory=list)
     taught: set[tuple[str, str, str]] = field(default_factory=set)
     counted: set[tuple[str, str]] = field(default_factory=set)
-    events: Counter[tuple[str, str, str]] = field(default_factory=Counter)
-    shelves: defaultdict[str, Shelf] = field(default_factory=lambda: defaultdict(Shelf))
-    tallies: dict[tuple[str, str], _Tally] = field(default_factory=dict)
-    results: dict[str, tuple[float, float]] = field(default_factory=dict)  # price and outcome
+    events: Events = field(default_factory=Events)
+    novelty: dict[str, float] = field(default_factory=dict)  # by market, beside its event's others
+    questions: dict[str, Vectors] = field(default_factory=dict)
+    topics: Topics | None = None
+    drawn_from: tuple[int, bool] = (0, False)  # how many markets, and whether by their text
+    precedents: dict[str, Precedents] = field(default_factory=dict)  # by role
+    kinds: Tallies = field(default_factory=lambda: Tallies("this kind of evidence", WEIGHT_WIDTH))
+    authors: Tallies = field(default_factory=lambda: Tallies("this author's calls", AUTHOR_WIDTH))
+    results: list[tuple[float, float]] = field(default_factory=list)  # prices and outcomes
 
     def add(self, lessons: Iterable[Lesson], counts_from: Time | None = None) -> list[Lesson]:
         """Take in the lessons that are new to the journal, and return them."""
@@ -75,78 +64,80 @@ class Recall:
         due = []
         while self.pending and self.pending[0][0] <= now:
             due.append(heapq.heappop(self.pending)[-1])
-        if not due:
-            return
-        for lesson, question in zip(due, embed([lesson.question for lesson in due]), strict=True):
-            outcome = self._outcome(lesson)
-            if outcome is not None and (lesson.role, lesson.market_key) not in self.counted:
+        # Inherited lessons fall due together, and must still fade in the order of their age.
+        due.sort(key=lambda lesson: (lesson.occasion == "exit", lesson.counts_from))
+        if new := [*dict.fromkeys(q for each in due if (q := each.question) not in self.questions)]:
+            self.questions.update(zip(new, embed(new), strict=True))
+        for lesson in due:
+            if (lesson.role, lesson.market_key) not in self.counted:
                 self.counted.add((lesson.role, lesson.market_key))
                 self.learned_at = max(self.learned_at, min(lesson.known_at, now))
-                self._count(lesson, question, outcome)
+                self._count(lesson)
 
     def similar(self, role: Role, situation: Situation) -> Recalled | None:
         """For the manager, how wrong the price has been; for sizing roles, how real the edge."""
-        if role not in self.shelves:
+        if role not in self.precedents or self.settings.mode == "off":
             return None
-        shelf = self.shelves[role]
-        cue, prior = PRICE, (self.settings.openness, PRICE_WIDTH)
-        if role != "manager":
-            cue, prior = EDGE, (1.0, EDGE_WIDTH)
-        patterns, weights = shelf.weigh(situation)
-        found, likeliest = estimate(patterns, *prior)
-        lessons, markets = shelf.nearest(weights[likeliest], CITED)
-        if not lessons:  # the likeliest pattern is an empty one: show the widest instead
-            likeliest = int(weights.sum(axis=1).argmax())
-            lessons, markets = shelf.nearest(weights[likeliest], CITED)
-        ids = tuple(lesson.lesson_id for lesson in lessons)
-        return Recalled(role, cue, PATTERNS[likeliest], round(markets, 1), found, ids)
+        return self.precedents[role].recall(situation, self._topics(), self.settings)
 
     def weight(self, role: Role, cue: str) -> Recalled | None:
         """How much more or less than usual a kind of evidence has deserved."""
-        return self._recall(role, cue, "this kind of evidence", WEIGHT_WIDTH)
+        return self._look_up(self.kinds, role, cue, "")
 
     def record(self, author: str) -> Recalled | None:
-        """What an author's calls have been worth beyond the price, whichever side cited them."""
-        return self._recall("analysts", AUTHOR + author, "this author's calls", AUTHOR_WIDTH)
+        """What an author's calls have been worth beyond the price."""
+        return self._look_up(self.authors, ANALYSTS, AUTHOR + author, self.world_id)
 
-    def _recall(self, role: str, cue: str, pattern: str, width: float) -> Recalled | None:
-        tally = self.tallies.get((role, cue))
-        if tally and not tally.recalled:
-            found, _ = estimate(tally.ratios[None], self.settings.openness, width)
-            newest = tuple(tally.lesson_ids[: -CITED - 1 : -1])
-            markets = len(tally.lesson_ids)
-            tally.recalled = Recalled(role, cue, pattern, markets, found, newest, tally.right)
-        return tally.recalled if tally else None
+    def patterns(self) -> Iterator[Pattern]:
+        for precedents in self.precedents.values():
+            yield from precedents.patterns(self._topics(), self.settings)
+        for tallies in (self.kinds, self.authors):
+            yield from tallies.patterns(self.settings.openness)
 
-    def _count(self, lesson: Lesson, question: Floats, outcome: float) -> None:
-        # Markets of one event are not independent, so each further one counts for less.
-        event = (lesson.role, lesson.world_id, lesson.event)
-        self.events[event] += 1
-        by_cue: dict[str, list[Observation]] = defaultdict(list)
-        for observation in lesson.numbers.observations:
-            by_cue[observation.cue].append(observation)
-        for cue, observations in by_cue.items():
-            ratios = likelihoods(observations, outcome) / self.events[event]
-            if cue in (PRICE, EDGE):
-                self.shelves[lesson.role].add(lesson, question, observations, ratios)
-            elif not cue.startswith(AUTHOR) or lesson.world_id == self.world_id:
-                owner = "analysts" if cue.startswith(AUTHOR) else lesson.role
-                tally = self.tallies.setdefault((owner, cue), _Tally())
-                tally.ratios += ratios.sum(axis=0)
-                tally.lesson_ids.append(lesson.lesson_id)
-                tally.right += observations[0].push * (outcome - 0.5) > 0
-                tally.recalled = None
-
-    def _outcome(self, lesson: Lesson) -> float | None:
-        """Shuffled, it is that of another market at a like price: prices stay calibrated, and
-        everything else about the situation stops telling."""
-        numbers = lesson.numbers
-        if self.settings.mode != "shuffled":
-            return numbers.outcome
-        if lesson.occasion == "exit":
+    def _look_up(self, tallies: Tallies, role: str, cue: str, world_id: str) -> Recalled | None:
+        if self.settings.mode == "off":  # a fork may switch it off with lessons in hand
             return None
-        self.results[lesson.market_key] = (numbers.price, numbers.outcome)
-        others = (result for market, result in self.results.items() if market != lesson.market_key)
-        donors = heapq.nsmallest(DONORS, others, key=lambda result: abs(result[0] - numbers.price))
-        luck = key(self.seed, "memory.shuffle", lesson.market_key)
-        return donors[luck % len(donors)][1] if donors else None
+        return tallies.recall(role, cue, world_id, self.settings.openness)
+
+    def _topics(self) -> Topics:
+        markets, by_text = len(self.novelty), self.settings.similarity != "numbers"
+        then, was_by_text = self.drawn_from
+        if self.topics is None or markets >= then * REDRAW or by_text != was_by_text:
+            self.topics, self.drawn_from = find_topics(self.questions, by_text), (markets, by_text)
+        return self.topics
+
+    def _count(self, lesson: Lesson) -> None:
+        numbers, market = lesson.numbers, lesson.market_key
+        if market not in self.novelty:
+            surprise = numbers.outcome - numbers.forecast
+            self.novelty[market] = self.events.weigh((lesson.world_id, lesson.event), surprise)
+            if lesson.occasion == "resolution":
+                self.results.append((numbers.price, numbers.outcome))
+        by_cue: dict[str, list[Observation]] = defaultdict(list)
+        for observation in numbers.observations:
+            by_cue[observation.cue].append(observation)
+        for cue, seen in by_cue.items():
+            places = [each.base - each.push if cue == EDGE else each.base for each in seen]
+            trial = Trial(lesson.lesson_id, seen, places, numbers.outcome, self.novelty[market])
+            if self.settings.mode == "shuffled":
+                trial = self._misdealt(trial, market)
+            if cue == (PRICE if lesson.role == "manager" else EDGE):
+                if lesson.role not in self.precedents:
+                    self.precedents[lesson.role] = Precedents(lesson.role, cue)
+                self.precedents[lesson.role].add(trial, self.questions[lesson.question])
+            elif not cue.startswith(AUTHOR):
+                self.kinds.add(lesson.role, cue, "", trial)
+            elif self.world_id in (lesson.world_id, ""):
+                self.authors.add(ANALYSTS, cue, lesson.world_id, trial)
+
+    def _misdealt(self, trial: Trial, market: str) -> Trial:
+        """With a random market's outcome, and the price that went with it, as YES or as NO.
+
+        The surprises are as large as the real ones, and nothing in a situation foretells them.
+        """
+        draw, mirrored = divmod(key(self.seed, "memory.shuffle", market), 2)
+        price, outcome = self.results[draw % len(self.results)] if self.results else (0.5, 0.5)
+        if mirrored:
+            price, outcome = 1 - price, 1 - outcome
+        seen = [replace(each, base=logit(price)) for each in trial.observations]
+        return replace(trial, observations=seen, outcome=outcome)

@@ -1,38 +1,97 @@
 """Finds lessons by the meaning of a query."""
 
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, NamedTuple
+
+from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from swarmdesk.core.database import database
-from swarmdesk.core.embeddings import embed
+from swarmdesk.core.embeddings import Vectors
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.queries import embed_query
 from swarmdesk.memory import index, journals
+from swarmdesk.memory.index import SEARCHABLE, Progress
 from swarmdesk.memory.journals import LessonFilter
 from swarmdesk.memory.lessons import Lesson
 from swarmdesk.memory.tables import LessonRow
 
+if TYPE_CHECKING:
+    from chromadb import Collection
+
 MAX_RESULTS = 1_000
 CANDIDATES = 10  # per result: seven roles may each have a lesson from one market
+WIDE = 2_000  # points. So many are quick to name to the index, or to take from it and then filter
 
 
-def search(text: str, where: LessonFilter, limit: int) -> list[tuple[Lesson, float]]:
-    """Nearest first, with the cosine. Another question goes before a second lesson from one."""
+class Found(NamedTuple):
+    lesson: Lesson  # the newest of those that say the same
+    score: float  # the cosine with the query
+    repeats: int  # how many do
+
+
+class _Hit(NamedTuple):
+    score: float
+    number: int
+    question: str
+    repeats: int
+
+
+def search(
+    text: str, where: LessonFilter, limit: int, progress: Progress | None = None
+) -> list[Found]:
+    """Nearest first. Another question goes before a second lesson from one."""
     if not text.strip():
         raise InputError("Give some text to search for.")
     if not 1 <= limit <= MAX_RESULTS:
         raise InputError(f"A search gives 1 to {MAX_RESULTS:,} lessons, not {limit}.")
-    conditions = [*where.conditions(), ~col(LessonRow.control)]
-    with Session(database()) as session:
-        points = session.exec(select(LessonRow.point).where(*conditions).distinct()).all()
-    if not points:
+    if not _points(where, 1):
         return []
-    among = points if where.conditions() else None
-    found = [
-        (lesson, score)
-        for point, score in index.nearest(embed([text]), among, limit * CANDIDATES)
-        for lesson in journals.newest(*conditions, col(LessonRow.point) == point, limit=1)
+    with ThreadPoolExecutor(1) as pool:
+        query = pool.submit(embed_query, text)
+        import chromadb  # noqa: F401  (it takes as long to load as the model)
+    vector = query.result()
+    hits = index.with_index(lambda held: _hits(held, vector, where, limit * CANDIDATES), progress)
+    firsts = {hit.question: hit for hit in reversed(hits)}
+    chosen = set(sorted(hits, key=lambda hit: firsts[hit.question] is not hit)[:limit])
+    return [
+        Found(lesson, hit.score, hit.repeats)
+        for hit in hits
+        if hit in chosen
+        for lesson in journals.newest(col(LessonRow.number) == hit.number)
     ]
-    firsts: dict[str, int] = {}
-    for place, (lesson, _) in enumerate(found):
-        firsts.setdefault(lesson.question, place)
-    places = sorted(range(len(found)), key=lambda place: firsts[found[place][0].question] != place)
-    return [found[place] for place in sorted(places[:limit])]
+
+
+def _hits(collection: "Collection", query: Vectors, where: LessonFilter, count: int) -> list[_Hit]:
+    if not where.conditions():
+        return _kept(index.nearest(collection, query, None, count), where)
+    if len(_points(where, WIDE + 1)) > WIDE:
+        hits = _kept(index.nearest(collection, query, None, max(WIDE, count)), where)
+        if len(hits) >= count:
+            return hits[:count]
+    # A point that was written a moment ago may not be in the index yet.
+    among = [
+        point
+        for points in journals.batches(_points(where, None))
+        for point in collection.get(points, include=[])["ids"]
+    ]
+    return _kept(index.nearest(collection, query, among, count), where) if among else []
+
+
+def _points(where: LessonFilter, limit: int | None) -> list[str]:
+    query = select(LessonRow.point).where(SEARCHABLE, *where.conditions()).distinct().limit(limit)
+    with Session(database()) as session:
+        return [str(point) for point in session.exec(query)]
+
+
+def _kept(scored: list[tuple[str, float]], where: LessonFilter) -> list[_Hit]:
+    point, question = col(LessonRow.point), col(LessonRow.question)
+    query = select(point, func.max(col(LessonRow.number)), question, func.count())
+    query = query.where(point.in_([each for each, _ in scored]), *where.conditions())
+    with Session(database()) as session:
+        rows = {row[0]: row for row in session.exec(query.group_by(point, question))}
+    return [
+        _Hit(score, row[1] or 0, row[2], row[3])
+        for each, score in scored
+        if (row := rows.get(each))
+    ]

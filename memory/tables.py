@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger
+from sqlalchemy import JSON, BigInteger, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
 
@@ -11,13 +11,17 @@ class JournalRow(SQLModel, table=True):
 
     name: str = Field(primary_key=True)
     world: str
+    length: int = 0  # each lesson written adds one, and so does each forgetting
 
 
 class LessonRow(SQLModel, table=True):
     __tablename__ = "lessons"
+    __table_args__ = (UniqueConstraint("lesson_id", "forgotten"),)
 
     number: int | None = Field(default=None, primary_key=True)  # the order of writing
-    lesson_id: str = Field(unique=True)
+    place: int  # the journal's length once it was written
+    forgotten: int = 0  # the journal's length once it was forgotten, if it was
+    lesson_id: str
     journal: str = Field(index=True, foreign_key="journals.name")
     run_id: str = Field(index=True)
     world: str
@@ -36,4 +40,6 @@ class LessonRow(SQLModel, table=True):
     decision_id: int
     numbers: dict[str, Any] = Field(sa_type=JSON)
     control: bool
-    point: str = Field(index=True)  # shared by lessons that repeat each other
+    outcome: str
+    # Shared by lessons that repeat each other. Those that no search may find have none.
+    point: str | None = Field(index=True)

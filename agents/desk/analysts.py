@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from swarmdesk.agents.desk.brief import Evidence
+from swarmdesk.agents.desk.camps import read_camps
 from swarmdesk.agents.desk.dossier import RECENT, Call, Dossier, gap
-from swarmdesk.core.odds import cents, logit, percent
+from swarmdesk.core.odds import cents, clip, logit, percent
 from swarmdesk.core.times import DAY, Time, span
 from swarmdesk.feeds.posts import Origin
 from swarmdesk.market.money import units
@@ -20,7 +21,7 @@ NOTICEABLE = 0.1  # smaller pushes are not worth a line
 DEADLINE_DAYS = 7
 HALF_CREDIBLE = 5  # the number of voices at which a platform's lean counts half
 POSTS_CITED = 4
-PROVEN = 0.5  # the chance that an author's edge is real
+PROVEN = 0.2  # the chance that an author's edge is real; the record is shrunk by it too
 EXCERPT = 220
 REPOST_MARK = re.compile(r"^RT @\w+: ")
 SAME_OPENING = 120  # reposts are often cut short
@@ -83,7 +84,7 @@ def sentiment(view: View) -> Iterator[Evidence]:
 
 
 def notable_posts(view: View) -> Iterator[Evidence]:
-    """The strongest recent posts, news first. Proven authors are the next analyst's."""
+    """The strongest recent posts, news first. Proven authors are another analyst's."""
     calls = [call for call in view.dossier.recent if not _proven(_record(view, call))]
     calls.sort(key=lambda call: -_prominence(call, view.now))
     for call in calls[:POSTS_CITED]:
@@ -95,14 +96,26 @@ def notable_posts(view: View) -> Iterator[Evidence]:
 
 def proven_authors(view: View) -> Iterator[Evidence]:
     """A proven author counts at their record, less the price's move since, however old the post."""
+    found = []
     for call in view.dossier.last_calls.values():
         record = _record(view, call)
         if record and _proven(record):
             worth = record.estimate.mean * call.wager
             moved = logit(view.price) - logit(call.price)
-            unpriced = min(1.0, max(0.0, 1 - moved / worth))
-            if unpriced:
-                yield _cite(view, call, "record", worth * unpriced)
+            if unpriced := clip(1 - moved / worth, 0.0, 1.0):
+                found.append((worth * unpriced, call))
+    for push, call in sorted(found, key=lambda each: -abs(each[0]))[:POSTS_CITED]:
+        item = _cite(view, call, "record", push)
+        if record := item.record:
+            item.sentence += (
+                f" Right in {record.right} of {record.markets:.0f} markets, where the odds "
+                f"implied {record.expected:.0f}."
+            )
+        yield item
+
+
+def stakeholders(view: View) -> Iterator[Evidence]:
+    return read_camps(view.dossier.ties, view.dossier.last_calls, view.price)
 
 
 def user_signals(view: View) -> Iterator[Evidence]:
@@ -121,8 +134,9 @@ ANALYSTS: tuple[Callable[[View], Iterator[Evidence]], ...] = (
     time_left,
     related_markets,
     sentiment,
+    proven_authors,  # before the others, so that it is they who repeat, if they use the same words
     notable_posts,
-    proven_authors,
+    stakeholders,
     user_signals,
 )
 
@@ -131,11 +145,15 @@ def _recorded_leans(view: View) -> Iterator[tuple[str, tuple[float, str]]]:
     voices: dict[str, dict[str, float]] = defaultdict(dict)  # one voice per author
     for call in view.dossier.recent:
         post = call.mention.post
-        if post.origin == "recorded" and post.platform != "news":
+        if (
+            post.origin == "recorded"
+            and post.platform != "news"
+            and not _proven(_record(view, call))
+        ):
             voices[post.platform][post.author] = call.push
     for platform, pushes in sorted(voices.items()):
         yes = sum(push > 0 for push in pushes.values())
-        summary = f"{yes} of {len(pushes)} recent authors lean YES."
+        summary = f"of the recent authors, {yes} for YES and {len(pushes) - yes} for NO."
         yield platform, (sum(pushes.values()) / (len(pushes) + HALF_CREDIBLE), summary)
 
 

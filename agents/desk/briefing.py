@@ -1,10 +1,13 @@
 """Numbers the analysts' findings, and weighs them by the lessons of the side that they favour."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
 from swarmdesk.agents.desk.analysts import ANALYSTS, View
 from swarmdesk.agents.desk.brief import Brief, Evidence
 from swarmdesk.agents.desk.settings import Weights
 from swarmdesk.memory.lessons import Role
-from swarmdesk.memory.recall import Recalled
+from swarmdesk.memory.recall import AUTHOR, PRICE, Recalled
 from swarmdesk.memory.similarity import Situation
 
 
@@ -15,11 +18,11 @@ def write_brief(view: View, situation: Situation, weights: Weights) -> Brief:
         item.evidence_id = f"E{number + 1}"
         item.repeats = next((old.evidence_id for old in evidence[:number] if _same(old, item)), "")
         item.weight = item.usual_weight = _usual_weight(item, view, weights)
-        lessons = item.record
-        if item.kind != "record" and (lessons := view.recall.weight(keeper(item.push), item.cue)):
+        if lessons := view.recall.weight(keeper(item.push), item.cue):
             item.weight += lessons.estimate.mean
-        if lessons:
             recalled[lessons.role, lessons.cue] = lessons
+        if item.record and item.kind == "record":
+            recalled[item.record.role, item.record.cue] = item.record
     market = view.dossier.market
     return Brief(
         market.market_id,
@@ -29,7 +32,16 @@ def write_brief(view: View, situation: Situation, weights: Weights) -> Brief:
         situation.days_left,
         tuple(evidence),
         view.recall.similar("manager", situation),
-        tuple(recalled.values()),
+        tuple(_applied(lessons, evidence) for lessons in recalled.values()),
+    )
+
+
+def moved_by(recalled: Recalled, brief: Brief, standing: Mapping[str, float]) -> float:
+    """The log-odds that these lessons added to the forecast, after the debate's rebuttals."""
+    if recalled.cue == PRICE:
+        return recalled.shift
+    return recalled.estimate.mean * sum(
+        _lever(recalled, item) * standing.get(item.evidence_id, 1.0) for item in brief.evidence
     )
 
 
@@ -50,3 +62,18 @@ def _same(earlier: Evidence, later: Evidence) -> bool:
     if not later.author or earlier.push * later.push <= 0:
         return False
     return earlier.author == later.author or earlier.words == later.words
+
+
+def _applied(lessons: Recalled, evidence: Sequence[Evidence]) -> Recalled:
+    lever = sum(_lever(lessons, item) for item in evidence)
+    shares = tuple(round(share * lever, 4) for share in lessons.shares)
+    return replace(lessons, shift=round(lessons.estimate.mean * lever, 4), shares=shares)
+
+
+def _lever(lessons: Recalled, item: Evidence) -> float:
+    """What a correction of 1 adds to the log-odds through this item."""
+    if (lessons.role, lessons.cue) == (keeper(item.push), item.cue):
+        return item.push
+    if item.kind == "record" and lessons.cue == AUTHOR + item.author:
+        return item.push / lessons.estimate.mean
+    return 0.0

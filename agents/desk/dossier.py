@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from swarmdesk.core.odds import clip, logit
 from swarmdesk.core.times import DAY, Time
 from swarmdesk.feeds.posts import Mention, Pulse
+from swarmdesk.feeds.ties import Tie
 from swarmdesk.market.markets import Market, Quote, Signal
 from swarmdesk.market.money import units
 
@@ -39,6 +40,7 @@ class Dossier:
     last_calls: dict[str, Call] = field(default_factory=dict)
     pulses: dict[str, Pulse] = field(default_factory=dict)  # the latest, by platform
     signals: dict[str, Signal] = field(default_factory=dict)  # the latest, by name
+    ties: tuple[Tie, ...] = ()  # between a what-if's stakeholders
     recorded_at: Time = 0  # the newest post or signal that is not our own invention
 
     def price_at(self, time: Time) -> float:

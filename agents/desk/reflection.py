@@ -8,12 +8,15 @@ from typing import TypeVar
 from swarmdesk.agents.desk import hindsight
 from swarmdesk.agents.desk.briefing import keeper
 from swarmdesk.agents.desk.decision import Decision
-from swarmdesk.agents.desk.dossier import Dossier
+from swarmdesk.agents.desk.dossier import Call, Dossier
 from swarmdesk.agents.desk.hindsight import Ending, Remark
 from swarmdesk.agents.desk.risk import RISK_SEATS
 from swarmdesk.core.odds import logit
 from swarmdesk.core.streams import fingerprint
-from swarmdesk.memory.lessons import Lesson, Numbers, Observation, Role, WorldKind
+from swarmdesk.core.times import DAY
+from swarmdesk.market.events import BY_WORDING
+from swarmdesk.market.markets import Market
+from swarmdesk.memory.lessons import Lesson, Numbers, Observation, Role, WorldKind, name_lesson
 from swarmdesk.memory.recall import AUTHOR, EDGE, PRICE
 
 Item = TypeVar("Item")
@@ -35,20 +38,20 @@ class Notebook:
 def reflect(
     notebook: Notebook, dossier: Dossier, decisions: Sequence[Decision], ending: Ending
 ) -> list[Lesson]:
-    market = dossier.market
+    market, first = dossier.market, decisions[0]
     # A real market is the same one in any pack; a simulated one exists in its own world only.
     scope = notebook.world_id if notebook.world == "simulated" else notebook.world
     market_key = fingerprint(scope, market.market_id, market.question)
     return [
         Lesson(
-            lesson_id=fingerprint(notebook.journal, market_key, role, ending.occasion),
+            lesson_id=name_lesson(notebook.journal, market_key, role, ending.occasion),
             journal=notebook.journal,
             run_id=notebook.run_id,
             world=notebook.world,
             world_id=notebook.world_id,
             market_key=market_key,
             market_id=market.market_id,
-            event=market.event,
+            event=_event(market, ending),
             question=market.question,
             role=role,
             occasion=ending.occasion,
@@ -58,11 +61,19 @@ def reflect(
             lesson=remark.text,
             gist=hindsight.gist(remark, ending),
             decision_id=remark.decision.decision_id,
-            numbers=Numbers(decisions[0].brief.price, ending.price, tuple(observations)),
+            numbers=Numbers(
+                first.brief.price, first.verdict.probability, ending.price, tuple(seen)
+            ),
             control=notebook.control,
         )
-        for role, remark, observations in _by_role(dossier, decisions, ending)
+        for role, remark, seen in _by_role(dossier, decisions, ending)
     ]
+
+
+def _event(market: Market, ending: Ending) -> str:
+    """A wording that recurs, such as a daily price target, is a new event each time."""
+    recurs = market.event.startswith(BY_WORDING)
+    return f"{market.event} on day {ending.known_at // DAY}" if recurs else market.event
 
 
 def _by_role(
@@ -70,10 +81,10 @@ def _by_role(
 ) -> Iterator[tuple[Role, Remark, list[Observation]]]:
     if ending.occasion == "resolution":
         for role in (keeper(1), keeper(-1)):
-            observations = _evidence(role, decisions) + _authors(role, dossier)
+            observations = _evidence(role, decisions) + _authors(role, dossier, decisions)
             yield role, hindsight.advocate(role, decisions, ending), observations
         prices = [
-            Observation(PRICE, logit(decision.brief.price), 1.0, decision.brief.days_left)
+            _seen(PRICE, logit(decision.brief.price), 1.0, decision)
             for decision in _spread_out(decisions)
         ]
         yield "manager", hindsight.manager(decisions, ending), prices
@@ -91,19 +102,30 @@ def _evidence(role: Role, decisions: Sequence[Decision]) -> list[Observation]:
         pushes: dict[str, float] = defaultdict(float)
         learned = {}
         for item in decision.brief.evidence:
-            if item.kind != "record" and keeper(item.push) == role:
+            if keeper(item.push) == role:
                 pushes[item.cue] += item.push * decision.verdict.standing[item.evidence_id]
                 learned[item.cue] = item.weight - item.usual_weight
         for cue, push in pushes.items():
-            base = logit(decision.verdict.probability) - learned[cue] * push
-            by_cue[cue].append(Observation(cue, base, push))
+            if push:  # nothing of it stood, so the outcome is no test of it
+                base = logit(decision.verdict.probability) - learned[cue] * push
+                by_cue[cue].append(_seen(cue, base, push, decision))
     return [seen for cue in sorted(by_cue) for seen in _spread_out(by_cue[cue])]
 
 
-def _authors(role: Role, dossier: Dossier) -> list[Observation]:
-    """First calls only: whether an author speaks again can depend on how things went."""
+def _authors(role: Role, dossier: Dossier, decisions: Sequence[Decision]) -> list[Observation]:
+    """First calls only: whether an author speaks again can depend on how things went.
+
+    A call is tried against the price as lessons correct it, or an author who merely leans the way
+    that a topic is mispriced would get the credit for it a second time.
+    """
+
+    def base(call: Call) -> float:
+        later = (each for each in decisions if each.brief.now >= call.mention.post.known_at)
+        precedent = next(later, decisions[-1]).brief.precedent
+        return logit(call.price) + (precedent.shift if precedent else 0.0)
+
     return [
-        Observation(AUTHOR + author, logit(call.price), call.wager)
+        Observation(AUTHOR + author, round(base(call), 6), call.wager)
         for author, call in dossier.first_calls.items()
         if keeper(call.push) == role
     ]
@@ -111,14 +133,14 @@ def _authors(role: Role, dossier: Dossier) -> list[Observation]:
 
 def _edges(decisions: Sequence[Decision]) -> list[Observation]:
     return [
-        Observation(
-            EDGE,
-            forecast := logit(decision.verdict.probability),
-            forecast - logit(decision.brief.price),
-            decision.brief.days_left,
-        )
-        for decision in _spread_out(decisions)
+        _seen(EDGE, base := logit(each.verdict.probability), base - logit(each.brief.price), each)
+        for each in _spread_out(decisions)
     ]
+
+
+def _seen(cue: str, base: float, push: float, decision: Decision) -> Observation:
+    days_left = decision.brief.days_left
+    return Observation(cue, round(base, 6), round(push, 6), days_left, decision.decision_id)
 
 
 def _spread_out(items: Sequence[Item]) -> list[Item]:

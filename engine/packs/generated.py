@@ -1,13 +1,13 @@
 """Invented packs whose flaws are known: the `sample`, and test beds for learning."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from swarmdesk.core.odds import expit, shifted
+from swarmdesk.core.odds import expit, logit, shifted
 from swarmdesk.core.streams import stream
-from swarmdesk.core.times import DAY, HOUR, Time
+from swarmdesk.core.times import DAY, HOUR, Time, iso
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.reader import in_order
 from swarmdesk.feeds.posts import Platform, Post
@@ -28,11 +28,22 @@ NAMES = (
     "Alder", "Brook", "Cedar", "Dale", "Elm", "Fenwick", "Garnet", "Holly", "Iris", "Juniper",
 )  # fmt: skip
 AUTHORS = ("almanac", "bookworm", "cold_takes", "dart_board", "echo_box", "fence_sitter")
-_VIEWS = {
-    True: ("I expect yes, this looks very likely.", "This is going to happen. Buying YES."),
-    False: ("I expect no, this looks very unlikely.", "This is not going to happen. Buying NO."),
-}
-PRICE_NOISE = 0.05
+
+
+@dataclass(frozen=True)
+class Wording:
+    """Templates. A question's may hold `{}` (a name), `{other}`, `{number}` and `{date}`."""
+
+    topics: Mapping[str, Sequence[str]] = field(default_factory=lambda: TOPICS)
+    names: Sequence[str] = NAMES
+    yes: Sequence[str] = (
+        "“{question}” I expect yes, this looks very likely.",
+        "“{question}” This is going to happen. Buying YES.",
+    )
+    no: Sequence[str] = (
+        "“{question}” I expect no, this looks very unlikely.",
+        "“{question}” This is not going to happen. Buying NO.",
+    )
 
 
 @dataclass(frozen=True)
@@ -44,6 +55,11 @@ class Recipe:
     tipsters: Mapping[str, float] = field(default_factory=dict)  # by author: how often right
     posts_per_market: int = 2
     signal: str = ""  # the name of a signal that knows the mispricing, roughly
+    wording: Wording = field(default_factory=Wording)
+    price_spread: float = 0.9  # of opening prices, in log-odds
+    price_noise: float = 0.05  # of each quote, in log-odds
+    daily_news: float = 0.0  # how much a day's public news tells of the outcome, in log-odds
+    catch_up_days: int | None = None  # after this long the price holds the tipsters' calls
 
 
 def sample_pack() -> Pack:
@@ -54,38 +70,65 @@ def sample_pack() -> Pack:
 
 
 def generate_pack(seed: int, recipe: Recipe) -> Pack:
-    markets, quotes, resolutions, signals = [], [], [], []
+    return generate_with_oracle(seed, recipe)[0]
+
+
+def generate_with_oracle(seed: int, recipe: Recipe) -> tuple[Pack, dict[tuple[str, Time], float]]:
+    """Also, for each quote, the forecast of one who has known the pack's flaws from the start."""
+    markets, quotes, resolutions, signals, oracle = [], [], [], [], {}
     posts: list[Post] = []
     for number in range(recipe.markets):
-        luck = stream(seed, "pack.market", number)
-        topic = str(luck.choice(list(TOPICS)))
-        question = str(luck.choice(TOPICS[topic])).format(luck.choice(NAMES))
+        luck, detail = stream(seed, "pack.market", number), stream(seed, "pack.detail", number)
         listed = START + number // recipe.listings_per_day * DAY
         closes = listed + recipe.days_open * DAY
+        topic, question = _question(luck, detail, recipe.wording, closes)
         market = Market(f"p{number:04}", question, closes_at=closes)
-        price = expit(luck.normal(0, 0.9))
-        truth = shifted(price, recipe.mispricing.get(topic, 0.0))
+        price, flaw = expit(luck.normal(0, recipe.price_spread)), recipe.mispricing.get(topic, 0.0)
+        truth = shifted(price, flaw)
         outcome = bool(luck.random() < truth)
         markets.append(market)
         resolutions.append(Resolution(market.market_id, closes, ONE * outcome))
-        for time in range(listed, closes, DAY):
-            quoted = round(shifted(price, luck.normal(0, PRICE_NOISE)), 3)
+        noise = luck.normal(0, recipe.price_noise, recipe.days_open).tolist()
+        calls = list(_calls(luck, market, listed, outcome, recipe))
+        posts += [post for post, _ in calls]
+        for day, time in enumerate(range(listed, closes, DAY)):
+            tips = sum(worth for post, worth in calls if post.known_at <= time)
+            priced = tips if recipe.catch_up_days and day >= recipe.catch_up_days else 0.0
+            quoted = min(max(round(shifted(price, noise[day] + priced), 3), 0.001), 0.999)
             quotes.append(Quote(market.market_id, time, micros(quoted)))
-        posts += _posts(luck, market, listed, outcome, recipe)
+            oracle[market.market_id, time] = shifted(quoted, flaw + tips - priced)
+            # News of this mean and deviation is its own log-likelihood ratio: prices stay fair.
+            lean = (outcome - 0.5) * recipe.daily_news**2
+            price = shifted(price, detail.normal(lean, recipe.daily_news))
         if recipe.signal and luck.random() < 0.25:
             guess = round(shifted(truth, luck.normal(0, 0.2)), 3)
             signals.append(Signal(market.market_id, listed, recipe.signal, guess))
-    return in_order(
-        Pack(tuple(markets), tuple(quotes), tuple(resolutions), tuple(posts), tuple(signals))
+    pack = Pack(tuple(markets), tuple(quotes), tuple(resolutions), tuple(posts), tuple(signals))
+    return in_order(pack), oracle
+
+
+def _question(
+    luck: np.random.Generator, detail: np.random.Generator, wording: Wording, closes: Time
+) -> tuple[str, str]:
+    topic = str(luck.choice(list(wording.topics)))
+    return topic, str(luck.choice(wording.topics[topic])).format(
+        luck.choice(wording.names),
+        other=detail.choice(wording.names),
+        number=detail.integers(2, 100),
+        date=iso(closes)[:10],
     )
 
 
-def _posts(
+def _calls(
     luck: np.random.Generator, market: Market, listed: Time, outcome: bool, recipe: Recipe
-) -> Iterator[Post]:
+) -> Iterator[tuple[Post, float]]:
+    """Each post, and what it is truly worth in log-odds."""
     for author in luck.choice(AUTHORS, recipe.posts_per_market, replace=False).tolist():
-        says_yes = outcome == (luck.random() < recipe.tipsters.get(author, 0.5))
+        accuracy = recipe.tipsters.get(author, 0.5)
+        says_yes = outcome == (luck.random() < accuracy)
         platform: Platform = "twitter" if luck.random() < 0.5 else "reddit"
         time = listed + int(luck.integers(1, 24)) * HOUR
-        text = f"“{market.question}” {luck.choice(_VIEWS[says_yes])}"
-        yield Post(time, platform, author, text, "", int(luck.integers(10)), market.market_id)
+        template = luck.choice(recipe.wording.yes if says_yes else recipe.wording.no)
+        text = str(template).format(question=market.question)
+        post = Post(time, platform, author, text, "", int(luck.integers(10)), market.market_id)
+        yield post, logit(accuracy) * (1 if says_yes else -1)
