@@ -1,0 +1,1 @@
+"""Public opinion on a question, from real posts."""
