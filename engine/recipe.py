@@ -15,6 +15,7 @@ from swarmdesk.engine.packs.reader import read_pack
 from swarmdesk.engine.settings import MAX_TICKS, Settings
 from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.engine.what_if.world import what_if_world
+from swarmdesk.engine.worlds.live import live_world
 from swarmdesk.engine.worlds.recorded import replay
 from swarmdesk.engine.worlds.simulated import simulated_world
 from swarmdesk.engine.worlds.world import World
@@ -71,6 +72,8 @@ def build_world(recipe: Recipe) -> World:
     if recipe.world == "simulated":
         build = simulated_world if recipe.settings.world.question is None else what_if_world
         return build(recipe.seed, recipe.settings)
+    if recipe.world == "live":
+        return live_world(Path(recipe.source), recipe.settings.run.tick_seconds)
     pack = sample_pack() if recipe.source == SAMPLE else read_pack(Path(recipe.source))
     world = replay(pack, recipe.settings.run.tick_seconds, recipe.start, recipe.until)
     if (ticks := recipe.settings.run.ticks) and ticks < len(world.clock):

@@ -19,6 +19,7 @@ from swarmdesk.feeds.ties import TieKind
 TRUST: dict[TieKind, float] = {"member": 0.85, "ally": 0.75, "opponent": 0.1, "linked": 0.55}
 LEADER_TRUST = 0.9
 SYMPATHY = 0.3  # how far a supporter's first belief lies toward its leader's
+SWAY_DOUBT = 3  # column inches are a poor guide to a following, so seeds vary it more than stance
 CIRCLE = min(FOLLOWS, TRUSTED) // 2  # the rest of an agent's ties stay its own
 
 
@@ -32,7 +33,7 @@ def cast(crowd: Crowd, world: WorldSettings) -> dict[str, int]:
         return {}
     public = len(crowd.minds) - len(holders)
     agents = {entity.name: public + place for place, entity in enumerate(holders)}
-    leaders = _leaders(crowd.seed, public, holders, world.loyalty)
+    leaders = _leaders(crowd.seed, public, holders, world)
     topic = crowd.platforms.topics[MARKET_ID]
     for place, entity in enumerate(holders):
         agent, supporters = agents[entity.name], np.flatnonzero(leaders == place)
@@ -47,11 +48,15 @@ def cast(crowd: Crowd, world: WorldSettings) -> dict[str, int]:
     return agents
 
 
-def _leaders(seed: int, count: int, holders: Sequence[Entity], loyalty: float) -> Array:
+def _leaders(seed: int, count: int, holders: Sequence[Entity], world: WorldSettings) -> Array:
     """For each ordinary agent, the stakeholder whose lead it takes, or NOBODY."""
-    weights = np.cumsum([entity.prominence for entity in holders])
+    sways = [
+        stream(seed, "what_if.sway", entity.name).lognormal(0, SWAY_DOUBT * world.doubt)
+        for entity in holders
+    ]
+    weights = np.cumsum(np.multiply(sways, [entity.prominence for entity in holders]))
     loyal, choice = stream(seed, "what_if.leaders").random((count, 2)).T
-    return np.where(loyal < loyalty, np.searchsorted(weights, choice * weights[-1]), NOBODY)
+    return np.where(loyal < world.loyalty, np.searchsorted(weights, choice * weights[-1]), NOBODY)
 
 
 def _seat(crowd: Crowd, agent: int, topic: int, position: float) -> None:

@@ -28,7 +28,7 @@ class Entity(Section):
         None, ge=-1, le=1, description="Its starting lean, from NO to YES; unset: it has no account"
     )
     prominence: float = Field(1, gt=0, le=1e6, description="Its weight in the draw for followers")
-    passages: list[str] = Field([], description="Those behind its stance")
+    passage: str = Field("", description="The one behind its stance, or else the first to name it")
 
 
 class Relation(Section):
@@ -65,8 +65,7 @@ def check_references(
     for entity in entities:
         if entity.name == PRICE_AUTHOR or entity.name.startswith(AGENT_PREFIX):
             raise ValueError(f"the name {entity.name!r} is taken by the simulation's own accounts")
-        for passage in entity.passages:
-            _look_up(passage, known, f"the entity {entity.name!r}", "passages")
+        _look_up(entity.passage, known, f"the entity {entity.name!r}", "passages")
     for number, relation in enumerate(relations, 1):
         _look_up(relation.source, names, f"relation {number}", "entities")
         _look_up(relation.target, names, f"relation {number}", "entities")

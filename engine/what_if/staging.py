@@ -41,7 +41,6 @@ def stage_what_if(run: Run) -> None:
         for claim in world.claims
     }
     run.matcher = ScriptedMatcher(run.matcher.min_similarity, odds=odds)
-    aliases = cast(run.crowd, world)
+    run.crowd.platforms.aliases = cast(run.crowd, world)
     ties = tuple(Tie(**relation.model_dump()) for relation in world.relations)
-    setattr(run.crowd.platforms, "aliases", aliases)  # noqa: B010
     setattr(run.desk.dossiers[MARKET_ID], "ties", ties)  # noqa: B010

@@ -67,7 +67,7 @@ class WorldSettings(Section):
         0.5, ge=0, le=1, description="The share of the crowd that takes its lead from an account"
     )
     doubt: float = Field(
-        0.3, ge=0, le=2, description="How far each seed varies the accounts' and claims' stances"
+        0.3, ge=0, le=2, description="How far each seed varies a what-if's stances and prominences"
     )
     entities: list[Entity] = Field([], max_length=MAX_ENTITIES, description="The graph's nodes")
     relations: list[Relation] = Field([], max_length=2_000, description="The graph's edges")

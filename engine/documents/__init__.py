@@ -1,0 +1,1 @@
+"""From articles and notes to a scenario file."""
