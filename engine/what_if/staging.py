@@ -43,4 +43,4 @@ def stage_what_if(run: Run) -> None:
     run.matcher = ScriptedMatcher(run.matcher.min_similarity, odds=odds)
     run.crowd.platforms.aliases = cast(run.crowd, world)
     ties = tuple(Tie(**relation.model_dump()) for relation in world.relations)
-    setattr(run.desk.dossiers[MARKET_ID], "ties", ties)  # noqa: B010
+    run.desk.dossiers[MARKET_ID].ties = ties

@@ -166,3 +166,17 @@ def test_scenarios_are_listed_and_shown(file, tmp_path):
     assert "Pilots sides with Union" in run("show", str(file))
     (tmp_path / "copy.toml").write_text(run("show", "rumour-mill"))
     assert check_scenario(tmp_path / "copy.toml").settings == check_scenario("rumour-mill").settings
+
+
+def test_the_analysts_cite_the_graph_and_it_moves_the_forecast(file):
+    decision = tick(start(file)).decisions[0]
+    [camp] = [item for item in decision.brief.evidence if item.kind == "graph"]
+    assert "Pilots sides with Union [P1]" in camp.sentence
+    unheeded = tick(start(file, {"desk.weights.graph": 0})).decisions[0]
+    assert decision.verdict.probability > unheeded.verdict.probability
+
+
+def test_the_analysts_note_when_opponents_agree(file):
+    edit(file, ('account = "Pilots"', 'account = "Operator"'))
+    evidence = tick(start(file)).decisions[0].brief.evidence
+    assert "Union opposes Operator, yet both lean YES." in [item.sentence for item in evidence]
