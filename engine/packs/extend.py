@@ -5,7 +5,7 @@ from itertools import chain
 from pathlib import Path
 
 from swarmdesk.core.table_edits import extend_table
-from swarmdesk.engine.packs.layout import MARKETS
+from swarmdesk.engine.packs.layout import MARKETS, PRICES
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.reader import in_order
 from swarmdesk.engine.packs.writer import endings, rows_of
@@ -64,7 +64,8 @@ def draft_additions(folder: Path, drafts: Path, new: Pack) -> None:
     for layout, rows in rows_of(new).items():
         edits = endings(new) if layout == MARKETS else None
         first = next(rows, None)
-        if first or edits:
+        begun = layout == PRICES and new.markets and not (folder / layout.file).exists()
+        if first or edits or begun:
             added = chain([first], rows) if first else ()
             path, draft = folder / layout.file, drafts / layout.file
             extend_table(path, draft, layout.required, layout.columns, added, edits)

@@ -79,3 +79,25 @@ def test_a_resting_bid_fills_only_when_the_ask_passes_it_and_then_at_its_own_pri
     assert quoted(200, 0.45, 0.46) == quoted(300, 0.44, 0.45) == []
     (fill,) = quoted(400, 0.3, 0.31)
     assert (fill.price, fill.fee, fill.maker) == (0.45, 0, True)
+
+
+def venue_with_book():
+    venue = venue_at(0.5)
+    venue.markets["m"] = Market("m", "?", fee_rate=0.05)
+    quote = Quote("m", 200, 490_000, 480_000, 500_000, book="0.48x30 0.4x50|0.52x100 0.5x100")
+    venue.advance(200, [quote])
+    return venue
+
+
+def test_a_recorded_book_is_walked_with_the_fee_of_each_level():
+    assert venue_with_book().submit(buy(300, 0.55, kind="FOK")) == []
+    (fill,) = venue_with_book().submit(buy(300, 0.55))
+    assert (fill.shares, fill.cash, fill.fee) == (200 * ONE, 102 * ONE, micros("2.498"))
+
+
+def test_a_recorded_level_fills_once_and_a_sale_meets_the_bids():
+    venue = venue_with_book()
+    venue.submit(buy(150, 0.55))
+    assert venue.submit(buy(150, 0.55))[0].cash == 26 * ONE  # the last 50, at 0.52
+    (sale,) = venue.submit(Order("ann", "m", "sell", "yes", 40 * ONE, micros(0.4)))
+    assert sale.cash == micros("18.4")  # 30 × 0.48 + 10 × 0.40
