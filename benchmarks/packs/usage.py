@@ -17,7 +17,9 @@ class Usage(NamedTuple):
     peak_mb: float
 
     def __str__(self) -> str:
-        return f"{self.cpu_seconds:.1f} s of CPU, {self.seconds:.1f} s in all, {self.peak_mb:.0f} MB"
+        return (
+            f"{self.cpu_seconds:.1f} s of CPU, {self.seconds:.1f} s in all, {self.peak_mb:.0f} MB"
+        )
 
 
 def measure(*command: str | Path) -> Usage:

@@ -132,6 +132,11 @@ def import_files(
         draft_additions(folder, drafts, new)
         _draft_posts(folder, drafts, posts(ids), ids, result)
     _account(result, old, found, new)
+    if new.markets and not question and any(source.kind == "chart" for source in sources):
+        result.notes.append(
+            f"A chart has no questions, so one reads {new.markets[0].question!r}. Posts are "
+            'matched by them: edit markets.csv, or import with --question "Will {} win?".'
+        )
     if not keep_likes and any("likes" in source.columns for source in sources):
         result.notes.append(
             "Likes were left out. If they date from each post's time, give --keep-likes."

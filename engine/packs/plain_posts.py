@@ -12,7 +12,17 @@ from swarmdesk.feeds.posts import Platform, Post
 
 # The first name that the header has is taken.
 NAMES = {
-    "text": ("text", "full_text", "body", "content", "tweet", "message", "headline", "title"),
+    "text": (
+        "text",
+        "full_text",
+        "body",
+        "selftext",
+        "content",
+        "tweet",
+        "message",
+        "headline",
+        "title",
+    ),
     "time": ("time", "created_at", "created_utc", "timestamp", "datetime", "published_at", "date"),
     "author": ("author", "username", "screen_name", "user", "source"),
     "community": ("community", "subreddit"),
@@ -32,6 +42,8 @@ def post_columns(header: Sequence[str]) -> dict[str, str]:
     columns = {what: names[0] for what, names in found.items() if names}
     if columns.get("time") == "time" and "date" in keys:
         columns["day"] = "date"
+    if columns.get("text") in ("body", "selftext", "content") and "title" in keys:
+        columns["title"] = "title"
     return columns
 
 
@@ -45,12 +57,15 @@ def read_plain_posts(
 ) -> Iterator[Post]:
     text, time = columns["text"], columns["time"]
     names = {what: columns.get(what, choices[0]) for what, choices in NAMES.items()}
-    table = read_table(path, (text, time), [*names.values(), "date"])
+    table = read_table(path, (text, time), [*names.values(), *columns.values()])
     if "day" in columns:  # a date and a time of day, apart
         pairs = zip(table.cells["date"], table.cells[time], strict=True)
         table.cells[time] = [
             f"{day} {clock}" if ":" in clock[:3] else clock for day, clock in pairs
         ]
+    if "title" in columns:
+        pairs = zip(table.cells["title"], table.cells[text], strict=True)
+        table.cells[text] = [f"{title}\n\n{body}".strip() for title, body in pairs]
     if "platform" not in columns and names["community"] == "subreddit":
         platform = platform or "reddit"
     if "platform" not in columns and platform is None:

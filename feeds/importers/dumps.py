@@ -3,7 +3,9 @@
 import gzip
 import io
 import json
+import re
 import zlib
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -21,6 +23,8 @@ GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 REPORT_EVERY = 5_000  # lines
 UNREADABLE = "lines that cannot be read"
 
+_JSON = re.compile(rb"\s*\[?\s*\{")
+
 
 def is_dump(path: Path) -> bool:
     try:
@@ -28,8 +32,7 @@ def is_dump(path: Path) -> bool:
             start = file.read(1024)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    opening = start.removeprefix(b"\xef\xbb\xbf").lstrip()
-    return start.startswith((GZIP, ZSTD)) or opening.startswith((b"{", b"["))
+    return start.startswith((GZIP, ZSTD)) or _JSON.match(start.removeprefix(BOM_UTF8)) is not None
 
 
 def read_dump(
@@ -80,7 +83,7 @@ def _lines(path: Path, report: Callable[[int], None]) -> Iterator[tuple[int, byt
         with path.open("rb") as raw, _unpacked(raw) as file:
             while line := file.readline(MAX_LINE_BYTES + 1):
                 number += 1
-                if number == 1 and line.removeprefix(b"\xef\xbb\xbf").strip() in (b"{", b"["):
+                if number == 1 and line.removeprefix(BOM_UTF8).strip() in (b"{", b"["):
                     line += file.read(MAX_LINE_BYTES)  # one reply, saved with indents
                 if len(line) > MAX_LINE_BYTES:
                     raise InputError(

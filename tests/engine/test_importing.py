@@ -200,6 +200,13 @@ def test_a_plain_csv_of_posts(bring, out):
     assert read_csv(out / "posts.csv")[0]["text"] == "'=1+1"
 
 
+def test_a_csv_from_reddit_keeps_the_title_and_the_body(bring, out):
+    bring(f"[Saved]\ncreated_utc,subreddit,title,selftext\n{T0},bridges,Soon?,I think so\n")
+    assert [(post.platform, post.text) for post in posts(out)] == [
+        ("reddit", "Soon?\n\nI think so")
+    ]
+
+
 def test_tables_of_a_pack_come_in_any_order(tmp_path, out):
     (tmp_path / "a.csv").write_text("market_id,time,price\nm,2026-01-01,0.4\n")
     (tmp_path / "b.csv").write_text("market_id,question\nm,Rain?\n")
