@@ -63,7 +63,8 @@ def observe_panel(crowd: Crowd, agents: Array, feeds: Array, stage: Stage) -> by
     _read(agents, feeds, stage.minds[agents], stage, np.empty(1, FELT), before, moves)
     rows, places = np.nonzero(feeds != NOBODY)
     read = stage.posts[stage.cards["post"][feeds[rows, places]]]
-    names = {account: name for name, account in crowd.platforms.outsiders.items()}
+    named = crowd.platforms.outsiders | crowd.platforms.aliases
+    names = {account: name for name, account in named.items()}
     moved, audiences = moves[rows, places], stage.minds["type"][agents[rows]]
     sources = _sources(crowd, read)
     outside = np.isin(sources, [SOURCES.index("news"), SOURCES.index("outside")])

@@ -1,0 +1,1 @@
+"""Charts, drawn by matplotlib as SVG that takes its colours from the page."""

@@ -1,0 +1,165 @@
+"""The report: one HTML file that needs nothing else.
+
+Its first page is plain HTML. The others are stored compressed, and a small script unpacks each
+when it is visited, so that thousands of debates cost little space and no time to open.
+"""
+
+import base64
+import gzip
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from markupsafe import Markup
+
+from swarmdesk.core.errors import InputError
+from swarmdesk.engine.experiments.results import Experiment
+from swarmdesk.engine.experiments.store import get_experiment, list_experiments
+from swarmdesk.engine.explanation import explain_many
+from swarmdesk.report.pages import RunPages, comparison, experiment_page, lesson_page
+from swarmdesk.report.site import Site, asset, path
+from swarmdesk.report.views.record import Record, open_record
+from swarmdesk.report.wording import counted, source_name
+
+DECISIONS = 1_500  # those that traded go in however many there are, and the rest up to this
+CHARTED = 60  # markets
+POSTS = 150  # of each feed
+BUNDLE = 100  # pages that are compressed together
+
+Pages = dict[str, Callable[[], Markup]]
+
+
+@dataclass(frozen=True)
+class Written:
+    path: Path
+    bytes: int
+    left_out: tuple[str, ...]
+
+
+def write_report(run: str, out: str | Path, other: str | None = None) -> Written:
+    """`run` may name an experiment. Given `other`, it opens with both runs side by side."""
+    _check_destination(Path(out))
+    pages: Pages = {}
+    site = Site(pages)
+    if other is None and (experiment := _experiment(run)):
+        pages["/"] = partial(experiment_page, site, experiment)
+        html = _document(site, pages, f"Experiment {experiment.experiment_id}")
+        return Written(Path(out), _write(Path(out), html), ())
+    records = [open_record(name) for name in (run, other) if name is not None]
+    if len({record.run.run_id for record in records}) < len(records):
+        raise InputError(f"Both names stand for run {records[0].run.run_id}. Give two runs.")
+    if other is not None:
+        pages["/"] = lambda: site.render("compare", body=comparison(site, *records))
+    left_out = [note for each in records for note in _add_run(pages, site, each, len(records))]
+    title = " and ".join(f"{source_name(each.run.source)} {each.run.run_id}" for each in records)
+    return Written(Path(out), _write(Path(out), _document(site, pages, title)), tuple(left_out))
+
+
+def _experiment(name: str) -> Experiment | None:
+    """A name that could be either is a run's."""
+    try:
+        open_record(name)
+    except InputError:
+        if name and any(each.experiment_id.startswith(name) for each in list_experiments()):
+            return get_experiment(name)
+    return None
+
+
+def _add_run(pages: Pages, site: Site, record: Record, sharing: int) -> tuple[str, ...]:
+    """Returns what was left out. `sharing` runs divide the room between them."""
+    run = RunPages(site, record)
+    chosen = _choose_decisions(run, DECISIONS // sharing)
+    base, charted, notes = run.base, CHARTED // sharing, []
+    if len(chosen) < len(record.debated):
+        notes.append(
+            f"It holds the debates of {len(chosen):,} of {len(record.debated):,} decisions: all "
+            "that traded, then those that lessons cite, then the boldest forecasts. "
+            f"`swarmdesk explain {record.run.run_id} NUMBER` prints any other."
+        )
+    if len(run.markets) > charted and not record.run.pruned:
+        notes.append(
+            f"It draws {charted} of {counted(len(run.markets), 'market')}: those that moved the "
+            "profit most, then the most debated. `swarmdesk serve` draws every one."
+        )
+    pages[base] = partial(run.overview, tuple(notes))
+    pages[f"{base}/lessons"] = run.lesson_list
+    if not record.run.pruned:
+        pages[f"{base}/markets"] = run.market_list
+        pages[f"{base}/trades"] = run.trade_list
+        pages[f"{base}/feeds"] = partial(run.feeds, POSTS)
+        for place, (market_id, line) in enumerate(run.markets.items()):
+            pages[base + path("markets", market_id)] = partial(run.market, line, place < charted)
+    for lesson in record.lessons:
+        pages[path("lessons", lesson.lesson_id)] = partial(lesson_page, site, lesson, run)
+    for decision in explain_many(record.run, chosen):
+        pages[base + path("decisions", decision.decision_id)] = partial(run.decision, decision)
+        for lesson in (each for recalled in decision.recalled for each in recalled.lessons):
+            inherited = partial(lesson_page, site, lesson, None)
+            pages.setdefault(path("lessons", lesson.lesson_id), inherited)
+    return tuple(notes)
+
+
+def _choose_decisions(run: RunPages, room: int) -> list[int]:
+    """In the order of their markets, since pages that are alike compress well together."""
+    record, steps = run.record, run.graded.diagnosis.steps if run.graded else ()
+    examples = {number for step in steps for number in step.examples}
+    traded = {fill.decision_id for fill in record.fills}
+    cited = {lesson.decision_id for lesson in record.lessons}
+    rows = [row for rows in record.meetings.values() for row in rows]
+    stored = [row for row in rows if row.decision_id in record.debated]
+    ranked = sorted(
+        stored,
+        key=lambda row: (
+            row.decision_id not in traded,
+            row.decision_id not in cited,
+            -abs(row.probability - row.price),
+        ),
+    )
+    chosen = {row.decision_id for row in ranked[:room]} | traded | examples
+    return [row.decision_id for row in stored if row.decision_id in chosen]
+
+
+def _document(site: Site, pages: Pages, title: str) -> str:
+    first, *rest = pages
+    style, script = asset("style.css"), asset("pages.js") + asset("report.js")
+    return site.render(
+        "report",
+        title=title,
+        first=first,
+        body=pages[first](),
+        bundles=_bundles(pages, rest),
+        style=Markup(style),
+        script=Markup(script),
+        policy=(
+            f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+            "img-src data:; base-uri 'none'; form-action 'none'"
+        ),
+    )
+
+
+def _bundles(pages: Pages, paths: list[str]) -> Iterator[tuple[str, Markup]]:
+    for start in range(0, len(paths), BUNDLE):
+        bundle = {each: pages[each]() for each in paths[start : start + BUNDLE]}
+        packed = gzip.compress(json.dumps(bundle).encode(), compresslevel=6, mtime=0)
+        yield " ".join(bundle), Markup(base64.b64encode(packed).decode())
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _check_destination(out: Path) -> None:
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. Name a file, such as {out / 'report.html'}.")
+    if not out.parent.is_dir():
+        raise InputError(f"Cannot write {out}: there is no folder {out.parent}.")
+
+
+def _write(out: Path, html: str) -> int:
+    try:
+        return out.write_bytes(html.encode())
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}.") from error

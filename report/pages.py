@@ -1,0 +1,199 @@
+"""The pages of a run. The report and the dashboard show the same ones."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import get_args
+
+from markupsafe import Markup
+
+from swarmdesk.engine.comparison import compare_runs
+from swarmdesk.engine.experiments.results import Experiment, figure
+from swarmdesk.engine.explanation import Explanation
+from swarmdesk.engine.lessons import LessonView
+from swarmdesk.engine.store import reader
+from swarmdesk.engine.what_if.settings import Claim
+from swarmdesk.feeds.posts import Platform
+from swarmdesk.market.money import units
+from swarmdesk.report.charts import influence as influence_charts
+from swarmdesk.report.charts import markets as market_charts
+from swarmdesk.report.charts import results, what_if
+from swarmdesk.report.site import Site, path
+from swarmdesk.report.verdict import experiment_headline, reading, verdict
+from swarmdesk.report.views.diagnosis import Graded, graded
+from swarmdesk.report.views.feeds import read_feed
+from swarmdesk.report.views.influence import influence
+from swarmdesk.report.views.markets import MarketLine, Timeline, market_lines, timeline
+from swarmdesk.report.views.record import Record
+from swarmdesk.report.views.runs import (
+    TradeLine,
+    equity_curve,
+    open_positions,
+    run_line,
+    trade_lines,
+)
+from swarmdesk.report.wording import metric
+
+FEATURED = 3  # markets on the first page
+LESSONS_FEATURED = 6
+CLAIMS = 4
+LISTED = 3_000  # rows of a list; a market's own page has the rest
+CHARTS = {
+    "results": results,
+    "markets": market_charts,
+    "influence": influence_charts,
+    "what_if": what_if,
+}
+
+
+@dataclass
+class RunPages:
+    site: Site
+    record: Record
+
+    @cached_property
+    def base(self) -> str:
+        return path("runs", self.record.run.run_id)
+
+    @cached_property
+    def markets(self) -> dict[str, MarketLine]:
+        return market_lines(self.record)
+
+    @cached_property
+    def trades(self) -> list[TradeLine]:
+        return trade_lines(self.record)
+
+    @cached_property
+    def graded(self) -> Graded | None:
+        return graded(self.record.run)
+
+    def overview(self, left_out: tuple[str, ...] = ()) -> Markup:
+        record = self.record
+        whole = not record.run.pruned
+        featured = [timeline(record, line) for line in [*self.markets.values()][: FEATURED * whole]]
+        swayed, rumoured = influence(record), None
+        if swayed.rumour:
+            rumoured = timeline(record, self.markets[swayed.rumour.market_id])
+        parent = reader.run_by_id(record.run.parent) if record.run.parent else None
+        return self._render(
+            "run/overview",
+            progress=run_line(record.run),
+            summary=record.summary,
+            verdict=verdict(record.summary),
+            beside=comparison(self.site, Record(parent), record) if parent else None,
+            curve=equity_curve(record),
+            bankroll=units(record.bankroll),
+            featured=featured,
+            positions=open_positions(record),
+            influence=swayed,
+            rumoured=rumoured,
+            lessons=self._featured_lessons(),
+            left_out=left_out,
+        )
+
+    def market_list(self) -> Markup:
+        return self._render("run/markets")
+
+    def market(self, line: MarketLine, drawn: bool = True) -> Markup:
+        return self._render(
+            "run/market",
+            line=timeline(self.record, line),
+            description=self.record.markets[line.market_id].description,
+            lessons=self.record.lessons_by_market.get(line.market_id, ()),
+            drawn=drawn,
+        )
+
+    def trade_list(self) -> Markup:
+        return self._render("run/trades", positions=open_positions(self.record))
+
+    def feeds(self, limit: int, only: Platform | None = None, before: int | None = None) -> Markup:
+        platforms = [only] if only else get_args(Platform)
+        feeds = {each: read_feed(self.record.run, each, limit, before) for each in platforms}
+        return self._render("run/feeds", feeds=feeds, only=only)
+
+    def lesson_list(self) -> Markup:
+        return self._render("run/lessons", lessons=self.record.lessons)
+
+    def decision(self, decision: Explanation) -> Markup:
+        strongest = sorted(decision.recalled, key=lambda each: -abs(each.correction))
+        nearest = {each.role: each.lessons[0] for each in reversed(strongest) if each.lessons}
+        return self._render(
+            "run/decision",
+            decision=decision,
+            grade=self.graded.grades.get(decision.decision_id) if self.graded else None,
+            recalled=strongest,
+            nearest=[*reversed(nearest.values())],
+            learned=self.record.lessons_by_market.get(decision.market_id, ()),
+        )
+
+    def strongest_claims(self) -> list[Claim]:
+        """Of a what-if: the strongest of each side."""
+        claims = sorted(self.record.settings.world.claims, key=lambda claim: claim.stance)
+        return claims if len(claims) <= CLAIMS else claims[-CLAIMS // 2 :] + claims[: CLAIMS // 2]
+
+    def trades_in(self, market_id: str) -> list[TradeLine]:
+        return self._trades_by_market.get(market_id, [])
+
+    def decision_href(self, decision_id: int | None) -> str | None:
+        stored = decision_id in self.record.debated
+        return self.site.href(self.base + path("decisions", decision_id)) if stored else None
+
+    def market_href(self, market_id: str) -> str | None:
+        whole = not self.record.run.pruned and market_id in self.record.markets
+        return self.site.href(self.base + path("markets", market_id)) if whole else None
+
+    def timeline_chart(self, line: Timeline) -> Markup:
+        trades = self.trades_in(line.market.market_id)
+        return market_charts.timeline(line, trades, self.decision_href)
+
+    @cached_property
+    def _trades_by_market(self) -> dict[str, list[TradeLine]]:
+        trades = defaultdict(list)
+        for trade in self.trades:
+            trades[trade.market_id].append(trade)
+        return trades
+
+    def _featured_lessons(self) -> list[LessonView]:
+        """From the markets that mattered most, each by a role that has not spoken yet."""
+        chosen: dict[str, LessonView] = {}
+        for market_id in self.markets:
+            lessons = self.record.lessons_by_market.get(market_id, ())
+            if fresh := next((each for each in lessons if each.role not in chosen), None):
+                chosen[fresh.role] = fresh
+        return [*chosen.values()][:LESSONS_FEATURED]
+
+    def _render(self, template: str, **context: object) -> Markup:
+        return self.site.render(
+            template, pages=self, run=self.record.run, charts=CHARTS, LISTED=LISTED, **context
+        )
+
+
+def lesson_page(site: Site, lesson: LessonView, pages: RunPages | None) -> Markup:
+    """`pages` are those of the lesson's run, which it may have outlived."""
+    siblings = pages.record.lessons_by_market.get(lesson.market_id, ()) if pages else ()
+    others = [each for each in siblings if each.lesson_id != lesson.lesson_id]
+    return site.render("lesson", lesson=lesson, pages=pages, others=others)
+
+
+def comparison(site: Site, first: Record, second: Record) -> Markup:
+    compared = compare_runs(first.run.run_id, second.run.run_id)
+    paired = compared.paired_skill
+    curves = [(equity_curve(record), units(record.bankroll)) for record in (first, second)]
+    return site.render(
+        "comparison",
+        comparison=compared,
+        verdicts=[verdict(compared.first), verdict(compared.second)],
+        reading=reading(paired.interval or (0, 0), paired.events) if paired else None,
+        chart=results.profits(*curves) if all(curve for curve, _ in curves) else None,
+    )
+
+
+def experiment_page(site: Site, experiment: Experiment) -> Markup:
+    return site.render(
+        "experiment",
+        experiment=experiment,
+        headline=experiment_headline(experiment),
+        columns=["Arm", *(f">{metric(name)}" for name in experiment.metrics)],
+        figure=lambda *given: figure(*given).replace("-", "−"),
+        charts=results,
+    )

@@ -1,0 +1,1 @@
+"""What the pages show and the API returns: typed data, in dollars and ISO times."""

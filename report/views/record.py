@@ -1,0 +1,86 @@
+"""A run's record, with the parts that only the views need."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Row
+
+from swarmdesk.agents.crowd.influence import Influence, Reach, unpack_influence
+from swarmdesk.core.times import Time
+from swarmdesk.engine.evaluation.history import History
+from swarmdesk.engine.evaluation.trades import Trade, desk_trades
+from swarmdesk.engine.lessons import LessonView, list_lessons
+from swarmdesk.engine.store import reader, tables
+from swarmdesk.engine.summary import Summary, summarise
+from swarmdesk.feeds.posts import Post
+
+
+class Record(History):
+    """Each part is read once, when it is first asked for."""
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarise(self.run)
+
+    @cached_property
+    def trades(self) -> list[Trade]:
+        # A run may be writing. Fills are read first, so that all that they refer to is there.
+        return desk_trades(self) if not self.run.pruned and self.fills else []
+
+    @cached_property
+    def meetings(self) -> dict[str, list[Row[Any]]]:
+        """Every decision, those of the warm-up too, by market."""
+        return _by_market(reader.rows(tables.DecisionRow, self.run))
+
+    @cached_property
+    def debated(self) -> set[int]:
+        """The decisions whose debates are still stored."""
+        return {each for (each,) in reader.rows(tables.TranscriptRow, self.run, "decision_id")}
+
+    @cached_property
+    def beliefs(self) -> dict[str, list[Row[Any]]]:
+        return _by_market(reader.rows(tables.BeliefRow, self.run))
+
+    @cached_property
+    def posts(self) -> dict[tuple[str, Time], list[Post]]:
+        """By author and time."""
+        posts = defaultdict(list)
+        for post in reader.items(Post, tables.PostRow, self.run):
+            posts[post.author, post.known_at].append(post)
+        return dict(posts)
+
+    @cached_property
+    def influence(self) -> dict[Time, Influence]:
+        rows = reader.rows(tables.ActivityRow, self.run, "time", "influence")
+        return {row.time: unpack_influence(row.influence) for row in rows}
+
+    @cached_property
+    def reaches(self) -> dict[str, list[tuple[Time, Reach]]]:
+        """By market, in order of time."""
+        reaches = defaultdict(list)
+        for time, influence in self.influence.items():
+            for reach in influence.reaches:
+                reaches[reach.market_id].append((time, reach))
+        return dict(reaches)
+
+    @cached_property
+    def lessons(self) -> list[LessonView]:
+        """Newest first."""
+        return list_lessons(run=self.run.run_id)
+
+    @cached_property
+    def lessons_by_market(self) -> dict[str, list[LessonView]]:
+        return _by_market(reversed(self.lessons))
+
+
+def open_record(run: str) -> Record:
+    return Record(reader.find_run(run))
+
+
+def _by_market(items: Iterable[Any]) -> dict[str, list[Any]]:
+    grouped = defaultdict(list)
+    for item in items:
+        grouped[item.market_id].append(item)
+    return dict(grouped)

@@ -1,0 +1,130 @@
+"""Runs at a glance, and the desk's account in one of them."""
+
+from pydantic import BaseModel
+
+from swarmdesk.core.times import iso
+from swarmdesk.engine.evaluation.positions import desk_positions
+from swarmdesk.engine.store import reader, tables
+from swarmdesk.engine.store.tables import RunRow
+from swarmdesk.market.money import ONE, units
+from swarmdesk.market.orders import Side, Token
+from swarmdesk.report.views.record import Record
+
+
+class RunLine(BaseModel, frozen=True):
+    """Cheap enough to ask for every second."""
+
+    run_id: str
+    world: str
+    source: str
+    seed: int
+    status: str
+    started_at: str
+    ticks: int
+    planned_ticks: int
+    agents: int
+    parent: str | None
+    pruned: bool
+    pnl: float
+    skill: float | None  # once it has stopped
+    skill_interval: tuple[float, float] | None
+
+
+class EquityPoint(BaseModel, frozen=True):
+    time: str
+    equity: float
+    drawdown: float  # the share lost from the highest equity so far
+
+
+class TradeLine(BaseModel, frozen=True):
+    time: str
+    decision_id: int | None
+    market_id: str
+    question: str
+    side: Side
+    token: Token
+    shares: float
+    price: float  # of that token
+    fee: float
+    pnl: float  # against the payout, or else the last price
+
+
+class PositionLine(BaseModel, frozen=True):
+    market_id: str
+    question: str
+    token: Token
+    shares: float
+    cost: float
+    value: float  # at the last price
+    quoted_at: str
+
+
+def run_lines(limit: int, offset: int = 0) -> list[RunLine]:
+    """Newest first."""
+    return [run_line(run) for run in reader.all_runs(limit, offset)]
+
+
+def run_line(run: RunRow) -> RunLine:
+    summary = run.summary or {"pnl": _profit_so_far(run)}
+    return RunLine(
+        **run.model_dump(include=set(RunLine.model_fields) - {"started_at"}),
+        started_at=iso(run.started_at),
+        agents=run.settings["crowd"]["agents"],
+        pnl=summary["pnl"],
+        skill=summary.get("skill"),
+        skill_interval=summary.get("skill_interval"),
+    )
+
+
+def equity_curve(record: Record) -> list[EquityPoint]:
+    points, peak = [], record.bankroll
+    for time, equity in record.equity.items():
+        peak = max(peak, equity)
+        points.append(EquityPoint(time=iso(time), equity=units(equity), drawdown=1 - equity / peak))
+    return points
+
+
+def trade_lines(record: Record) -> list[TradeLine]:
+    """Oldest first. Their profits add up to the run's."""
+    return [
+        TradeLine(
+            time=iso((fill := trade.fill).time),
+            decision_id=fill.decision_id,
+            market_id=fill.market_id,
+            question=record.markets[fill.market_id].question,
+            side=fill.side,
+            token=fill.token,
+            shares=units(fill.shares),
+            price=fill.price,
+            fee=units(fill.fee),
+            pnl=round(trade.profit_at(record.final_price(fill.market_id)) / ONE, 6),
+        )
+        for trade in record.trades
+    ]
+
+
+def open_positions(record: Record) -> list[PositionLine]:
+    """The dearest first."""
+    lines = []
+    for market_id, position in (desk_positions(record) if record.trades else {}).items():
+        holding = position.holding
+        if market_id not in record.resolutions and (shares := holding.yes + holding.no):
+            token: Token = "yes" if holding.yes else "no"
+            quote = record.quotes[market_id][-1]
+            lines.append(
+                PositionLine(
+                    market_id=market_id,
+                    question=record.markets[market_id].question,
+                    token=token,
+                    shares=units(shares),
+                    cost=units(position.cost),
+                    value=units(holding.worth(quote.price)),
+                    quoted_at=iso(quote.known_at),
+                )
+            )
+    return sorted(lines, key=lambda line: -line.cost)
+
+
+def _profit_so_far(run: RunRow) -> float:
+    last = reader.rows(tables.EquityRow, run, "equity", time=run.clock)
+    return units(last[0].equity - Record(run).bankroll) if last else 0

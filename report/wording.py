@@ -1,0 +1,126 @@
+"""Figures, times and names, as the pages write them."""
+
+import re
+from datetime import datetime
+from pathlib import PurePath
+
+from swarmdesk.agents.desk.turns import Turn
+from swarmdesk.core.odds import percent
+from swarmdesk.report.views.influence import Flow
+
+WORLDS = {
+    "simulated": "Its markets and news are invented, so its results say nothing of real markets.",
+    "recorded": "Prices and outcomes are replayed from a pack, and every fill is on paper.",
+    "live": "Prices and outcomes are read from Polymarket, and every fill is on paper.",
+}
+BASELINES = {
+    "cash": "Hold cash",
+    "random": "Bet at random",
+    "favourite": "Buy the favourite",
+    "sharpen": "Sharpen the price",
+    "momentum": "Follow momentum",
+    "crowd": "Follow the crowd",
+}
+SEATS = {"manager": "Research manager", "portfolio": "Portfolio manager"}
+SIDES = {"bear": "right", "conservative": "right", "neutral": "centre"}  # of a conversation
+METRICS = {"pnl": "Profit"}
+GROUPS = {
+    "informed": "Informed",
+    "momentum": "Momentum",
+    "news": "Other news",
+    "prices": "Price posts",
+    "outside": "Other outsiders",
+}
+CUES = {"price": "the price", "edge": "the size of the edge"}
+EVIDENCE_ID = re.compile(r"\b(E\d+)\b")
+
+
+def money(amount: float, digits: int = 2) -> str:
+    return f"{'−' if round(amount, digits) < 0 else ''}${abs(amount):,.{digits}f}"
+
+
+def signed_money(amount: float, digits: int = 2) -> str:
+    return f"{'+' if round(amount, digits) > 0 else ''}{money(amount, digits)}"
+
+
+def signed(value: float, digits: int = 2) -> str:
+    rounded = round(value, digits)
+    return f"{rounded:+.{digits}f}".replace("-", "−") if rounded else "0"
+
+
+def signed_percent(share: float) -> str:
+    return f"{signed(100 * share, 1)}%"
+
+
+def between(bounds: tuple[float, float]) -> str:
+    return " to ".join(map(signed_percent, bounds))
+
+
+def tone(amount: float) -> str:
+    return "good" if amount >= 0.005 else "bad" if amount <= -0.005 else "plain"
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
+
+
+def date(time: str) -> str:
+    moment = datetime.fromisoformat(time)
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def moment(time: str, seconds: bool = False) -> str:
+    """Midnight is left unsaid: a daily run would repeat it on every row."""
+    clock = time[11:19].removesuffix(":00") if seconds else time[11:16]
+    return date(time) if clock == "00:00" else f"{date(time)}, {clock}"
+
+
+def source_name(source: str) -> str:
+    """A report is passed around, and the folders of its author are nobody's business."""
+    return PurePath(source).name or source
+
+
+def action(name: str) -> str:
+    side, _, token = name.partition("_")
+    return f"{side.capitalize()} {token.upper()}".strip()
+
+
+def outcome(payout: float, void: bool) -> str:
+    return "Void" if void else {0.0: "NO", 1.0: "YES"}.get(payout, f"Paid {money(payout)}")
+
+
+def seat(name: str) -> str:
+    return SEATS.get(name, name[:1].upper() + name[1:].replace("_", " "))
+
+
+def cue(name: str) -> str:
+    kind, _, origin = name.partition("/")
+    return CUES.get(name) or f"{origin} {kind}".replace("author:", "the record of ").strip()
+
+
+def group(name: str) -> str:
+    return GROUPS.get(name, f"{name.capitalize()}s")
+
+
+def speaker(flow: Flow) -> str:
+    return flow.author or group(flow.source)
+
+
+def metric(name: str) -> str:
+    return METRICS.get(name, name.replace("_", " ").capitalize())
+
+
+def shortened(name: str, longest: int) -> str:
+    return name if len(name) <= longest else f"{name[: longest - 1].rstrip()}…"
+
+
+def stand(turn: Turn) -> str:
+    """Where a turn came down, and the model that spoke it."""
+    words = ""
+    if turn.fraction is not None:
+        words = f"{turn.fraction:.0%} of Kelly"
+    elif turn.probability is not None:
+        words = f"{percent(turn.probability)} YES"
+    elif turn.choice:
+        words = f"upholds {seat(turn.choice)}"
+    return " · ".join(filter(None, (turn.model, words)))
