@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from measurement import Measurement
@@ -37,6 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--rounds", type=count, default=12, help="our timed ticks")
     add("--warm-up", type=count, default=4, help="our untimed ticks, while the feeds fill")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of ours")
+    add("--book-agents", type=int, default=100_000, help="a size to time on the book too; 0: none")
     add("--skip-oasis", action="store_true", help="time swarmdesk alone")
     add("--oasis-agents", type=count, default=10_000, help="its size")
     add("--oasis-rounds", type=count, default=2, help="its rounds; the fastest counts")
@@ -102,7 +104,12 @@ def print_report(ours: Sequence[Measurement], peer: Measurement | None) -> None:
     rule = ["---", *["---:"] * (len(COLUMNS) - 1)]
     for row in (COLUMNS, rule, *(cells(result, peer) for result in results)):
         print(f"| {' | '.join(row)} |")
-    print(f"\n- Machine: {hardware()}")
+    print()
+    for pool, book in pairwise(ours):
+        if pool.agents == book.agents and pool.system != book.system:
+            ratio = book.seconds / pool.seconds
+            print(f"- At {pool.agents:,} agents the book takes {ratio:.2f} × the time of the pool")
+    print(f"- Machine: {hardware()}")
     for versions in dict.fromkeys(result.versions for result in results):
         print(f"- {versions}")
     print(f"- Command: `{shlex.join(['python', 'benchmarks/crowd/run.py', *sys.argv[1:]])}`")
@@ -111,10 +118,12 @@ def print_report(ours: Sequence[Measurement], peer: Measurement | None) -> None:
 def main() -> None:
     args = parse_arguments()
     # Ours goes first, so that a wrong --set is refused before the long install.
-    ours = [
-        measure(sys.executable, "time_swarmdesk.py", agents, args.warm_up, args.rounds, *args.set)
-        for agents in args.agents
-    ]
+    ours = []
+    for agents in args.agents:
+        common = (sys.executable, "time_swarmdesk.py", agents, args.warm_up, args.rounds, *args.set)
+        ours.append(measure(*common))
+        if agents == args.book_agents:
+            ours.append(measure(*common, "venue.kind=book"))
     peer = None
     if not args.skip_oasis:
         python = install_oasis(args.oasis_python)

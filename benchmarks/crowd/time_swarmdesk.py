@@ -22,17 +22,18 @@ def measure(agents: int, warm_up: int, rounds: int, sets: list[str]) -> Measurem
         if stage == "Ticks" and done in (warm_up, total):
             clocks.append((time.perf_counter(), time.process_time()))
 
+    settings = overrides(["crowd.activity=1", f"feeds.size={FEED}", *sets])
     after = engine.simulate(
         agents=agents,
         ticks=warm_up + rounds,
-        overrides=overrides(["crowd.activity=1", f"feeds.size={FEED}", *sets]),
+        overrides=settings,
         progress=mark,
     )
     (before,) = counts
     (started, cpu_started), (ended, cpu_ended) = clocks
     libraries = [f"{name} {version(name)}" for name in ("swarmdesk", "numpy", "numba")]
     return Measurement(
-        system="swarmdesk",
+        system=f"swarmdesk, {settings.get('venue.kind', 'pool')}",
         versions=", ".join([*libraries, f"Python {sys.version.split()[0]}"]),
         threads=numba.config.NUMBA_NUM_THREADS,
         agents=after.agents,

@@ -1,17 +1,22 @@
 from collections import Counter
 
+import numba
 import numpy as np
 import pytest
 from builders import beliefs, play, read_csv, simulation
+from validation.lab import start, ticks
 
 from swarmdesk import engine
+from swarmdesk.agents.crowd.activity import take_round
 from swarmdesk.agents.crowd.layout import ACTIONS
+from swarmdesk.core.compiled import BLOCK
 from swarmdesk.engine.tick import tick
-from swarmdesk.feeds.layout import AGREEMENT, NOBODY, PLATFORMS
+from swarmdesk.feeds.layout import AGREEMENT, NEWS, NOBODY, PLATFORMS, QUOTE, REDDIT, TWITTER
 from swarmdesk.feeds.ranking import rank_posts
 from swarmdesk.feeds.selection import pick_feeds
 
 SHORT = {"run.ticks": 10, "crowd.agents": 1000}
+TOUCHY = {"crowd.tolerance": 0.1}  # a crowd that mostly agrees seldom unfollows or mutes
 
 
 def followed(run):
@@ -20,9 +25,34 @@ def followed(run):
     return readers, follows[readers, places]
 
 
+def feeds_of(run, errand=0):
+    """Every agent's next feed, as posts and each one's reader."""
+    minds, platforms = run.crowd.minds, run.crowd.platforms
+    listings, readers = rank_posts(platforms), np.arange(len(minds))
+    feeds = pick_feeds(
+        readers, np.full(len(minds), errand, np.int8), minds["topic"], minds["position"],
+        platforms.accounts, listings, platforms.settings, 5,
+    )  # fmt: skip
+    readers, places = np.nonzero(feeds != NOBODY)
+    posts = platforms.posts[listings.cards["post"][feeds[readers, places]]]
+    by_agents = posts["reason"] != NOBODY
+    return posts[by_agents], readers[by_agents]
+
+
+def without_desk(overrides, scenario="default"):
+    run = start(scenario, 0, SHORT | overrides)
+    list(ticks(run))
+    return run
+
+
+@pytest.fixture(scope="module")
+def usual():
+    return without_desk(TOUCHY)
+
+
 @pytest.fixture(scope="module")
 def played():
-    run = simulation(SHORT | {"crowd.activity": 1}, scenario="rumour-mill")
+    run = simulation(SHORT | TOUCHY | {"crowd.activity": 1}, scenario="rumour-mill")
     return run, play(run)
 
 
@@ -78,6 +108,98 @@ def test_each_recommender_leads_to_other_beliefs():
         beliefs(play(simulation({"run.ticks": 8, "feeds.recommender": name}))) for name in names
     ]
     assert len({tuple(np.round(end, 3)) for end in ends}) == len(names)
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        "votes",
+        "reposts",
+        "quotes",
+        "comments",
+        "follows",
+        "unfollows",
+        "mutes",
+        "searches",
+        "trend_views",
+        "conformity",
+        "rhythm",
+        "outspoken",
+        "one_platform",
+    ],
+)
+def test_switching_off_any_behaviour_changes_beliefs(usual, action):
+    changed = without_desk(TOUCHY | {f"crowd.{action}": 0}).crowd.minds["position"]
+    assert np.mean(abs(changed - usual.crowd.minds["position"]) > 0.005) > 0.05
+
+
+def test_each_recommender_shows_what_its_name_says():
+    run = without_desk({"feeds.platforms": ["reddit"], "crowd.tolerance": 0.15})
+    platforms, minds, shown = run.crowd.platforms, run.crowd.minds, {}
+    for name in ("hot", "best", "controversial", "chronological", "random", "interest"):
+        platforms.settings = platforms.settings.model_copy(update={"recommender": name})
+        posts, readers = feeds_of(run)
+        slots = (minds["topic"][readers] == posts["topic"][:, None]).argmax(axis=1)
+        shown[name] = {
+            "newest": posts["tick"].mean(),
+            "liked": (posts["up"] - posts["down"]).mean(),
+            "disputed": np.minimum(posts["up"], posts["down"]).mean(),
+            "congenial": -abs(posts["stance"] - minds["position"][readers, slots]).mean(),
+        }
+    leaders = {trait: max(shown, key=lambda name: shown[name][trait]) for trait in shown["hot"]}
+    assert leaders.pop("liked") in ("hot", "best")
+    assert leaders == {
+        "newest": "chronological",
+        "disputed": "controversial",
+        "congenial": "interest",
+    }
+    assert min(shown["hot"]["liked"], shown["best"]["liked"]) > 1.2 * shown["random"]["liked"]
+
+
+@pytest.mark.parametrize("site", ["twitter", "reddit"])
+def test_a_closed_community_reads_its_own_members_until_they_search(site):
+    run = without_desk({"feeds.platforms": [site], "world.news_rate": 0}, "echo-chambers")
+    (browsed, readers), (found, searchers) = feeds_of(run), feeds_of(run, errand=1)
+    assert (browsed["author"] % 2 == readers % 2).all()
+    assert (found["author"] % 2 != searchers % 2).mean() > 0.1
+
+
+def test_agents_write_only_where_they_read_even_about_news():
+    platforms = without_desk({"world.news_rate": 0.5, "crowd.comments": 0.2}).crowd.platforms
+    posts = platforms.posts[platforms.posts["reason"] != NOBODY]
+    assert platforms.accounts["reads"][posts["author"], posts["platform"]].all()
+    assert (posts["platform"][posts["form"] == QUOTE] == TWITTER).all()
+    replies = posts[posts["parent"] >= platforms.retired]
+    on_news = platforms.posts["platform"][replies["parent"] - platforms.retired] == NEWS
+    assert set(replies["platform"][on_news]) == {TWITTER, REDDIT}
+
+
+def test_no_range_of_ids_always_wins_the_ties_in_rank():
+    run = start("default", 0, {"run.ticks": 24, "feeds.recommender": "chronological"})
+    authors = np.concatenate([feeds_of(run)[0]["author"] for _ in ticks(run)])
+    assert np.mean(authors >= 500) == pytest.approx(0.5, abs=0.1)
+
+
+def test_voiced_agents_read_but_neither_write_nor_trade():
+    run = without_desk({"crowd.activity": 1, "run.ticks": 3})
+    minds, platforms = run.crowd.minds, run.crowd.platforms
+    before, written = minds.copy(), len(platforms.posts)
+    take_round(run.crowd, run.venue, run.world.step, voiced=range(500))
+    assert platforms.posts["author"][written:].min() >= 500
+    assert np.flatnonzero(minds["cash"] != before["cash"]).min() >= 500
+    assert (minds["position"] != before["position"])[:500].any()
+
+
+@pytest.mark.parametrize("venue", ["pool", "book"])
+def test_the_digest_is_the_same_on_any_number_of_threads(monkeypatch, venue):
+    def digest(threads):
+        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
+        settings = {"crowd.agents": 8 * BLOCK + 1, "run.ticks": 5, "venue.kind": venue}
+        run = simulation(settings | {"crowd.activity": 0.3})
+        assert any(record.resolutions for record in play(run))
+        return run.digest, run.crowd.minds["trust"].tobytes()
+
+    assert digest(1) == digest(2) == digest(5)
 
 
 def test_a_recorded_trace_replays_to_the_same_run(tmp_path):

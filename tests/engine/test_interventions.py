@@ -67,3 +67,11 @@ def test_simulated_markets_end_in_every_way_and_disputed_ones_do_not_trade(venue
     for quote in (quote for record in records for quote in record.quotes):
         if end := ends.get(quote.market_id):
             assert quote.known_at < (end.closed_at or end.known_at)
+
+
+def test_a_rumour_finds_a_platform_that_exists_or_says_that_it_has_none(caplog):
+    plans = [RUMOUR | {"community": "Forecasting"}, RUMOUR | {"platform": "twitter"}]
+    run = simulation({"run.ticks": 3, "feeds.platforms": ["reddit"], "interventions": plans})
+    (post,) = [post for post in play(run)[-1].posts if post.author == "anonymous_tip"]
+    assert (post.platform, post.community) == ("reddit", "Forecasting")
+    assert "feeds.platforms has no twitter" in caplog.text
