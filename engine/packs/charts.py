@@ -23,9 +23,13 @@ def read_chart(
     """In the question, `{}` stands for a column's name. The winner is a column, `yes` or `no`."""
     outcomes = _outcomes(path)
     table = read_table(path, (TIME,), outcomes)
+    # A column without a number holds someone's notes, or nothing.
+    outcomes = [name for name in outcomes if re.search(r"\d", "".join(table.cells[name]))]
     times = table.filled(TIME, table.times(TIME))
     questions = {name: _question(path, name, question, len(outcomes)) for name in outcomes}
-    event = f"chart:{fingerprint(*sorted(questions.values()))}" if len(outcomes) > 1 else ""
+    # By its question, an event stays the same when a later download has more columns.
+    subject = [question] if question else sorted(questions.values())
+    event = f"chart:{fingerprint(*subject)}" if len(outcomes) > 1 else ""
     markets = {name: Market(_id(text), text, event_id=event) for name, text in questions.items()}
     quotes: list[Quote] = []
     for name, market in markets.items():

@@ -180,6 +180,13 @@ def test_a_chart_becomes_markets_that_posts_can_name(bring, out):
     assert pack.posts[0].market_id == "will-bo-win"
 
 
+def test_a_later_chart_with_notes_and_another_rival_extends_the_same_event(bring, out):
+    bring(CHART, question="Will {} win?")
+    bring(f"Timestamp (UTC),Bo,Cy,Notes\n{T0 + 2 * DAY},0.1,0.2,checked\n", question="Will {} win?")
+    markets = read_pack(out).markets
+    assert len(markets) == 3 and len({market.event for market in markets}) == 1
+
+
 def test_prices_that_conflict_with_the_packs_are_said_and_not_taken(bring, out):
     bring(CHART)
     assert "1 prices differ" in bring(CHART.replace("0.405", "0.9")).notes[0]
