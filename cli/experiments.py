@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from swarmdesk.cli import diagnosis
+from swarmdesk.cli import diagnosis, tuning
+from swarmdesk.cli.arms import Scheduler, Workers, print_experiment
 from swarmdesk.cli.options import Agents, AsJson, Configs, Sets, Ticks, overrides
 from swarmdesk.cli.output import progress_bar, say, show, table
 from swarmdesk.core.errors import InputError
@@ -14,10 +15,6 @@ from swarmdesk.core.errors import InputError
 if TYPE_CHECKING:
     from swarmdesk.engine.experiments.results import Experiment
 
-Workers = Annotated[int | None, typer.Option(help="Local processes. Default: one per core.")]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-]
 Plot = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Draw the differences: .png, .svg or .pdf.")
 ]
@@ -26,12 +23,12 @@ Name = Annotated[
 ]
 # A value runs to the next comma that is outside brackets and quotes.
 VALUE = re.compile(r""",((?:"[^"]*"|'[^']*'|\[(?:[^\[\]]|\[[^\[\]]*\])*\]|[^,])*)""")
-VERDICTS = {"unclear": "within luck", "same": "no change", "unknown": "too little to tell"}
 
 app = typer.Typer()
 stored = typer.Typer(help="Look at and finish experiments.", no_args_is_help=True)
 app.add_typer(stored, name="experiments")
 app.command()(diagnosis.diagnose)
+app.command()(tuning.tune)
 
 
 @app.command()
@@ -56,8 +53,8 @@ def experiment(
         typer.Option(
             "--metric",
             metavar="NAME",
-            help="skill and pnl by default; or brier, market_brier, trades, fees, completeness. "
-            "Repeatable.",
+            help="skill and pnl by default; or brier, market_brier, trades, fees, completeness, "
+            "price. Repeatable.",
         ),
     ] = None,
     agents: Agents = None,
@@ -122,50 +119,6 @@ def resume(
     with progress_bar() as progress:
         result = resume_experiment(name, workers=workers, scheduler=scheduler, progress=progress)
     _present(result, plot, as_json)
-
-
-def print_experiment(result: "Experiment") -> None:
-    from swarmdesk.engine.experiments.results import figure, figure_within
-
-    seeds = f"seeds {result.seeds[0]} to {result.seeds[-1]}"
-    seeds = seeds if len(result.seeds) > 1 else f"seed {result.seeds[0]}"
-    say(f"Experiment {result.experiment_id}: {result.source}, {seeds}, {result.status}", "bold")
-    if result.world == "simulated":
-        say("A simulated world: its results say nothing of real markets.")
-    else:
-        say("A recorded world: seeds add no outcomes, so they are averaged and events resampled.")
-    if result.status != "done":
-        say(f"{result.runs_done} of {result.runs_planned} runs are done.")
-        return
-    others = [name for name in ("brier", "trades", "completeness") if name not in result.metrics]
-    say()
-    table(
-        ("Arm", *(f"{name} (95% interval)" for name in result.metrics), *others),
-        (
-            (
-                arm.name,
-                *(figure_within(m, arm.values[m], arm.intervals[m]) for m in result.metrics),
-                *(figure(name, arm.values[name]) for name in others),
-            )
-            for arm in result.arms
-        ),
-    )
-    say()
-    table(
-        (f"Against {result.arm_names[0]}", "Metric", "Difference", f"{result.unit.title()}s", ""),
-        (
-            (
-                each.arm, each.metric,
-                figure_within(each.metric, each.difference, each.interval, signed=True),
-                each.pairs, VERDICTS.get(each.verdict, each.verdict),
-            )
-            for each in result.comparisons
-        ),
-    )  # fmt: skip
-    if (count := len(result.comparisons)) > 1:
-        say(f"\nThe differences are paired, and their {count} intervals hold together at 95%.")
-    else:
-        say("\nThe difference is paired, with a 95% interval.")
 
 
 def _varied(assignments: list[str]) -> dict[str, list[str]]:

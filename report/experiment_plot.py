@@ -62,5 +62,5 @@ def draw_differences(axes: Axes, experiment: Experiment, metric: str) -> None:
     axes.set_ylim(len(found) - 0.4, -0.6)
     axes.set_xlabel(f"difference in {metric}")
     axes.locator_params(axis="x", nbins=5)
-    axes.xaxis.set_major_formatter(lambda value, _: figure(metric, value, signed=bool(value)))
+    axes.xaxis.set_major_formatter(lambda value, _: figure(metric, value, signed=True))
     axes.spines[["top", "right"]].set_visible(False)

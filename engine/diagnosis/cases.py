@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from swarmdesk.agents.desk.brief import Brief
-from swarmdesk.agents.desk.briefing import keeper
+from swarmdesk.agents.desk.briefing import moved_by
 from swarmdesk.agents.desk.decision import Decision
 from swarmdesk.agents.desk.kelly import Bet
 from swarmdesk.core.times import Time
 from swarmdesk.market.money import Micros
 from swarmdesk.market.orders import Order
-from swarmdesk.memory.recall import Recalled
 
 
 class Clue(NamedTuple):
@@ -45,7 +43,7 @@ def case_of(decision: Decision) -> Case:
         clues.append(Clue("similar markets' lessons", verdict.from_lessons, verdict.from_lessons))
     return Case(
         decision.decision_id, brief.now, brief.market_id, brief.price, verdict.probability,
-        decision.action, len(decision.debate) + len(decision.risk_debate) + 2, tuple(clues),
+        decision.action, len(decision.turns) + 1, tuple(clues),
         tuple(_recalls(decision)), decision.bet, decision.equity, decision.order, decision.stake,
     )  # fmt: skip
 
@@ -57,14 +55,3 @@ def _recalls(decision: Decision) -> Iterator[tuple[str, float]]:
     for recalled in brief.recalled:
         moved = moved_by(recalled, brief, verdict.standing)
         yield from ((lesson, moved) for lesson in recalled.lesson_ids)
-
-
-def moved_by(recalled: Recalled, brief: Brief, standing: dict[str, float]) -> float:
-    moved = 0.0
-    for item in brief.evidence:
-        survived = standing.get(item.evidence_id, 0)
-        if item.kind == "record":
-            moved += item.shift * survived * (item.record == recalled)
-        elif (keeper(item.push), item.cue) == (recalled.role, recalled.cue):
-            moved += item.push * (item.weight - item.usual_weight) * survived
-    return moved

@@ -18,6 +18,7 @@ from swarmdesk.engine.experiments.trials import Trial, checked_world, ticket_for
 from swarmdesk.engine.experiments.workers import Workers, hire
 from swarmdesk.engine.recipe import Recipe, build_world, pack_hash
 from swarmdesk.engine.runner import Progress
+from swarmdesk.memory import journals
 
 log = logging.getLogger("swarmdesk")
 
@@ -75,10 +76,18 @@ def _trial_keys(plan: Plan) -> tuple[list[list[str]], dict[str, Recipe]]:
     keys, recipes = [], {}
     for arm in plan.arms:
         settings = arm.recipe.model_dump_json(exclude={"seed"})
-        keys.append([fingerprint(*made_with, settings, seed) for seed in plan.seeds])
+        lessons = _inherited(arm.recipe)
+        keys.append([fingerprint(*made_with, settings, lessons, seed) for seed in plan.seeds])
         for key, seed in zip(keys[-1], plan.seeds, strict=True):
             recipes[key] = arm.recipe.model_copy(update={"seed": seed})
     return keys, recipes
+
+
+def _inherited(recipe: Recipe) -> str:
+    """A pin alone would miss lessons that have been forgotten since."""
+    name, pin = recipe.settings.memory.journal, recipe.pin
+    lessons = journals.read_journal(name, pin.length) if name and pin else []
+    return fingerprint(*(lesson.lesson_id for lesson in lessons))
 
 
 def _note_progress(

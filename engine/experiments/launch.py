@@ -66,10 +66,11 @@ def experiment(
         for name, each in layers.items()
     }
     usual = PACK_SEEDS if recorded else SCENARIO_SEEDS
+    what_if = any(recipe.settings.world.question for recipe in recipes.values())
     plan = Plan(
         arms=pinned_arms(recipes),
         seeds=seed_range(seed, usual if seeds is None else seeds),
-        metrics=check_metrics(metrics),
+        metrics=check_metrics(metrics or (["price"] if what_if else [])),  # it has no outcome
     )
     return conduct(plan, workers, scheduler, progress, fresh)
 

@@ -36,6 +36,7 @@ METRICS = {
     "trades": Metric("trades"),
     "fees": Metric("fees"),
     "completeness": Metric("completeness", "graded"),
+    "price": Metric("price", "markets"),
 }
 
 

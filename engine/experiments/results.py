@@ -53,7 +53,7 @@ def figure(metric: str, value: float | None, signed: bool = False) -> str:
     """A metric's value in its usual form."""
     if value is None:
         return "–"
-    sign = "-" if value < 0 else "+" if signed or metric == "skill" else ""
+    sign = "-" if value < 0 else "+" if value and (signed or metric == "skill") else ""
     forms = {
         "skill": "{:.2%}", "completeness": "{:.1%}", "pnl": "${:,.0f}", "fees": "${:,.2f}",
         "trades": "{:,.1f}",

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from swarmdesk.agents.desk.cast import check_desk
 from swarmdesk.core.embeddings import embed, model_name
 from swarmdesk.core.errors import InputError
 from swarmdesk.engine.capacity import check_capacity
@@ -27,6 +28,7 @@ from swarmdesk.engine.interventions.apply import check_interventions
 from swarmdesk.engine.recipe import Recipe, build_world
 from swarmdesk.engine.record import TickRecord
 from swarmdesk.engine.run import Run, new_run
+from swarmdesk.engine.runner import new_run_id
 from swarmdesk.engine.scoring import scorable
 from swarmdesk.engine.tick import tick
 from swarmdesk.engine.worlds.simulated import SimulatedWorld
@@ -34,8 +36,6 @@ from swarmdesk.engine.worlds.world import World
 from swarmdesk.market.markets import Market, Resolution
 from swarmdesk.market.money import ONE, Micros, units
 from swarmdesk.market.orders import Fill
-
-RUN_ID = "trial"
 
 # Ticks hold the interpreter, so a worker's threads gain nothing by overlapping but use of memory.
 _one_at_a_time = threading.Lock()
@@ -52,6 +52,8 @@ class Tally(NamedTuple):
     trades: float = 0
     graded: float = 0
     completeness: float = 0
+    markets: float = 0
+    price: float = 0  # the last that was quoted
 
 
 class Trial(BaseModel, frozen=True):
@@ -68,6 +70,7 @@ class Ticket(NamedTuple):
 
 
 def checked_world(recipe: Recipe) -> World:
+    check_desk(recipe.settings.desk, recipe.settings.debate)
     world = build_world(recipe)
     check_capacity(recipe.settings, len(world.clock))
     check_interventions(recipe.settings.interventions, world)
@@ -76,7 +79,7 @@ def checked_world(recipe: Recipe) -> World:
 
 def ticket_for(recipe: Recipe, world: World) -> Ticket:
     embed(world.texts())  # here and once, so that local workers need not each load the model
-    run = new_run(RUN_ID, recipe.seed, recipe.settings, world, recipe.score_from)
+    run = new_run(new_run_id(), recipe.seed, recipe.settings, world, recipe.score_from)
     if recipe.pin and (journal := recipe.settings.memory.journal):
         inherit_lessons(run, journal, recipe.pin)
     return Ticket(code_hash(), model_name(), zlib.compress(pickle.dumps(run), level=1))
@@ -134,6 +137,8 @@ def _tallies(run: Run, notes: _Notes, known: Hindsight) -> dict[str, Tally]:
         outcome, count = results[case.market_id].outcome, counts[case.market_id]
         ours, theirs = ((stated - outcome) ** 2 for stated in (case.probability, case.price))
         add(case.market_id, error=ours / count, market_error=theirs / count)
+    for market_id, price in notes.prices.items():
+        add(market_id, markets=1, price=units(price))
     last = notes.prices | {end.market_id: end.payout for end in ends}
     for fill in notes.fills:
         profit = Trade(fill, 0).profit_at(last[fill.market_id]) / ONE
