@@ -51,7 +51,7 @@ def _print_opinion(found: "Opinion") -> None:
         return
     counts = ", ".join(f"{count:,} {label}" for label, count in found.overall.labels.items())
     say(f"{counts}. Lean, from −1 to +1 (95% interval): {_lean(found.overall)}.", "bold")
-    say("This describes these posts. It is neither a poll nor a probability.")
+    say("This is neither a poll nor a probability. Long posts are often misread: check a few.")
     _print_groups("Day", found.by_day)
     _print_groups("Platform", found.by_platform)
     _print_groups("Community", found.by_community)

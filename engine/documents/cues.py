@@ -9,7 +9,8 @@ from swarmdesk.engine.documents.references import QUOTED, WHO, Cast
 _SPEECH = re.compile(
     r"\b(?:said|says?|told|tells|wrote|writes|added|adds|warn(?:ed|s)|argu(?:ed|es|ing)"
     r"|predict(?:ed|s)|insist(?:ed|s)|claim(?:ed|s)|believes?|thinks?|expects?|estimate[sd]"
-    r"|report(?:ed|s)|announced|vow(?:ed|s)|promised|denie[sd]|puts|forecasts|doubts|fears)\b"
+    r"|report(?:ed|s)|announced|vow(?:ed|s)|promised|denie[sd]|puts|forecasts|doubts|fears"
+    r"|gives(?=.*\bchance))\b"
 )
 _FOR = (
     r"support(?:s|ed|ing)?|back(?:s|ed|ing)|endors(?:es?|ed|ing)|prais(?:es|ed)|welcom(?:es|ed)"

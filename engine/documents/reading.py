@@ -150,13 +150,14 @@ def _pdf_pages(path: Path, data: bytes) -> list[str]:
 
 
 def _unwrapped(lines: Sequence[Placed]) -> Iterator[Placed]:
-    """A paragraph ends at a blank line, before a bullet, or on a line that stops short."""
+    """A paragraph ends at a blank line, before a bullet, or with a headline or short line."""
     width = max((len(line) for _, line in lines), default=0)
     start, text, last = "", "", ""
     for place, raw in lines:
         line = raw.strip()
         room = len(last) + len(line.partition(" ")[0]) < 0.8 * width or width > UNWRAPPED
-        if not line or _BULLET.match(line) or (room and not line[0].islower()):
+        headline = start == lines[0][0] and text == lines[0][1].strip() and text[-1:].isalnum()
+        if not line or _BULLET.match(line) or ((room or headline) and not line[0].islower()):
             if text:
                 yield start, text
             text = ""

@@ -26,11 +26,12 @@ _MEMBERSHIPS = (
     re.compile(rf"⟨(?P<group>\d+)⟩(?:'s?)? {_TITLE},? (?:[A-Z]\w+\. )?⟨(?P<member>\d+)⟩"),
     re.compile(rf"⟨(?P<member>\d+)⟩, (?:the |an? )?⟨(?P<group>\d+)⟩(?:'s?)? {_TITLE}"),
     re.compile(
-        rf"⟨(?P<member>\d+)⟩,? (?:who (?:leads|heads|runs|chairs)|of|from"
-        rf"|{_TITLE} (?:of|at|for|with|from)) (?:the )?⟨(?P<group>\d+)⟩"
+        rf"⟨(?P<member>\d+)⟩,? (?:who (?:leads|heads|runs|chairs)|whose|of|from"
+        rf"|{_TITLE}(?: of \w+)? (?:of|at|for|with|from)) (?:the )?⟨(?P<group>\d+)⟩"
     ),
     re.compile(rf"{_ROLE} (?:of|at|for) (?:the )?⟨(?P<group>\d+)⟩, ⟨(?P<member>\d+)⟩"),
 )
+_BARE_TITLE = re.compile(r"^(?=(?:Chief executive|CEO|Chair\w*|Spokes\w+|Director|Founder) ⟨)")
 _GROUPS = "company|firm|group|operator|agency|regulator|bank|fund|club|party|union|organi[sz]ation"
 _ANAPHOR = re.compile(
     rf'"[^"]*(?:"|$)|{WHO}|\b(?P<word>[Hh]e|[Ss]he|[Hh]is|[Hh]er(?= {_TITLE})|[Ii]ts(?= {_TITLE})'
@@ -69,7 +70,7 @@ def resolve(
             entity = next((each for each in reversed(cast.recent) if each in meant), meant[0])
             pieces += [text[at : span.start], f"⟨{entity}⟩"]
             at = span.end
-        text = _follow_anaphors("".join([*pieces, text[at:]]), cast)
+        text = _follow_anaphors(_BARE_TITLE.sub("Its ", "".join([*pieces, text[at:]])), cast)
         named = list(dict.fromkeys(map(int, re.findall(WHO, text))))
         text, memberships = _fold_titles(text, cast)
         for entity in named:
