@@ -1,5 +1,6 @@
 """`schedule`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -20,7 +21,16 @@ def add(
     every: Annotated[str | None, typer.Option(help="A number and s, m, h or d: 1h.")] = None,
     cron: Annotated[str | None, typer.Option(help="Five cron fields.")] = None,
     timezone: Annotated[str, typer.Option(help="That of --cron, such as Europe/Paris.")] = "UTC",
-    scenario: Annotated[str, typer.Option(help="A built-in name or a TOML file.")] = "default",
+    scenario: Annotated[
+        str | None, typer.Option(help="A built-in name or a TOML file; unset: default.")
+    ] = None,
+    watch: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SLUG", help="Paper-trade a Polymarket market or event. Repeatable."),
+    ] = None,
+    pack: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where --watch records; unset: in the home.")
+    ] = None,
     advance: Annotated[
         int | None, typer.Option(metavar="TICKS", help="Add this many to one run at each slot.")
     ] = None,
@@ -42,6 +52,8 @@ def add(
         timezone=timezone,
         scenario=scenario,
         advance=advance,
+        watch=watch or (),
+        pack=pack,
         keep=keep,
         seed=seed,
         agents=agents,
@@ -49,8 +61,7 @@ def add(
         configs=configs or (),
         overrides=overrides(sets),
     )
-    added = f"Added {name}, first due at {schedule.next_slot}. `swarmdesk serve` runs it."
-    show(schedule, as_json, lambda _: say(added))
+    show(schedule, as_json, _print_added)
 
 
 @app.command("list")
@@ -88,6 +99,14 @@ def remove(name: str, as_json: AsJson = False) -> None:
 def report(name: str, as_json: AsJson = False) -> None:
     """How has it done, and is it getting better?"""
     show(engine.schedule_report(name), as_json, _print_report)
+
+
+def _print_added(schedule: "engine.Schedule") -> None:
+    say(f"Added {schedule.name}, first due at {schedule.next_slot}. `swarmdesk serve` runs it.")
+    if schedule.watch:
+        say(f"It trades on paper only, and records what it sees in {schedule.source}.")
+    if schedule.keep:
+        say(f"Its latest {schedule.keep:,} slots stay whole, and older ones are pruned (--keep).")
 
 
 def _print_schedules(schedules: list["engine.Schedule"]) -> None:

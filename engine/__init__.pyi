@@ -26,7 +26,7 @@ from .runs import get_run as get_run
 from .runs import list_runs as list_runs
 from .runs import write_settings as write_settings
 from .schedules.book import Schedule as Schedule
-from .schedules.book import add_schedule as add_schedule
+from .schedules.adding import add_schedule as add_schedule
 from .schedules.book import list_schedules as list_schedules
 from .schedules.book import pause_schedule as pause_schedule
 from .schedules.book import remove_schedule as remove_schedule

@@ -13,7 +13,7 @@ from swarmdesk.memory.tables import LessonRow
 
 BULK = (
     tables.QuoteRow, tables.PostRow, tables.SignalRow, tables.BeliefRow, tables.AgentRow,
-    tables.ActivityRow, tables.OffersRow, tables.EquityRow,
+    tables.ActivityRow, tables.OffersRow, tables.EquityRow, tables.FailureRow,
 )  # fmt: skip
 
 

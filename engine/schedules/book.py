@@ -1,27 +1,17 @@
-"""Adding, changing and looking up schedules."""
+"""Looking up and changing schedules."""
 
 import time
-from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 from sqlalchemy import delete, update
-from sqlalchemy.exc import IntegrityError
 from sqlmodel import Session, col, select
 
 from swarmdesk.core.database import database
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import iso
-from swarmdesk.engine.configuration import Layer, combine, scenario_layers, user_layers
-from swarmdesk.engine.recipe import Recipe, build_world
 from swarmdesk.engine.schedules.tables import ScheduleRow
 from swarmdesk.engine.schedules.timing import slots_from
-from swarmdesk.engine.settings import MAX_TICKS
-from swarmdesk.memory import journals
-
-KEEP = 100
-MAX_KEEP = 10**9
 
 
 class Schedule(BaseModel, frozen=True):
@@ -33,59 +23,12 @@ class Schedule(BaseModel, frozen=True):
     source: str  # the scenario, or the pack that a live schedule records
     journal: str | None
     advance: int | None
+    watch: list[str] | None
     keep: int
     paused: bool
     next_seed: int
     next_slot: str | None  # in the past, if it is waiting for `serve`
     run_id: str | None  # the long-lived run
-
-
-def add_schedule(
-    name: str,
-    *,
-    every: str | None = None,
-    cron: str | None = None,
-    timezone: str = "UTC",
-    scenario: str | Path = "default",
-    advance: int | None = None,
-    keep: int = KEEP,
-    seed: int = 0,
-    agents: int | None = None,
-    ticks: int | None = None,
-    configs: Sequence[str | Path] = (),
-    overrides: Mapping[str, object] | None = None,
-) -> Schedule:
-    """Each slot simulates with the next seed or, given `advance`, adds ticks to one run."""
-    if advance is not None and (ticks is not None or not 1 <= advance <= MAX_TICKS):
-        raise InputError(f"--advance takes 1 to {MAX_TICKS:,} ticks a slot, in place of --ticks.")
-    layers = [*scenario_layers(scenario), *user_layers(configs, overrides, agents, ticks)]
-    settings = combine([own_journal(name), *layers])
-    world = build_world(Recipe(world="simulated", source=name, seed=seed, settings=settings))
-    journals.check_journal(settings.memory.journal or name, world.kind)
-    row = ScheduleRow(
-        name=name, every=every, cron=cron, timezone=timezone, keep=keep, next_seed=seed,
-        source=str(scenario), settings=settings.model_dump(mode="json"), advance=advance,
-    )  # fmt: skip
-    return store_schedule(row)
-
-
-def own_journal(name: str) -> Layer:
-    journals.check_name(name, "schedule")
-    return Layer("the schedule's name", {"memory.journal": name})
-
-
-def store_schedule(row: ScheduleRow) -> Schedule:
-    row.created_at = row.due_from = int(time.time())
-    if not 0 <= row.keep <= MAX_KEEP:
-        raise InputError(f"--keep takes a number of slots, or 0 for all, not {row.keep}.")
-    if next(slots_from(row, row.created_at), None) is None:
-        raise InputError(f"--cron {row.cron!r} never falls due.")
-    try:
-        with Session(database(), expire_on_commit=False) as session, session.begin():
-            session.add(row)
-    except IntegrityError as error:
-        raise InputError(f"A schedule named {row.name!r} exists already.") from error
-    return view_schedule(row)
 
 
 def list_schedules() -> list[Schedule]:

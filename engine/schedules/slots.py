@@ -91,9 +91,11 @@ def change_slot(slot: SlotRow, **values: object) -> None:
 
 
 def end_slot(slot: SlotRow, error: str) -> None:
-    run_id = slot.run_id if slot.run_id and reader.run_by_id(slot.run_id) else None
-    status = "failed" if error else "done"
-    change_slot(slot, status=status, error=error, run_id=run_id, ended_at=int(time.time()))
+    run = reader.run_by_id(slot.run_id or "")
+    change_slot(
+        slot, status="failed" if error else "done", error=error, ended_at=int(time.time()),
+        run_id=run and run.run_id, ticks=run and run.ticks,
+    )  # fmt: skip
 
 
 def _passed_over(name: str, passed: list[Time]) -> list[SlotRow]:

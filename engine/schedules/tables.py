@@ -16,7 +16,7 @@ class ScheduleRow(SQLModel, table=True):
     source: str  # the scenario, or a live schedule's pack
     settings: dict[str, Any] = Field(sa_type=JSON)  # whole, so that its files may move
     advance: int | None = None  # the ticks that a slot adds to one long-lived run
-    watch: dict[str, Any] | None = Field(default=None, sa_type=JSON)  # what a live one polls
+    watch: list[str] | None = Field(default=None, sa_type=JSON)  # what a live one polls
     keep: int = 0
     paused: bool = False
     created_at: int = Field(default=0, sa_type=BigInteger)
@@ -38,6 +38,6 @@ class SlotRow(SQLModel, table=True):
     error: str = ""
     run_id: str | None = None
     seed: int = Field(default=0, sa_type=BigInteger)
-    ticks: int | None = None  # how many a long-lived run has once the slot is done
+    ticks: int | None = None  # how many its run has once the slot is done
     started_at: int | None = Field(default=None, sa_type=BigInteger)  # of the last attempt
     ended_at: int | None = Field(default=None, sa_type=BigInteger, index=True)

@@ -1,7 +1,13 @@
 """What a slot does. Begun again after a crash, it goes on from where it was."""
 
+import time
+from pathlib import Path
+
 from sqlmodel import col
 
+from swarmdesk.core.errors import InputError
+from swarmdesk.core.times import iso
+from swarmdesk.engine.packs.poll import poll
 from swarmdesk.engine.recipe import Recipe, recipe_of
 from swarmdesk.engine.retention import prune_run, thin_run
 from swarmdesk.engine.runner import Diverged, execute, take_up
@@ -9,8 +15,9 @@ from swarmdesk.engine.schedules.book import change_schedule
 from swarmdesk.engine.schedules.slots import slot_rows
 from swarmdesk.engine.schedules.tables import ScheduleRow, SlotRow
 from swarmdesk.engine.settings import Settings
-from swarmdesk.engine.store import reader
+from swarmdesk.engine.store import reader, writer
 from swarmdesk.engine.store.tables import RunRow
+from swarmdesk.market.polymarket.client import VenueDown
 
 PRUNED_AT_ONCE = 20
 
@@ -18,6 +25,8 @@ PRUNED_AT_ONCE = 20
 def work_slot(schedule: ScheduleRow, slot: SlotRow) -> None:
     _make_room(schedule)  # first, since the disk may be full
     run = reader.run_by_id(slot.run_id or "")
+    if schedule.watch:
+        _poll(schedule, run)
     recipe = _recipe(schedule, slot, run)
     if run is None:
         execute(recipe, run_id=slot.run_id, long_lived=schedule.long_lived)
@@ -31,12 +40,28 @@ def work_slot(schedule: ScheduleRow, slot: SlotRow) -> None:
 
 def _recipe(schedule: ScheduleRow, slot: SlotRow, run: RunRow | None) -> Recipe:
     settings = Settings.model_validate(schedule.settings)
-    if slot.ticks:
+    if schedule.advance:
         length = settings.run.model_copy(update={"ticks": slot.ticks})
         settings = settings.model_copy(update={"run": length})
     if run:
         return recipe_of(run).model_copy(update={"settings": settings})
-    return Recipe(world="simulated", source=schedule.source, seed=slot.seed, settings=settings)
+    world = "live" if schedule.watch else "simulated"
+    return Recipe(world=world, source=schedule.source, seed=slot.seed, settings=settings)
+
+
+def _poll(schedule: ScheduleRow, run: RunRow | None) -> None:
+    now = int(time.time())
+    if run and run.clock == now:  # two polls cannot share a second
+        time.sleep(1)
+        now += 1
+    try:
+        poll(Path(schedule.source), schedule.watch or [], now)
+    except VenueDown as error:
+        cause = f"The venue was down at {iso(now)}, so nothing was traded: {error}"
+        if run:
+            summary = run.summary and run.summary | {"error": cause}
+            writer.update_run(run, error=cause, summary=summary)
+        raise InputError(cause) from error
 
 
 def _make_room(schedule: ScheduleRow) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from fake_polymarket import book, polymarket_fixture, token  # noqa: F401
 
 from swarmdesk import engine
 from swarmdesk.core.cells import parse_time
@@ -143,7 +144,28 @@ def test_a_long_lived_run_is_the_run_that_one_go_would_make():
         assert engine.explain(run.run_id, lesson.decision_id).market_id == lesson.market_id
 
 
-@pytest.mark.xfail(reason="explain does not know pruned runs yet")
+def test_a_live_schedule_trades_what_it_polls_and_waits_out_an_outage(polymarket, monkeypatch):
+    polymarket.add(1, endDate="2099-01-01T00:00:00Z")
+    polymarket.books[token(1)] = book([(0.39, 900)], [(0.41, 900)])
+    pack = engine.add_schedule("real", every="1h", watch=["bridge-1"], agents=20).source
+    work_next_slot("real")
+    work_next_slot("real")
+    run = engine.get_run()
+    assert (run.world, run.ticks, run.decisions) == ("live", 2, 2)
+
+    with monkeypatch.context() as outage:
+        outage.setattr(polymarket, "trouble", lambda path, query: 503)
+        with pytest.raises(engine.InputError, match="nothing was traded"):
+            work_next_slot("real")
+    assert (engine.get_run().decisions, "was down" in engine.get_run().error) == (2, True)
+
+    polymarket.markets["1"] |= {"closed": True, "outcomePrices": '["1", "0"]'}
+    work_next_slot("real")
+    run = engine.get_run()
+    assert (run.ticks, run.resolved, run.error, len(engine.list_runs())) == (3, 1, "", 1)
+    assert run.lessons and engine.backtest(pack, agents=20).resolved == 1
+
+
 def test_retention_keeps_summaries_lessons_and_the_decisions_that_they_cite():
     engine.add_schedule("tidy", every="1h", agents=50, ticks=25, keep=2)
     work_next_slot("tidy")
@@ -209,6 +231,8 @@ def test_cron_days_mean_what_they_mean_to_cron(cron, days):
         ({"cron": "0 0 30 2 *"}, "never"),
         ({"cron": "0 9 * * *", "timezone": "Paris"}, "Europe/Paris"),
         ({"every": "1h", "advance": 0}, "--advance"),
+        ({"every": "1h", "watch": ["a b?"]}, "slug"),
+        ({"every": "1h", "watch": ["bridge"], "ticks": 4}, "real markets"),
         ({"every": "1h", "keep": -1}, "--keep"),
         ({"every": "1h", "overrides": {"crowd.agent": 5}}, "crowd.agents"),
     ],

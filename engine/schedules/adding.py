@@ -1,0 +1,98 @@
+"""A new schedule, checked now so that its first slot holds no surprise."""
+
+import time
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+from sqlalchemy.exc import IntegrityError
+from sqlmodel import Session
+
+from swarmdesk.core import folders
+from swarmdesk.core.database import database
+from swarmdesk.core.errors import InputError
+from swarmdesk.core.streams import fingerprint
+from swarmdesk.core.times import DAY, HOUR
+from swarmdesk.engine.arguments import check_seed
+from swarmdesk.engine.configuration import Layer, combine, scenario_layers, user_layers
+from swarmdesk.engine.recipe import Recipe, build_world
+from swarmdesk.engine.schedules.book import Schedule, all_schedules, view_schedule
+from swarmdesk.engine.schedules.tables import ScheduleRow
+from swarmdesk.engine.schedules.timing import slots_from
+from swarmdesk.engine.settings import MAX_TICKS, Settings
+from swarmdesk.market.polymarket.catalogue import slug_of
+from swarmdesk.memory import journals
+
+KEEP, MAX_KEEP = 100, 10**9
+MAX_WATCHED = 500
+
+
+def add_schedule(
+    name: str,
+    *,
+    every: str | None = None,
+    cron: str | None = None,
+    timezone: str = "UTC",
+    scenario: str | Path | None = None,
+    advance: int | None = None,
+    watch: Sequence[str] = (),
+    pack: str | Path | None = None,
+    keep: int = KEEP,
+    seed: int = 0,
+    agents: int | None = None,
+    ticks: int | None = None,
+    configs: Sequence[str | Path] = (),
+    overrides: Mapping[str, object] | None = None,
+) -> Schedule:
+    """Each slot simulates with the next seed, adds `advance` ticks to one run, or polls `watch`."""
+    journals.check_name(name, "schedule")
+    check_seed(seed)
+    if watch and (scenario, advance, ticks) != (None, None, None):
+        raise InputError("--watch trades real markets: it takes no --scenario, --advance or --ticks.")
+    if pack is not None and not watch:
+        raise InputError("--pack is where a live schedule records what it sees: add --watch.")
+    if advance is not None and (ticks is not None or not 1 <= advance <= MAX_TICKS):
+        raise InputError(f"--advance takes 1 to {MAX_TICKS:,} ticks a slot, in place of --ticks.")
+    if not 0 <= keep <= MAX_KEEP:
+        raise InputError(f"--keep takes a number of slots, or 0 for all, not {keep}.")
+    now = int(time.time())
+    row = ScheduleRow(
+        name=name, every=every, cron=cron, timezone=timezone, source=str(scenario or "default"),
+        settings={}, advance=advance, keep=keep, created_at=now, due_from=now, next_seed=seed,
+    )  # fmt: skip
+    if next(slots_from(row, now), None) is None:
+        raise InputError(f"--cron {cron!r} never falls due.")
+    own = Layer("the schedule", {"memory.journal": name})
+    theirs = user_layers(configs, overrides, agents, ticks)
+    settings = _live(row, watch, pack, [own, *theirs]) if watch else _simulated(row, own, theirs)
+    journals.check_journal(settings.memory.journal or name, "live" if watch else "simulated")
+    row.settings = settings.model_dump(mode="json")
+    try:
+        with Session(database(), expire_on_commit=False) as session, session.begin():
+            session.add(row)
+    except IntegrityError as error:
+        raise InputError(f"A schedule named {name!r} exists already.") from error
+    return view_schedule(row)
+
+
+def _simulated(row: ScheduleRow, own: Layer, theirs: Sequence[Layer]) -> Settings:
+    settings = combine([own, *scenario_layers(row.source), *theirs])
+    build_world(Recipe(world="simulated", source=row.source, seed=row.next_seed, settings=settings))
+    return settings
+
+
+def _live(
+    row: ScheduleRow, watch: Sequence[str], pack: str | Path | None, layers: Sequence[Layer]
+) -> Settings:
+    if len(watch) > MAX_WATCHED:
+        raise InputError(f"A schedule watches at most {MAX_WATCHED} markets or events.")
+    folder = Path(pack or folders.home() / "packs" / fingerprint(row.name)).resolve()
+    if folder.is_file():
+        raise InputError(f"--pack takes a folder, and {folder} is a file.")
+    row.watch, row.source = [slug_of(name) for name in watch], str(folder)
+    for other in all_schedules():
+        if other.watch and other.source == row.source and other.name != row.name:
+            raise InputError(f"The schedule {other.name!r} records in {folder} already.")
+    first, second = islice(slots_from(row, row.created_at), 2)
+    hours = min(max(second - first, 60), 366 * DAY) / HOUR
+    return combine([*layers, Layer("the schedule", {"run.tick_hours": hours, "run.ticks": None})])
