@@ -19,9 +19,19 @@ BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 
 def pages() -> dict[str, str]:
     commands = ["# Commands", "", GENERATED, *_commands(get_command(app), "swarmdesk")]
-    settings = ["# Settings", "", f"Set them with `--config FILE` or `--set KEY=VALUE`. {GENERATED}"]
+    settings = [
+        "# Settings",
+        "",
+        f"Set them with `--config FILE` or `--set KEY=VALUE`. {GENERATED}",
+    ]
     for name, field in Settings.model_fields.items():
-        settings += ["", f"## {name}", "", "| Key | Default | Takes | Meaning |", "| --- " * 4 + "|"]
+        settings += [
+            "",
+            f"## {name}",
+            "",
+            "| Key | Default | Takes | Meaning |",
+            "| --- " * 4 + "|",
+        ]
         settings += _settings(name, field, field.default)
     return {"commands.md": "\n".join(commands) + "\n", "settings.md": "\n".join(settings) + "\n"}
 

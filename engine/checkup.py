@@ -1,19 +1,24 @@
 """Checks what swarmdesk stands on, and says how to mend it."""
 
+import os
 import shutil
 from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
 from typing import Literal
 
 from pydantic import BaseModel
 from sqlalchemy.exc import DatabaseError, OperationalError
 
-from swarmdesk.core import folders, locks
+from swarmdesk.core import embeddings, folders, locks
 from swarmdesk.core.database import URL_VARIABLE, database, database_url
 from swarmdesk.core.errors import InputError
+from swarmdesk.engine.documents import names
 from swarmdesk.engine.schedules.book import all_schedules
 from swarmdesk.engine.schedules.health import service_health
 from swarmdesk.engine.schedules.slots import SERVICE_LOCK
 from swarmdesk.engine.store import reader
+from swarmdesk.memory.index import index_state
 
 GB = 1e9
 LOW_SPACE, NO_SPACE = 1 * GB, 0.01 * GB
@@ -33,8 +38,13 @@ def doctor() -> list[Check]:
     """It mends nothing and downloads nothing."""
     checks = [_check("Disk", _disk), _check("Database", _database)]
     if checks[-1].status != "failed":
-        checks += [_check("Runs", _runs), _check("Schedules", _schedules)]
-    return checks
+        stored = {"Runs": _runs, "Schedules": _schedules, "Lesson index": _index}
+        checks += [_check(name, examine) for name, examine in stored.items()]
+    return [
+        *checks,
+        _check("Embedding model", lambda: _model(embeddings, "the first run")),
+        _check("Extraction model", lambda: _model(names, "the first `scenario new`")),
+    ]
 
 
 def _check(name: str, examine: Callable[[], Finding]) -> Check:
@@ -91,3 +101,30 @@ def _schedules() -> Finding:
         remedy = "Start `swarmdesk serve`, unless cron calls `swarmdesk schedule run-due`."
         return "warning", f"{active:,} active, and no service is running", remedy
     return "ok", f"{active:,} active", ""
+
+
+def _index() -> Finding:
+    state = index_state()
+    found = (
+        f"{state.status}, with {state.indexed:,} of {state.points:,} entries, at {state.location}"
+    )
+    return "ok" if state.status in ("level", "behind") else "failed", found, state.advice
+
+
+def _model(user: ModuleType, first_use: str) -> Finding:
+    """`user` is the module that names the model's variable and its default."""
+    from huggingface_hub import try_to_load_from_cache
+    from transformers import AutoModel
+    from transformers.utils import logging
+
+    name = os.environ.get(user.MODEL_VARIABLE) or user.DEFAULT_MODEL
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()
+    copy = f"set {user.MODEL_VARIABLE} to the folder of a copy"
+    try:
+        if not Path(name).exists() and not try_to_load_from_cache(name, "config.json"):
+            return "warning", f"{name} is not here yet", f"It comes with {first_use}; or {copy}."
+        AutoModel.from_pretrained(name, local_files_only=True)
+    except Exception as error:  # damaged weights raise many types
+        return "failed", f"{name} does not load: {error}", f"Download it again, or {copy}."
+    return "ok", name, ""

@@ -48,7 +48,9 @@ def add_schedule(
     journals.check_name(name, "schedule")
     check_seed(seed)
     if watch and (scenario, advance, ticks) != (None, None, None):
-        raise InputError("--watch trades real markets: it takes no --scenario, --advance or --ticks.")
+        raise InputError(
+            "--watch trades real markets: it takes no --scenario, --advance or --ticks."
+        )
     if pack is not None and not watch:
         raise InputError("--pack is where a live schedule records what it sees: add --watch.")
     if advance is not None and (ticks is not None or not 1 <= advance <= MAX_TICKS):
