@@ -1,5 +1,6 @@
 """`explain`."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
@@ -13,6 +14,8 @@ from swarmdesk.core.odds import cents, percent
 
 if TYPE_CHECKING:
     from swarmdesk.agents.desk.turns import Turn
+
+STRONGEST = 5  # lessons shown, beside the nearest one of each pattern
 
 
 def explain(
@@ -128,23 +131,42 @@ def _print_recall(decision: "engine.Explanation") -> None:
     if not decision.recalled:
         say("None.")
         return
+    recalls = sorted(decision.recalled, key=lambda each: -abs(each.moved))
     table(
-        ("Role", "On", "From", "Markets", "Correction"),
+        ("Role", "On", "From", "Markets", "Real", "Correction", "Moved"),
         (
-            (each.role, each.cue, each.pattern, f"{each.markets:g}", f"{each.correction:+.3f}")
-            for each in decision.recalled
+            (
+                each.role, each.cue, each.pattern, f"{each.markets:g}", f"{each.chance:.0%}",
+                f"{each.correction:+.3f}", f"{each.moved:+.3f}" if each.shares else None,
+            )
+            for each in recalls
         ),
-    )
-    strongest = sorted(decision.recalled, key=lambda each: -abs(each.correction))
-    nearest = {each.role: each.lessons[0] for each in reversed(strongest) if each.lessons}
+    )  # fmt: skip
+    # One lesson may stand behind several patterns. Those on sizing move the stake instead.
+    lessons = {lesson.lesson_id: lesson for each in recalls for lesson in each.lessons}
+    moved: dict[str, float] = defaultdict(float)
+    for each in recalls:
+        for lesson_id, share in each.shares.items():
+            moved[lesson_id] += share
+    cited = dict.fromkeys(each.lessons[0].lesson_id for each in recalls if each.lessons)
+    strongest = sorted(lessons, key=lambda lesson_id: -abs(moved.get(lesson_id, 0)))
+    shown = [
+        lessons[each] for place, each in enumerate(strongest) if each in cited or place < STRONGEST
+    ]
     say()
     table(
-        ("Lesson", "Role", "Text"),
+        ("Lesson", "Role", "Moved", "Text"),
         (
-            (lesson.lesson_id[:8], lesson.role, f"“{lesson.question}” {lesson.lesson}")
-            for lesson in reversed(nearest.values())
+            (
+                each.lesson_id[:8], each.role,
+                f"{moved[each.lesson_id]:+.3f}" if each.lesson_id in moved else None,
+                f"“{each.question}” {each.lesson}",
+            )
+            for each in shown
         ),
-    )
+    )  # fmt: skip
+    rest = f" --json has all {len(lessons)} lessons." if len(shown) < len(lessons) else ""
+    say(f"Moved: the change in the forecast, in log-odds.{rest}", "dim")
 
 
 def _print_result(decision: "engine.Explanation") -> None:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from swarmdesk.engine.evaluation.assumptions import Assumptions
     from swarmdesk.engine.evaluation.evaluate import Evaluation
     from swarmdesk.engine.evaluation.performance import Performance
+    from swarmdesk.engine.model_use import ModelUse
 
 WORLDS = {
     "simulated": "A simulated world: its results say nothing of real markets.",
@@ -150,6 +151,8 @@ def _counts(summary: "Summary") -> Iterator[Line]:
         f"{summary.agents:,} agents took {summary.agent_rounds:,} rounds"
     )  # fmt: skip
     yield "Lessons", f"{summary.lessons:,} in the journal {summary.journal}"
+    if summary.llm:
+        yield from _models(summary.llm, summary.world)
     if summary.failed_turns or summary.failed_decisions:
         yield "Failed", (
             f"{summary.failed_turns:,} turns; {summary.failed_decisions:,} meetings came to no "
@@ -160,3 +163,19 @@ def _counts(summary: "Summary") -> Iterator[Line]:
     yield "Digest", summary.digest
     if summary.error:
         yield "Error", summary.error
+
+
+def _models(use: "ModelUse", world: str) -> Iterator[Line]:
+    spent = f"{use.calls:,} calls, {use.tokens:,} tokens, {dollars(use.dollars)}"
+    yield "Models", f"{', '.join(use.models)}: {spent}"
+    if (before := use.before_cutoff) and (after := use.after_cutoff):
+        yield "Cutoff", (
+            f"skill {estimate(after.skill, after.skill_interval)} on {after.scored:,} markets "
+            f"that ended after {use.cutoff}"
+        )  # fmt: skip
+        yield "", (
+            f"skill {estimate(before.skill, before.skill_interval)} on {before.scored:,} that "
+            "ended by then, whose outcomes a model may have known"
+        )  # fmt: skip
+    elif world == "recorded":
+        yield "Cutoff", "not given: a model may have known how these markets ended"

@@ -6,9 +6,11 @@ from itertools import chain
 
 from pydantic import BaseModel
 
-from swarmdesk.agents.desk.brief import Evidence
+from swarmdesk.agents.desk.brief import Brief, Evidence
+from swarmdesk.agents.desk.briefing import moved_by
 from swarmdesk.agents.desk.decision import Decision, Failure
-from swarmdesk.agents.desk.turns import Turn
+from swarmdesk.agents.desk.theses import strengths
+from swarmdesk.agents.desk.turns import LESSONS, Turn
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import iso
 from swarmdesk.engine.lessons import LessonView, view_lesson
@@ -19,7 +21,7 @@ from swarmdesk.feeds.posts import Origin
 from swarmdesk.market.money import units
 from swarmdesk.market.orders import Fill, Kind, Order, Side, Token
 from swarmdesk.memory.journals import get_lessons
-from swarmdesk.memory.recall import Recalled
+from swarmdesk.memory.recall import PRICE, Recalled
 
 LESSONS_AT_ONCE = 500
 MAX_ID = 2**31 - 1
@@ -42,7 +44,9 @@ class RecallView(BaseModel, frozen=True):
     markets: float
     correction: float  # to the log-odds for `price`, and to the cue's weight otherwise
     chance: float  # that the pattern is real
+    moved: float  # the log-odds that it added to the forecast; 0 for lessons on sizing
     lessons: list[LessonView]
+    shares: dict[str, float]  # by lesson id: the forecast's log-odds, less those without it
 
 
 class OrderView(BaseModel, frozen=True):
@@ -119,7 +123,7 @@ def explain_many(run: RunRow, decision_ids: Sequence[int]) -> Iterator[Explanati
     }
     for meeting in meetings:
         brief, decision = meeting.brief, meeting if isinstance(meeting, Decision) else None
-        standing = decision.verdict.standing if decision else defaultdict(float)
+        standing = decision.verdict.standing if decision else dict.fromkeys(strengths(brief), 0.0)
         yield Explanation(
             run_id=run.run_id,
             world=run.world,
@@ -137,7 +141,7 @@ def explain_many(run: RunRow, decision_ids: Sequence[int]) -> Iterator[Explanati
             action=decision.action if decision else None,
             stake=units(decision.stake) if decision else 0,
             evidence=[_evidence(item, standing[item.evidence_id]) for item in brief.evidence],
-            recalled=[_recall(recalled, lessons) for recalled in meeting.recalled],
+            recalled=[_recall(recalled, brief, standing, lessons) for recalled in meeting.recalled],
             debate=[*meeting.debate, *([decision.verdict.turn] if decision else [])],
             risk_debate=list(meeting.risk_debate),
             ruling=decision.ruling if decision else "",
@@ -184,7 +188,17 @@ def _evidence(item: Evidence, standing: float) -> EvidenceView:
     )
 
 
-def _recall(recalled: Recalled, lessons: Mapping[str, LessonView]) -> RecallView:
+def _recall(
+    recalled: Recalled,
+    brief: Brief,
+    standing: Mapping[str, float],
+    lessons: Mapping[str, LessonView],
+) -> RecallView:
+    moved = moved_by(recalled, brief, standing) if recalled.shift else 0.0
+    if recalled.cue == PRICE:
+        moved *= standing.get(LESSONS, 0.0)
+    kept = moved / recalled.shift if recalled.shift else 0.0
+    shares = zip(recalled.lesson_ids, recalled.shares, strict=False)
     return RecallView(
         role=recalled.role,
         cue=recalled.cue,
@@ -192,6 +206,8 @@ def _recall(recalled: Recalled, lessons: Mapping[str, LessonView]) -> RecallView
         markets=recalled.markets,
         correction=recalled.estimate.mean,
         chance=recalled.estimate.chance,
+        moved=round(moved, 4),
+        shares={each: round(share * kept, 4) for each, share in shares},
         lessons=[lessons[each] for each in recalled.lesson_ids if each in lessons],
     )
 

@@ -14,7 +14,9 @@ from swarmdesk.engine.store import reader
 from swarmdesk.engine.summary import Summary, summarise
 
 # They say how far a run goes, and not what it does on the way.
-LIMITS = ("run.ticks",)
+LIMITS = (
+    "run.ticks", "spending.*", "llm.url", "llm.key_env", "llm.timeout", "llm.retries", "llm.replay",
+)  # fmt: skip
 
 
 def resume_run(
@@ -32,6 +34,8 @@ def resume_run(
             raise InputError(
                 f"A resume can change only {', '.join(LIMITS)}. To change {key}, use `runs fork`."
             )
+    if settings.llm.replay not in (None, recipe.settings.llm.replay):
+        raise InputError("A resume can only unset llm.replay. To replay a run, use `runs fork`.")
     if row.status == "done" and settings == recipe.settings:
         return summarise(row)
     reader.check_whole(row)

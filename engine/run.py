@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from swarmdesk.agents.crowd.crowd import Crowd, gather_crowd
+from swarmdesk.agents.crowd.voices import Voices
 from swarmdesk.agents.desk.account import DESK, Account
 from swarmdesk.agents.desk.desk import Desk
 from swarmdesk.agents.desk.reflection import Notebook
+from swarmdesk.agents.models.gateway import Gateway
 from swarmdesk.core.times import Time
 from swarmdesk.engine.settings import Settings
 from swarmdesk.engine.worlds.world import World
@@ -32,6 +34,7 @@ class Run:
     price_feed: PriceFeed
     crowd: Crowd
     desk: Desk
+    voices: Voices
     ticks: int = 0  # those done
     digest: str = ""
 
@@ -62,6 +65,10 @@ def new_run(
         Account(equity=bankroll, peak=bankroll),
         Recall(seed, memory, world.world_id),
         Notebook(journal, run_id, world.kind, world.world_id, control),
+        Gateway(run_id, settings.llm, settings.spending),
     )
     matcher, price_feed = Matcher(settings.feeds.min_similarity), PriceFeed(crowd.platforms)
-    return Run(run_id, seed, settings, score_from, world, venue, matcher, price_feed, crowd, desk)
+    return Run(
+        run_id, seed, settings, score_from, world, venue, matcher, price_feed, crowd, desk,
+        Voices(settings.voices),
+    )  # fmt: skip

@@ -13,7 +13,8 @@ from typing import Any
 from sqlalchemy.exc import OperationalError
 
 from swarmdesk.agents.crowd.warm_up import compiling_kernels
-from swarmdesk.agents.desk.cast import check_desk
+from swarmdesk.agents.models import recording
+from swarmdesk.agents.models.errors import Halted
 from swarmdesk.core import locks
 from swarmdesk.core.embeddings import embed
 from swarmdesk.core.errors import InputError
@@ -21,7 +22,8 @@ from swarmdesk.engine import checkpoints
 from swarmdesk.engine.capacity import check_capacity
 from swarmdesk.engine.inheritance import inherit_lessons, pin_journal
 from swarmdesk.engine.interventions.apply import check_interventions
-from swarmdesk.engine.recipe import Recipe, build_world, pack_hash
+from swarmdesk.engine.model_use import announce, check_models
+from swarmdesk.engine.recipe import Recipe, build_world, pack_hash, recipe_of
 from swarmdesk.engine.retuning import retuned
 from swarmdesk.engine.run import Run, new_run
 from swarmdesk.engine.store import reader, writer
@@ -62,6 +64,8 @@ def execute(
     if recipe.pin is None and (name := recipe.settings.memory.journal) is not None:
         journals.check_journal(name, world.kind)
         recipe = recipe.model_copy(update={"pin": pin_journal(name)})
+    recipe = _with_replay_found(recipe)
+    announce(recipe.settings, world)
     run = _first_state(run_id, recipe, world, forked=parent is not None)
     row = RunRow(
         run_id=run_id,
@@ -74,6 +78,9 @@ def execute(
     if parent:
         warn_of_changes(parent, recipe)
     with _in_charge_of(run_id):
+        for source in dict.fromkeys((recipe.settings.llm.replay, row.parent)):
+            if source:
+                recording.copy(source, run_id)
         row.number = writer.create_run(run, row)
         return _finish(run, row, recipe, report, long_lived)
 
@@ -98,6 +105,22 @@ def take_up(
         return _finish(run, row, recipe, report, long_lived)
 
 
+def played_again(row: RunRow, progress: Progress | None = None) -> Iterator[Run]:
+    """A run's state after each of its ticks, for what its record leaves out. Nothing is written."""
+    recipe, report = recipe_of(row), progress or _silent
+    run = _first_state(row.run_id, recipe, build_world(recipe), forked=row.parent is not None)
+    while run.ticks < min(row.ticks, len(run.world.clock)):
+        report("Replaying", run.ticks, row.ticks)
+        run = _tuned(run, recipe)
+        # Should it stray from its record, no server is asked and nothing is spent.
+        run.desk.gateway.settings = run.settings.llm.model_copy(update={"replay": row.run_id})
+        tick(run)
+        yield run
+    if run.digest != row.digest:
+        changes = " and ".join(warn_of_changes(row, recipe)) or "one of its inputs has changed"
+        raise Diverged(f"Played again, run {row.run_id} differs from its record: {changes}.")
+
+
 def warn_of_changes(row: RunRow, recipe: Recipe) -> list[str]:
     now, changes = _made_with(recipe), []
     if now["pack_hash"] != row.pack_hash:
@@ -111,7 +134,7 @@ def warn_of_changes(row: RunRow, recipe: Recipe) -> list[str]:
 
 
 def _prepare(recipe: Recipe, report: Progress) -> World:
-    check_desk(recipe.settings.desk, recipe.settings.debate)
+    check_models(recipe.settings)
     world = build_world(recipe)
     check_capacity(recipe.settings, len(world.clock))
     check_interventions(recipe.settings.interventions, world)
@@ -120,6 +143,15 @@ def _prepare(recipe: Recipe, report: Progress) -> World:
         embed(world.texts(), partial(report, "Embedding texts"))
         report("Loading kernels", 0, 1)
     return world
+
+
+def _with_replay_found(recipe: Recipe) -> Recipe:
+    """`llm.replay` is stored as a whole id, since `last` would soon mean another run."""
+    settings = recipe.settings
+    if not settings.llm.replay:
+        return recipe
+    llm = settings.llm.model_copy(update={"replay": reader.find_run(settings.llm.replay).run_id})
+    return recipe.model_copy(update={"settings": settings.model_copy(update={"llm": llm})})
 
 
 def _first_state(run_id: str, recipe: Recipe, world: World, forked: bool) -> Run:
@@ -186,8 +218,10 @@ def _failure_recorded(row: RunRow) -> Iterator[None]:
     try:
         yield
     except (Exception, KeyboardInterrupt) as error:
-        stopped = isinstance(error, KeyboardInterrupt)
-        cause = "" if stopped else f"{type(error).__name__}: {getattr(error, 'orig', error)}"
+        stopped = isinstance(error, KeyboardInterrupt | Halted)
+        cause = (
+            str(error) if stopped else f"{type(error).__name__}: {getattr(error, 'orig', error)}"
+        )
         with suppress(OperationalError):  # a full disk refuses this write too
             writer.update_run(row, status="interrupted" if stopped else "failed", error=cause)
         log.warning("Run %s stopped. `swarmdesk runs resume %s` finishes it.", *[row.run_id] * 2)

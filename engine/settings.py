@@ -3,8 +3,10 @@
 from pydantic import Field
 
 from swarmdesk.agents.crowd.settings import CrowdSettings
+from swarmdesk.agents.crowd.voices import VoiceSettings
 from swarmdesk.agents.desk.debate_settings import DebateSettings
 from swarmdesk.agents.desk.settings import DeskSettings
+from swarmdesk.agents.models.settings import LlmSettings, SpendingSettings
 from swarmdesk.core.settings import Section
 from swarmdesk.core.times import HOUR
 from swarmdesk.engine.interventions.settings import Intervention
@@ -36,4 +38,7 @@ class Settings(Section):
     debate: DebateSettings = DebateSettings()
     desk: DeskSettings = DeskSettings()
     memory: MemorySettings = MemorySettings()
+    llm: LlmSettings = LlmSettings()
+    spending: SpendingSettings = SpendingSettings()
+    voices: VoiceSettings = VoiceSettings()
     interventions: list[Intervention] = Field([], max_length=10_000)

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from swarmdesk.core.times import iso
 from swarmdesk.engine.evaluation.evaluate import Evaluation, evaluate
 from swarmdesk.engine.evaluation.history import History
+from swarmdesk.engine.model_use import ModelUse, model_use
 from swarmdesk.engine.scoring import Forecast, Score, score
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.tables import RunRow
@@ -47,6 +48,7 @@ class Summary(BaseModel, frozen=True):
     posts_read: int
     seconds: float
     digest: str
+    llm: ModelUse | None = None
     parent: str | None = None  # the run that it was forked from
     forked_at: int | None = None
     what_if: Outlook | None = None  # such a world has a range in place of a score
@@ -61,6 +63,7 @@ def summarise(run: RunRow) -> Summary:
     return Summary(
         **run.model_dump(include=set(Summary.model_fields) - {"started_at"}),
         started_at=iso(run.started_at),
+        llm=model_use(history),
         forked_at=_forked_at(run),
         what_if=outlook_of(run),
         agents=run.settings["crowd"]["agents"],

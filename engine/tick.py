@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from swarmdesk.agents.crowd import census
 from swarmdesk.agents.crowd.activity import Round, take_round
+from swarmdesk.agents.crowd.voices import views_of
 from swarmdesk.agents.desk.account import DESK
 from swarmdesk.agents.desk.decision import Failure
 from swarmdesk.engine.interventions.apply import intervene
@@ -79,16 +80,20 @@ def _publish(run: Run, arrivals: Arrivals, record: TickRecord) -> None:
     mentions = run.matcher.mentions(listed, posts, record.time)
     run.crowd.hear(mentions, arrivals.tips)
     run.desk.observe(mentions)
+    run.voices.read((mention.market_id, mention.post) for mention in mentions)
     run.desk.observe(signal for signal in arrivals.signals if signal.market_id in markets)
     record.posts += posts
     record.signals = arrivals.signals
 
 
 def _let_the_crowd_act(run: Run, record: TickRecord) -> Round:
-    crowd_round = take_round(run.crowd, run.venue, run.world.step)
+    crowd_round = take_round(run.crowd, run.venue, run.world.step, run.voices.agents)
     top = front_page.top_posts(run.crowd.platforms, run.venue.markets)
-    run.desk.observe([*top, *front_page.pulses(run.crowd.platforms)])
-    record.posts += [mention.post for mention in top]
+    run.voices.read((mention.market_id, mention.post) for mention in top)
+    spoken, crowd_round = run.voices.speak(run.crowd, run.venue, run.desk.gateway, crowd_round)
+    run.voices.read((mention.market_id, mention.post) for mention in spoken)
+    run.desk.observe([*top, *spoken, *front_page.pulses(run.crowd.platforms)])
+    record.posts += [mention.post for mention in (*top, *spoken)]
     record.agent_rounds, record.actions = crowd_round.agents, crowd_round.actions
     record.trending, record.readings = crowd_round.trending, crowd_round.readings.tobytes()
     record.influence = crowd_round.influence
@@ -131,7 +136,9 @@ def _post_prices(run: Run, crowd_round: Round, record: TickRecord) -> None:
         ]
         run.desk.observe(record.quotes)
     quotes = [quote for quote in record.quotes if quote.market_id in venue.markets]
-    record.posts += run.price_feed.post_prices(quotes, trades)
+    posts = run.price_feed.post_prices(quotes, trades)
+    run.voices.read((post.market_id, post) for post in posts)
+    record.posts += posts
 
 
 def _as_published(quote: Quote, volume: Micros) -> Quote:
@@ -143,6 +150,8 @@ def _as_published(quote: Quote, volume: Micros) -> Quote:
 def _close_the_books(run: Run, record: TickRecord) -> None:
     run.venue.ledger.audit()
     record.beliefs = census.survey(run.crowd, run.venue.ledger)
-    record.agents = census.sample(run.crowd)
+    unsampled = (agent for agent in run.voices.agents if agent >= run.settings.crowd.sample)
+    record.agents = [*census.sample(run.crowd), *views_of(run.crowd, unsampled)]
+    record.failed_elsewhere, run.desk.gateway.unanswered = run.desk.gateway.unanswered, 0
     run.desk.account.mark(run.venue)
     record.cash, record.equity = run.venue.ledger.cash[DESK], run.desk.account.equity

@@ -1,5 +1,6 @@
-"""Who sits in each role: the rule-based seat, or a user's own."""
+"""Who sits in each role: the rule-based seat, a language model, or a user's own."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from swarmdesk.agents.desk import plugins
@@ -9,14 +10,18 @@ from swarmdesk.agents.desk.casebook import Casebook
 from swarmdesk.agents.desk.critics import PRINCIPLES, Judge, Reviewer
 from swarmdesk.agents.desk.debate_settings import DebateSettings, Outlooks
 from swarmdesk.agents.desk.manager import weigh
+from swarmdesk.agents.desk.model_seats import Background, ModelSeat
 from swarmdesk.agents.desk.panel import Editor, Panellist, Specialist, propose
 from swarmdesk.agents.desk.protocols import find_protocol
 from swarmdesk.agents.desk.risk import RISK_SEATS, Proposal
 from swarmdesk.agents.desk.settings import DeskSettings
-from swarmdesk.agents.desk.turns import Seat
+from swarmdesk.agents.desk.turns import Seat, Subject
+from swarmdesk.agents.models.gateway import Gateway
+from swarmdesk.agents.models.settings import LlmSettings, Model
 from swarmdesk.core.errors import InputError
 
 SIZING = (*(seat.name for seat in RISK_SEATS), "portfolio")
+NO_MODEL = LlmSettings()
 CRITICAL = ("bull", "bear", "judge", "reviewer")  # their turns need hold no forecast
 
 
@@ -45,7 +50,30 @@ def sizing_seats(settings: DebateSettings) -> dict[str, Seat[Proposal]]:
     return seats | {role: _plugged(role, path) for role, path in own.items()}
 
 
-def check_desk(desk: DeskSettings, debate: DebateSettings) -> None:
+def with_models(
+    seats: Mapping[str, Seat[Subject]],
+    gateway: Gateway,
+    background: Background,
+    routed: bool = False,
+) -> dict[str, Seat[Any]]:
+    taken: dict[str, Seat[Any]] = dict(seats)
+    for role, model in models_by_role(background.settings, gateway.settings, routed).items():
+        if usual := seats.get("neutral" if role == "portfolio" else role):
+            taken[role] = ModelSeat(role, model, gateway, background, usual)
+    return taken
+
+
+def models_by_role(
+    debate: DebateSettings, llm: LlmSettings, routed: bool = False
+) -> dict[str, Model]:
+    """A model that drafts also reviews itself, and a user's own seat yields to no model."""
+    models, author = llm.cast(routed), debate.panel[0]
+    if debate.review == "self" and author in models:
+        models.setdefault("reviewer", models[author])
+    return {role: each for role, each in models.items() if not getattr(debate.plugins, role, None)}
+
+
+def check_desk(desk: DeskSettings, debate: DebateSettings, llm: LlmSettings = NO_MODEL) -> None:
     """Find every name now, so that a wrong one stops the run before it starts."""
     routing = debate.routing
     for protocol in (debate.protocol, routing.protocol or debate.protocol):
@@ -54,10 +82,14 @@ def check_desk(desk: DeskSettings, debate: DebateSettings) -> None:
         plugins.load("analyst", analyst)
     forecasting_seats(debate, Casebook())
     sizing_seats(debate)
-    if routing.protocol and not (routing.contested or routing.stake):
-        raise InputError("debate.routing.protocol needs debate.routing.contested or .stake.")
+    other = routing.protocol or any(model.routed_roles for model in llm.seated)
+    if bool(other) != bool(routing.contested or routing.stake):
+        raise InputError(
+            "Routing needs both a condition (debate.routing.contested or debate.routing.stake) "
+            "and a second hearing (debate.routing.protocol, or a model with routed_roles)."
+        )
     written = [each for each in debate.principles if each not in PRINCIPLES]
-    if written and not debate.plugins.reviewer:
+    if written and not (debate.plugins.reviewer or "reviewer" in llm.cast()):
         raise InputError(
             f"Only a model or your own reviewer can apply the principle {written[0]!r}. "
             f"The rule-based one knows {', '.join(PRINCIPLES)}."

@@ -19,10 +19,12 @@ from swarmdesk.agents.desk.floor import Floor, Minutes
 from swarmdesk.agents.desk.hearing import Hearing, hear_and_route
 from swarmdesk.agents.desk.hindsight import Ending
 from swarmdesk.agents.desk.manager import Verdict
+from swarmdesk.agents.desk.model_seats import Background, reflected
 from swarmdesk.agents.desk.reflection import Notebook, reflect
 from swarmdesk.agents.desk.risk import RISK_SEATS, Proposal
 from swarmdesk.agents.desk.rivals import COMPLETE, share_out
 from swarmdesk.agents.desk.settings import DeskSettings
+from swarmdesk.agents.models.gateway import Gateway
 from swarmdesk.core.embeddings import Vectors, embed
 from swarmdesk.core.odds import EDGE, logit
 from swarmdesk.core.times import DAY, Time
@@ -58,6 +60,7 @@ class Desk:
     account: Account
     recall: Recall
     notebook: Notebook
+    gateway: Gateway
     dossiers: dict[str, Dossier] = field(default_factory=dict)
     events: defaultdict[str, list[Dossier]] = field(default_factory=lambda: defaultdict(list))
     questions: dict[str, Vectors] = field(default_factory=dict)
@@ -112,16 +115,18 @@ class Desk:
     def forecast(self, agenda: Mapping[str, str], venue: Venue, now: Time) -> list[Forecast]:
         """All of a tick's markets together, since rivals for one outcome share its dollar."""
         briefed = [self._brief(market_id, venue, now) for market_id in agenda]
-        seats = cast.forecasting_seats(self.debate, self.casebook)
+        usual = cast.forecasting_seats(self.debate, self.casebook)
+        seats = cast.with_models(usual, self.gateway, self._background())
+        routed = cast.with_models(usual, self.gateway, self._background(), routed=True)
 
         def debate(brief: Brief) -> Hearing:
             floor = Floor(
                 subject=brief, seats=seats, settings=self.debate, casebook=self.casebook,
-                question=self.questions[brief.market_id],
+                question=self.questions[brief.market_id], mapper=self.gateway.map,
             )  # fmt: skip
-            return hear_and_route(floor, seats, partial(self._usual_stake, brief, venue))
+            return hear_and_route(floor, routed, partial(self._usual_stake, brief, venue))
 
-        hearings = map(debate, [brief for _, _, brief in briefed])
+        hearings = self.gateway.map(debate, [brief for _, _, brief in briefed])
         forecasts = [
             Forecast(*parts, cause, hearing)
             for parts, cause, hearing in zip(briefed, agenda.values(), hearings, strict=True)
@@ -143,7 +148,8 @@ class Desk:
             return Failure(*begun, tuple(hearing.turns), (), *occasion, hearing.failure)
 
         proposal = self._propose(forecast, verdict, venue)
-        minutes = Minutes(subject=proposal, seats=cast.sizing_seats(self.debate))
+        seats = cast.with_models(cast.sizing_seats(self.debate), self.gateway, self._background())
+        minutes = Minutes(subject=proposal, seats=seats, mapper=self.gateway.map)
         fraction = risk.size(minutes, min(self.debate.rounds, 1) if proposal.worthwhile else 0)
         if fraction is None:
             turns = ((*hearing.turns, verdict.turn), tuple(minutes.turns))
@@ -197,6 +203,9 @@ class Desk:
         situation = Situation(self.questions[market_id], logit(price), dossier.days_left(now))
         return view, situation, write_brief(view, situation, self.settings.weights)
 
+    def _background(self) -> Background:
+        return Background(self.debate, self.casebook, self.recall, self.dossiers)
+
     def _usual_stake(self, brief: Brief, venue: Venue, verdict: Verdict) -> float:
         bet = choose_bet(verdict.probability, brief.market_id, venue, self.settings)
         return self.settings.kelly * bet.kelly * units(self.account.equity)
@@ -241,4 +250,5 @@ class Desk:
         decisions = self.history[market_id]
         if not decisions or self.recall.settings.mode == "off":
             return []
-        return self.recall.add(reflect(self.notebook, self.dossiers[market_id], decisions, ending))
+        lessons = reflect(self.notebook, self.dossiers[market_id], decisions, ending)
+        return self.recall.add(reflected(self.gateway, lessons))

@@ -1,0 +1,1 @@
+"""Language models: one gateway that asks, checks, caps and records."""

@@ -1,0 +1,108 @@
+"""The `llm` and `spending` settings."""
+
+import re
+from datetime import date
+from typing import Literal, Self, get_args
+from urllib.parse import urlsplit
+
+from pydantic import Field, model_validator
+
+from swarmdesk.core.settings import Section
+
+Panel = Literal["generalist", "chartist", "reporter", "pollster", "historian"]
+Debate = Literal[
+    Panel, "bull", "bear", "manager", "reviewer", "judge", "editor", "proposer", "specialist"
+]
+Risk = Literal["aggressive", "conservative", "neutral"]
+RoutedRole = Literal[Debate, "debate", "panel"]
+Role = Literal[RoutedRole, Risk, "risk", "portfolio", "reflector", "voices"]
+GROUPS = {"debate": get_args(Debate), "panel": get_args(Panel), "risk": get_args(Risk)}
+
+
+class Model(Section):
+    name: str | None = Field(
+        None, max_length=200, description="The model, as its server names it; unset: none is used"
+    )
+    provider: Literal["openai", "anthropic"] = Field(
+        "openai", description="`openai` is any OpenAI-compatible server"
+    )
+    url: str | None = Field(
+        None, description="Such as http://127.0.0.1:8080/v1; unset: the provider's own service"
+    )
+    key_env: str | None = Field(None, description="The environment variable that holds the key")
+    roles: list[Role] = Field([], description="The seats that it takes")
+    routed_roles: list[RoutedRole] = Field([], description="Those in a second hearing only")
+    cutoff: date | None = Field(None, description="The last day that it may know about")
+    input_price: float | None = Field(None, ge=0, description="Dollars per million tokens read")
+    output_price: float | None = Field(None, ge=0, description="Dollars per million written")
+    max_tokens: int = Field(1_024, ge=16, le=200_000, description="In one reply, thinking included")
+    temperature: float | None = Field(
+        None, ge=0, le=2, description="Unset: 0 at an OpenAI-compatible `url`, else the provider's"
+    )
+    structured: bool = Field(True, description="Have the server hold replies to the JSON schema")
+    reasks: int = Field(2, ge=0, le=10, description="Further tries after a reply that is not valid")
+    retries: int = Field(3, ge=0, le=10, description="Further tries after a 429, 5xx or time-out")
+    timeout: float = Field(120, gt=0, le=3_600, description="Seconds to wait for one reply")
+    ask_without_evidence: bool = Field(
+        False, description="Ask it for its own view even where the brief is empty"
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_given_no_key(cls, given: object) -> object:
+        if isinstance(given, dict) and {"key", "api_key"} & set(given):
+            raise ValueError("a key goes in an environment variable, which key_env names")
+        return given
+
+    @model_validator(mode="after")
+    def _holds_no_key(self) -> Self:
+        """Settings are stored and printed. Checked here, a wrong value is not echoed."""
+        if self.key_env is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,79}", self.key_env):
+            raise ValueError("key_env is the name of an environment variable, never the key itself")
+        if self.url is not None:
+            parts = urlsplit(self.url)
+            if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+                raise ValueError("url must look like http://127.0.0.1:8080/v1")
+            if "@" in parts.netloc or parts.query:
+                raise ValueError("url may hold no password or query: name the key by key_env")
+        if not self.name and (self.url or self.roles or self.routed_roles):
+            raise ValueError("a model needs its name, as its server knows it")
+        return self
+
+
+class LlmSettings(Model):
+    """The first model, and any others."""
+
+    others: list[Model] = Field(
+        [], max_length=50, description="More models; a role goes to the last that names it"
+    )
+    replay: str | None = Field(
+        None, description="Answer from this run's recorded replies, and call no server"
+    )
+
+    def cast(self, routed: bool = False) -> dict[str, Model]:
+        """By role. A first model that is given no role takes the whole debate."""
+        models = [self, *self.others]
+        named: list[tuple[str, Model]] = [(role, each) for each in models for role in each.roles]
+        if self.name and not self.roles and not self.routed_roles:
+            named.insert(0, ("debate", self))
+        if routed:
+            named += [(role, each) for each in models for role in each.routed_roles]
+        return {role: each for name, each in named for role in GROUPS.get(name, (name,))}
+
+    @property
+    def seated(self) -> list[Model]:
+        models = [*self.cast().values(), *self.cast(routed=True).values()]
+        return list({id(model): model for model in models}.values())
+
+
+class SpendingSettings(Section):
+    """Caps for a whole run, over all its models. Each is checked before every call."""
+
+    calls: int = Field(10_000, ge=0, description="Requests, with re-asks and retries")
+    tokens: int = Field(20_000_000, ge=0, description="Read and written")
+    dollars: float = Field(10, ge=0)
+    concurrency: int = Field(4, ge=1, le=64, description="Requests under way at once")
+    errors: int = Field(
+        20, ge=1, description="Requests in a row that may end in an error before the run stops"
+    )

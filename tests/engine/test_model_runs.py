@@ -1,0 +1,222 @@
+import logging
+import random
+
+import pytest
+from builders import play, simulation
+from scripted import Say, serving, valid
+
+from swarmdesk import engine
+from swarmdesk.agents.models.errors import Halted
+from swarmdesk.core.errors import InputError
+from swarmdesk.core.odds import cents, percent
+from swarmdesk.engine.interviews import interview
+from swarmdesk.engine.tick import tick
+from swarmdesk.market.money import units
+
+SMALL = {"world.opening_markets": 2, "debate.rounds": 0, "llm.roles": "manager"}
+VOICES = {"llm.roles": "voices", "voices.agents": "3", "world.opening_markets": 2}
+
+
+def simulate(overrides, ticks=5):
+    return engine.simulate(agents=60, ticks=ticks, overrides=SMALL | overrides)
+
+
+def fickle(request):
+    """Never the same twice, and sometimes of no use: only a recording can repeat it."""
+    luck = random.random()
+    return (
+        valid(request, probability=luck) if luck > 0.2 else Say("No.", 400 if luck < 0.1 else 200)
+    )
+
+
+def test_a_model_run_replays_and_forks_offline_to_the_same_digest():
+    with serving(fickle) as server:
+        settings = server.settings | {"llm.roles": "debate,risk,voices", "voices.agents": "1,2"}
+        first = simulate(settings)
+    assert first.llm.calls == len(server.requests) > 20
+    replayed = simulate(settings | {"llm.replay": "last"})
+    forked = engine.fork_run(first.run_id, at=2)
+    for again in (replayed, forked):
+        assert (again.digest, again.failed_turns) == (first.digest, first.failed_turns)
+        assert (again.llm.calls, again.llm.dollars) == (0, 0)
+    with pytest.raises(Halted, match="recorded no reply"):
+        simulate(settings | {"llm.replay": first.run_id, "debate.rounds": 1})
+
+
+@pytest.mark.parametrize(("cap", "limit"), [("calls", 4), ("tokens", 2_600), ("dollars", 0.0026)])
+def test_a_cap_stops_the_run_before_it_is_passed_and_a_resume_pays_for_nothing_twice(cap, limit):
+    with serving() as server:
+        priced = server.settings | {"llm.input_price": 1, "llm.output_price": 1}
+        whole = simulate(priced)
+        server.requests.clear()
+        with pytest.raises(Halted, match=f"spending.{cap}"):
+            simulate(priced | {f"spending.{cap}": limit})
+        stopped = engine.get_run("last")
+        assert stopped.status == "interrupted"
+        assert 0 < getattr(stopped.llm, cap) <= limit
+        assert stopped.llm.calls == len(server.requests) < whole.llm.calls
+        resumed = engine.resume_run(overrides={f"spending.{cap}": 10**6})
+    assert (resumed.status, resumed.digest) == ("done", whole.digest)
+    assert resumed.llm.calls == len(server.requests) == whole.llm.calls
+    assert resumed.llm.dollars == pytest.approx(120e-6 * whole.llm.calls)
+
+
+def test_a_server_that_is_down_stops_the_run_and_another_can_finish_it():
+    with serving() as gone:
+        whole = simulate(gone.settings)
+    with pytest.raises(Halted, match="no connection"):
+        simulate(gone.settings | {"llm.retries": 0})
+    with serving() as server:
+        resumed = engine.resume_run(overrides={"llm.url": server.settings["llm.url"]})
+    assert (resumed.digest, resumed.failed_turns) == (whole.digest, 0)
+
+
+def test_the_estimate_comes_before_any_call_and_is_not_exceeded(caplog):
+    caplog.set_level(logging.INFO, "swarmdesk")
+    with serving() as server:
+        settings = server.settings | {"llm.roles": "debate", "debate.rounds": 1}
+        with pytest.raises(Halted):
+            simulate(settings | {"spending.calls": 0})
+        assert not server.requests
+        done = simulate(settings)
+    assert f"up to {5 * done.decisions} model calls" in caplog.text
+    assert 0 < done.llm.calls <= 5 * done.decisions
+
+
+def test_a_key_reaches_its_server_and_nothing_else(home, tmp_path, monkeypatch, caplog):
+    secret = "sk-test-0123456789"
+    monkeypatch.setenv("MY_KEY", secret)
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-meant-for-another-server")
+    caplog.set_level(logging.DEBUG)
+
+    def echo(request):
+        said = f"Your key is {request.headers['authorization']}."
+        return Say(said, 400) if len(server.requests) % 2 else valid(request, text=said)
+
+    with serving(echo) as server:
+        simulate(server.settings | {"llm.key_env": "MY_KEY"})
+        assert server.requests[0].headers["authorization"] == f"Bearer {secret}"
+        engine.export_run("last", tmp_path / "export")
+        engine.write_settings("last", tmp_path / "settings.toml")
+        assert "[key]" in engine.explain().model_dump_json()
+        simulate(server.settings)
+        assert "sk-" not in server.requests[-1].headers["authorization"]
+    assert secret not in caplog.text
+    for path in tmp_path.rglob("*"):
+        assert not path.is_file() or secret.encode() not in path.read_bytes(), path
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"llm.key_env": "sk-secret"}, "never the key itself"),
+        ({"llm.url": "http://me:secret@127.0.0.1/v1"}, "no password"),
+        ({"llm.others": [{"name": "b", "api_key": "secret"}]}, "environment variable"),
+        ({"llm.key_env": "NO_SUCH_VARIABLE"}, "set the variable NO_SUCH_VARIABLE"),
+        ({"llm.url": "127.0.0.1:8080"}, "must look like"),
+        ({"llm.roles": "bul"}, "'bull'"),
+        ({"llm.name": ""}, "needs its name"),
+        ({"voices.agents": "3"}, "go together"),
+        ({"voices.agents": "60", "llm.roles": "voices"}, "0 to 59"),
+        ({"debate.routing.protocol": "vote"}, "needs both"),
+        ({"debate.protocol": "votes"}, "Did you mean 'vote'"),
+        ({"debate.principles": "Be wise."}, "Only a model"),
+    ],
+)
+def test_a_wrong_setting_is_refused_before_the_run_without_echoing_a_key(settings, message):
+    with serving() as server, pytest.raises(InputError, match=message) as refusal:
+        simulate(server.settings | settings)
+    assert "secret" not in str(refusal.value)
+    assert (engine.list_runs(), server.requests) == ([], [])
+
+
+def test_a_failed_meeting_is_counted_explained_and_never_scored():
+    with serving(lambda request: "") as server:
+        summary = simulate(server.settings | {"llm.reasks": 0, "llm.ask_without_evidence": True})
+    assert summary.decisions == summary.trades == 0
+    assert summary.failed_turns == summary.failed_decisions == len(server.requests) > 0
+    explained = engine.explain("last", 2)
+    assert (explained.probability, explained.action) == (None, None)
+    assert explained.failure == "the reply was empty"
+
+
+@pytest.mark.further
+def test_markets_that_ended_by_the_cutoff_are_scored_apart_and_a_missing_one_is_flagged(caplog):
+    def backtest(overrides):
+        rarely = {"llm.roles": "manager", "debate.triggers.every_hours": 1e5}
+        return engine.backtest("sample", agents=5, overrides=rarely | overrides)
+
+    with serving() as server:
+        unknown = backtest(server.settings | {"llm.ask_without_evidence": True})
+    assert "may already know" in caplog.text
+    assert unknown.llm.before_cutoff is None
+    caplog.clear()
+    ends = sorted(
+        explained.outcome.resolved_at[:10]
+        for number in range(1, unknown.decisions + 1)
+        if (explained := engine.explain("last", number)).outcome
+    )
+    cutoff = ends[len(ends) // 2]
+    known = {"llm.cutoff": cutoff, "llm.replay": "last", "llm.ask_without_evidence": True}
+    use = backtest(server.settings | known).llm
+    assert "may already know" not in caplog.text
+    assert use.before_cutoff.scored == sum(end <= cutoff for end in ends)
+    assert use.after_cutoff.scored == unknown.scored - use.before_cutoff.scored > 0
+
+
+def test_a_voices_changed_belief_the_price_and_all_three_feeds_reach_its_prompt():
+    with serving() as server:
+        run = simulation(VOICES | server.settings | {"voices.agents": "0,1,2,3"})
+        beliefs = set()
+        for _ in range(6):
+            server.requests.clear()
+            record = tick(run)
+            view = next(each for each in record.agents if each.agent == 3)
+            data = next(r.data for r in server.requests if r.data["you"].startswith("user_3,"))
+            shown = next(each for each in data["markets"] if each["id"] == view.market_id)
+            quote = next(each for each in record.quotes if each.market_id == view.market_id)
+            assert f"at {percent(view.belief)}," in shown["your_belief"]
+            if not record.fills:  # the desk trades after the crowd has spoken
+                assert shown["price"] == cents(units(quote.price))
+            beliefs.add((view.market_id, shown["your_belief"], shown["price"]))
+    assert len({market for market, _, _ in beliefs}) == 1
+    assert len({belief for _, belief, _ in beliefs}) > 1 < len({price for _, _, price in beliefs})
+    assert all(data["feeds"][feed] for feed in ("twitter", "reddit", "polymarket"))
+
+
+def test_a_voice_posts_its_own_words_moves_the_crowd_and_spends_only_what_it_has():
+    def played(**reply):
+        with serving(lambda request: valid(request, **reply)) as server:
+            run = simulation(VOICES | server.settings | {"run.ticks": 4, "crowd.agents": 30})
+            run.desk.gateway.tape = str(reply)
+            return run, play(run)
+
+    quiet, calm = played(probability=0.01)
+    _, loud = played(probability=0.99, text="It is certain.")
+    texts = {post.text for record in loud for post in record.posts if post.author == "user_3"}
+    assert texts == {"It is certain. I put the chance at 99%."}
+    assert loud[-1].beliefs[0].mean > calm[-1].beliefs[0].mean
+    bold, _ = played(probability=0.99, trade="buy_yes", share_of_cash=1)
+    assert not quiet.crowd.minds[3]["shares"].any()
+    assert bold.crowd.minds[3]["shares"].sum() > 0
+    assert 0 <= bold.crowd.minds[3]["cash"] < quiet.crowd.minds[3]["cash"] / 2
+
+
+def test_an_interview_answers_from_the_record_or_a_replay_or_through_a_model():
+    sampled = engine.simulate(agents=60, ticks=8)
+    told = interview("last", "user_5", "Why?")
+    assert (told.model, told.answer) == (None, told.record)
+    assert percent(told.belief) in told.answer
+    assert all(percent(move.after) in told.answer for move in told.moves)
+    other = interview("last", 5, "Why?", market=told.other_markets[0])
+    assert interview("last", 5, f"Tell me: {other.market}").market_id == other.market_id
+
+    engine.simulate(agents=60, ticks=8, overrides={"crowd.sample": 0})
+    assert interview("last", 5, "Why?").record == told.record
+    with serving(lambda request: valid(request, text="The news did it.")) as server:
+        spoken = interview(sampled.run_id, 5, "Why?", overrides=server.settings)
+    assert (spoken.answer, spoken.model) == ("The news did it.", "scripted")
+    assert server.requests[0].data == {"interviewer_asks": "Why?", "your_record": told.record}
+    for agent in ("60", "nobody"):
+        with pytest.raises(InputError, match="agents 0 to 59"):
+            interview("last", agent, "Why?")
