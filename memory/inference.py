@@ -19,7 +19,7 @@ Rows = NDArray[np.intp]
 # From −3 to 3, and finest near zero, where the weights of evidence lie.
 GRID: Floats = 3 * np.sinh(np.arange(-20, 21) / 10) / np.sinh(2)
 # The chance, at each market, that a real pattern has changed. It is what lets old lessons fade.
-CHANGE = 0.002
+CHANGE = 0.001
 STRONGEST = 30.0  # log-odds; no one market is better evidence than this
 
 

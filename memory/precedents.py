@@ -8,6 +8,7 @@ of them by how well they foretold those outcomes, which takes one pass up the tr
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from math import log
 
 import numpy as np
 
@@ -21,8 +22,7 @@ from swarmdesk.memory.similarity import (
     DIVISIONS,
     FIRST_CELLS,
     TILT,
-    WHOLE,
-    Situation,
+    Place,
     cells_of,
     tilt,
 )
@@ -30,15 +30,17 @@ from swarmdesk.memory.topics import Topics
 
 PRICE, EDGE = "price", "edge"
 WIDTHS = {PRICE: 1.0, EDGE: 0.5}  # the likely size of a real correction
-SPLIT = 0.6  # the prior chance that a topic's two halves differ
-REAL = 0.4  # that a given cell is off, in a world where some are
+# The prior chance that a topic's two halves differ, by the gap between them, and at the root.
+GAPS, SPLITS, FIRST_SPLIT = (0.6, 1.0), (0.2, 0.85), 0.7
+REAL = 0.5  # that a given cell is off, in a world where some are
 # The prior of each of `DIVISIONS`, for all questions together and for a narrower topic.
 DIVISION_PRIORS = {
     "text": ((1, 0, 0, 0, 0), (1, 0, 0, 0, 0)),
     "numbers": ((0.2, 0.4, 0.2, 0.1, 0.1),) * 2,
-    "both": ((0.2, 0.4, 0.2, 0.1, 0.1), (0.8, 0.05, 0.05, 0.05, 0.05)),
+    "both": ((0.2, 0.4, 0.2, 0.1, 0.1), (0.9, 0.025, 0.025, 0.025, 0.025)),
 }
 CANDIDATES = 64  # the newest lessons of a topic, from which the nearest are cited
+SAME_CELL = 0.02  # what sharing a cell adds to a lesson's cosine
 DIVISION_OF = np.repeat(np.arange(len(DIVISIONS)), [len(cells) for cells in DIVISIONS])
 
 
@@ -46,6 +48,7 @@ DIVISION_OF = np.repeat(np.arange(len(DIVISIONS)), [len(cells) for cells in DIVI
 class _Case:
     lesson_id: str
     question: Vectors
+    opening: list[int]  # its cells when first seen
     cells: Rows  # those that the market passed through
     ratios: Floats  # a row for each of them
     records: Floats
@@ -78,62 +81,50 @@ class Precedents:
         visited = np.flatnonzero(records[:, 0])
         self.cases.append(
             _Case(
-                trial.lesson_id, question, visited, np.exp(ratios[visited] * trial.weight),
+                trial.lesson_id, question, cells_of(trial.places[0], plain[0].days_left), visited,
+                np.exp(ratios[visited] * trial.weight),
                 records[visited] / records[visited, :1],
             )
         )  # fmt: skip
 
-    def recall(self, situation: Situation, topics: Topics, settings: MemorySettings) -> Recalled:
+    def recall(self, place: Place, topics: Topics, settings: MemorySettings) -> Recalled:
         self._catch_up(topics, settings)
-        leaf = int(topics.leaves_of(situation.question))
-        path = topics.paths[leaf]
-        cells = np.array(cells_of(situation.log_odds, situation.days_left))
-        rows = path[:, None] * len(CELLS) + cells
-        shares = self.shares[rows]
-        if settings.similarity != "numbers":
-            belonging = np.repeat(
-                topics.belonging(situation.question, path)[:, None], len(cells), 1
-            )
-            belonging[0, WHOLE + 1 :] = max(belonging[0, WHOLE], self.breadth)
-            shares = shares * belonging
-        mass = self.trials.sizes[rows] * shares[..., None]
-        values = np.tile(GRID, (*rows.shape, 1))
-        values[:, TILT] *= self._tilt(situation.log_odds)
+        shares = self.shares[place.rows] * place.belonging
+        pushes = np.ones(len(DIVISIONS))
+        pushes[TILT] = self._tilt(place.situation.log_odds)
+        mass = self.trials.sizes[place.rows] * shares[..., None]
+        mass, values = mass.sum(axis=0), pushes[:, None] * GRID
         found = inference.estimate(mass, values)
 
-        cited = self._nearest(leaf, situation, cells)
-        moves: tuple[float, ...] = ()
-        if cited and self.cue == PRICE:
-            ratios = np.ones((len(cited), len(CELLS), len(GRID)))
-            for layer, case in zip(ratios, cited, strict=True):
-                layer[case.cells] = case.ratios
-            moves = inference.influences(mass, values, ratios[:, None, cells])
-        row = int(rows.flat[(shares * (self.records[rows, 0] > 0)).argmax()])
+        cited, shift = self.by_leaf[place.leaf][: -CITED - 1 : -1], 0.0
+        if self.cue == PRICE:
+            cited, shift = self._nearest(place, settings), found.mean
+        row = int(place.rows.flat[(shares * (self.records[place.rows, 0] > 0)).argmax()])
         markets, right, expected = self.records[row].tolist()
         return Recalled(
             self.role, self.cue, self._name(row, topics), markets, found,
-            tuple(case.lesson_id for case in cited), round(right), round(expected, 1),
-            found.mean if self.cue == PRICE else 0.0, moves,
+            tuple(case.lesson_id for case in cited), round(right), round(expected, 1), shift,
+            _moves(cited, place, mass, values) if self.cue == PRICE and cited else (),
         )  # fmt: skip
 
     def patterns(self, topics: Topics, settings: MemorySettings) -> Iterator[Pattern]:
         """The cells of the likeliest account. No two of them overlap in topic and numbers."""
         self._catch_up(topics, settings)
         leaves, nodes = len(topics.paths), [len(topics.centres) - 1]
-        shares = self.shares.reshape(-1, len(CELLS))
+        off = [self.shares.reshape(-1, len(CELLS))[path].sum(axis=0) for path in topics.paths]
         while nodes:
             node = nodes.pop()
-            if node >= leaves and self.splits[node] > 0.5:
+            if node >= leaves and self.best_apart[node]:
                 nodes += topics.children[node - leaves]
                 continue
             within = [leaf for leaf, path in enumerate(topics.paths) if node in path]
-            cases = [case for leaf in within for case in self.by_leaf[leaf][::-1]]
+            cases = [(leaf, case) for leaf in within for case in self.by_leaf[leaf][::-1]]
             for cell in np.flatnonzero(self.divisions[node].argmax() == DIVISION_OF).tolist():
                 row = node * len(CELLS) + cell
-                # Wider and narrower accounts that say the same of these markets add to its chance.
-                chance = np.mean([shares[topics.paths[leaf], cell].sum() for leaf in within])
-                ids = [case.lesson_id for case in cases if cell in case.cells][:CITED]
-                if ids:
+                if found := [(leaf, case) for leaf, case in cases if cell in case.cells]:
+                    # Any account in which these markets are off adds to the pattern's chance.
+                    chance = np.mean([off[leaf][case.opening].sum() for leaf, case in found])
+                    ids = [case.lesson_id for _, case in found[:CITED]]
                     yield Pattern.of(
                         self.role, self.cue, self._name(row, topics), self.trials.sizes[row],
                         float(chance), self.records[row], ids,
@@ -149,22 +140,26 @@ class Precedents:
             cell
         ]
 
-    def _nearest(self, leaf: int, situation: Situation, cells: Rows) -> list[_Case]:
-        cases = self.by_leaf[leaf][: -CANDIDATES - 1 : -1]
+    def _nearest(self, place: Place, settings: MemorySettings) -> list[_Case]:
+        cases = self.by_leaf[place.leaf][: -CANDIDATES - 1 : -1]
         if not cases:
             return []
+        if place.leaf not in self.candidates:
+            questions = np.array([case.question for case in cases])
+            self.candidates[place.leaf] = questions, np.array([case.opening for case in cases])
+        questions, cells = self.candidates[place.leaf]
         nearness = np.zeros(len(cases))
-        if self.settings and self.settings.similarity != "numbers":
-            nearness += np.array([case.question for case in cases]) @ situation.question
-        if self.settings and self.settings.similarity != "text":
-            nearness += 0.1 * self.visits[leaf][: -CANDIDATES - 1 : -1, cells].mean(axis=1)
-        return [cases[place] for place in np.argsort(-nearness, kind="stable")[:CITED].tolist()]
+        if settings.similarity != "numbers":
+            nearness += questions @ place.situation.question
+        if settings.similarity != "text":
+            nearness += SAME_CELL * (cells == place.cells).sum(axis=1)
+        return [cases[row] for row in np.argsort(-nearness, kind="stable")[:CITED].tolist()]
 
     def _clear(self, nodes: int) -> None:
         self.trials = Trials(WIDTHS[self.cue], nodes * len(CELLS))
         self.records = np.zeros((nodes * len(CELLS), 3))
         self.by_leaf: defaultdict[int, list[_Case]] = defaultdict(list)
-        self.visits: dict[int, Floats] = {}  # by leaf: the cells of its newest cases
+        self.candidates: dict[int, tuple[Vectors, Rows]] = {}  # by leaf: its newest, as arrays
         self.entered = 0
 
     def _catch_up(self, topics: Topics, settings: MemorySettings) -> None:
@@ -179,11 +174,7 @@ class Precedents:
                 self.trials.update(rows, case.ratios)
                 self.records[rows] += case.records
                 self.by_leaf[leaf].append(case)
-            for leaf in set(leaves):
-                newest = self.by_leaf[leaf][-CANDIDATES:]
-                self.visits[leaf] = np.zeros((len(newest), len(CELLS)))
-                for visits, case in zip(self.visits[leaf], newest, strict=True):
-                    visits[case.cells] = 1
+                self.candidates.pop(leaf, None)
             self.entered = len(self.cases)
         if new or settings is not self.settings:
             self.settings = settings
@@ -199,18 +190,30 @@ class Precedents:
         unsplit = np.logaddexp.reduce(divided, axis=1)
         self.divisions = np.exp(divided - unsplit[:, None])
 
-        total, self.splits = unsplit.copy(), np.zeros(len(evidence))
+        total, splits = unsplit.copy(), np.zeros(len(evidence))
+        best, self.best_apart = unsplit.copy(), np.zeros(len(evidence), np.bool_)
         branches = list(enumerate(topics.children, len(topics.paths)))
-        for node, (left, right) in branches:
-            apart = np.log(SPLIT) + total[left] + total[right]
-            total[node] = np.logaddexp(apart, np.log(1 - SPLIT) + unsplit[node])
-            self.splits[node] = np.exp(apart - total[node])
+        split_priors = [*np.interp(topics.gaps, GAPS, SPLITS)[:-1].tolist(), FIRST_SPLIT]
+        for (node, (left, right)), prior in zip(branches, split_priors, strict=False):
+            apart, together = (
+                log(prior) + total[left] + total[right],
+                log(1 - prior) + unsplit[node],
+            )
+            total[node] = np.logaddexp(apart, together)
+            best[node] = max(together, log(prior) + best[left] + best[right])
+            self.best_apart[node] = best[node] > together
+            splits[node] = np.exp(apart - total[node])
         reached = np.ones(len(evidence))
         if self.cue == PRICE:  # the market may simply be right; an edge is always in some doubt
             reached[-1] = inference.chance_of(total[-1], settings.openness)
         for node, (left, right) in reversed(branches):
-            reached[left] = reached[right] = reached[node] * self.splits[node]
-        groups = (reached * (1 - self.splits))[:, None] * self.divisions[:, DIVISION_OF]
+            reached[left] = reached[right] = reached[node] * splits[node]
+        groups = (reached * (1 - splits))[:, None] * self.divisions[:, DIVISION_OF]
         self.shares: Floats = (groups * inference.chance_of(evidence, REAL)).ravel()
-        # A pattern in the numbers carries to a new topic as far as the lessons span several.
-        self.breadth = float(np.clip(2 - 4 * topics.cohesion[-1], 0, 1))
+
+
+def _moves(cited: list[_Case], place: Place, mass: Floats, values: Floats) -> tuple[float, ...]:
+    ratios = np.ones((len(cited), len(CELLS), len(GRID)))
+    for layer, case in zip(ratios, cited, strict=True):
+        layer[case.cells] = case.ratios
+    return inference.influences(mass, values, ratios[:, place.cells])

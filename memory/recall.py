@@ -17,7 +17,7 @@ from swarmdesk.memory.precedents import EDGE as EDGE
 from swarmdesk.memory.precedents import PRICE as PRICE
 from swarmdesk.memory.precedents import Precedents
 from swarmdesk.memory.settings import MemorySettings
-from swarmdesk.memory.similarity import Situation
+from swarmdesk.memory.similarity import Place, Situation, locate
 from swarmdesk.memory.tallies import Tallies
 from swarmdesk.memory.topics import Topics, find_topics
 
@@ -35,12 +35,14 @@ class Recall:
     learned_at: Time = 0  # when the newest lesson that counts became known
     pending: list[tuple[Time, bool, str, str, Lesson]] = field(default_factory=list)
     taught: set[tuple[str, str, str]] = field(default_factory=set)
+    words: dict[str, tuple[str, str]] = field(default_factory=dict)  # by id: situation and lesson
     counted: set[tuple[str, str]] = field(default_factory=set)
     events: Events = field(default_factory=Events)
     novelty: dict[str, float] = field(default_factory=dict)  # by market, beside its event's others
     questions: dict[str, Vectors] = field(default_factory=dict)
     topics: Topics | None = None
     drawn_from: tuple[int, bool] = (0, False)  # how many markets, and whether by their text
+    place: Place | None = None  # the latest, since several roles ask about one situation
     precedents: dict[str, Precedents] = field(default_factory=dict)  # by role
     kinds: Tallies = field(default_factory=lambda: Tallies("this kind of evidence", WEIGHT_WIDTH))
     authors: Tallies = field(default_factory=lambda: Tallies("this author's calls", AUTHOR_WIDTH))
@@ -71,6 +73,7 @@ class Recall:
         for lesson in due:
             if (lesson.role, lesson.market_key) not in self.counted:
                 self.counted.add((lesson.role, lesson.market_key))
+                self.words[lesson.lesson_id] = (lesson.situation, lesson.lesson)
                 self.learned_at = max(self.learned_at, min(lesson.known_at, now))
                 self._count(lesson)
 
@@ -78,7 +81,10 @@ class Recall:
         """For the manager, how wrong the price has been; for sizing roles, how real the edge."""
         if role not in self.precedents or self.settings.mode == "off":
             return None
-        return self.precedents[role].recall(situation, self._topics(), self.settings)
+        topics = self._topics()
+        if self.place is None or self.place.situation is not situation:
+            self.place = locate(situation, topics, self.settings.similarity != "numbers")
+        return self.precedents[role].recall(self.place, topics, self.settings)
 
     def weight(self, role: Role, cue: str) -> Recalled | None:
         """How much more or less than usual a kind of evidence has deserved."""
@@ -104,6 +110,7 @@ class Recall:
         then, was_by_text = self.drawn_from
         if self.topics is None or markets >= then * REDRAW or by_text != was_by_text:
             self.topics, self.drawn_from = find_topics(self.questions, by_text), (markets, by_text)
+            self.place = None
         return self.topics
 
     def _count(self, lesson: Lesson) -> None:

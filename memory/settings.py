@@ -20,7 +20,7 @@ class MemorySettings(Section):
         "both", description="Markets are alike by their wording, by price and time left, or both"
     )
     openness: float = Field(
-        0.4,
+        0.5,
         gt=0,
         lt=1,
         description="The chance, before any lesson, that there is anything to learn",

@@ -1,12 +1,15 @@
-"""How a situation's numbers place it: by its price range and its time left."""
+"""Where a situation lies: by its topic, its price range and its time left."""
 
 from bisect import bisect_right
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from swarmdesk.core.embeddings import Vectors
 from swarmdesk.core.odds import clip, logit
+from swarmdesk.memory.inference import Floats, Rows
+from swarmdesk.memory.topics import Topics
 
 PRICE_RANGES = ("a long shot", "an underdog", "a toss-up", "a favourite", "a near certainty")
 PRICE_WORDS = ("under 10¢", "at 10–35¢", "at 35–65¢", "at 65–90¢", "over 90¢")
@@ -26,13 +29,34 @@ DIVISIONS = (
 )
 WHOLE, TILT = 0, 1
 CELLS = tuple(cell for division in DIVISIONS for cell in division)
-FIRST_CELLS = np.cumsum([0, *map(len, DIVISIONS[:-1])])
+FIRST_CELLS = tuple(accumulate(map(len, DIVISIONS[:-1]), initial=0))
 
 
 class Situation(NamedTuple):
     question: Vectors
     log_odds: float
     days_left: float | None
+
+
+class Place(NamedTuple):
+    situation: Situation
+    leaf: int
+    cells: Rows  # one in each division
+    rows: Rows  # of those cells, in each topic from the widest to the narrowest
+    belonging: Floats  # to each of them, from 0 to 1
+
+
+def locate(situation: Situation, topics: Topics, by_text: bool) -> Place:
+    leaf = int(topics.leaves_of(situation.question))
+    path = topics.paths[leaf]
+    cells = np.array(cells_of(situation.log_odds, situation.days_left))
+    belonging = np.ones((len(path), len(cells)))
+    if by_text:
+        belonging *= topics.belonging(situation.question, path)[:, None]
+        # A pattern in the numbers carries to a new topic as far as the lessons span several.
+        breadth = clip(2 - 4 * float(topics.cohesion[-1]), 0, 1)
+        belonging[0, WHOLE + 1 :] = max(belonging[0, WHOLE], breadth)
+    return Place(situation, leaf, cells, path[:, None] * len(CELLS) + cells, belonging)
 
 
 def price_range(log_odds: float) -> int:
@@ -44,9 +68,8 @@ def cells_of(log_odds: float, days_left: float | None) -> list[int]:
     """One in each division."""
     price = price_range(log_odds)
     time = len(TIME_BOUNDS) if days_left is None else bisect_right(TIME_BOUNDS, days_left)
-    return list(
-        (FIRST_CELLS + np.array([0, 0, price, time, price * len(TIME_WORDS) + time])).tolist()
-    )
+    within = (0, 0, price, time, price * len(TIME_WORDS) + time)
+    return [first + cell for first, cell in zip(FIRST_CELLS, within, strict=True)]
 
 
 def tilt(log_odds: float) -> float:

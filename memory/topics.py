@@ -8,7 +8,7 @@ import numpy as np
 from swarmdesk.core.embeddings import Vectors
 from swarmdesk.memory.inference import Floats, Rows
 
-MAX_LEAVES = 48
+MAX_LEAVES = 32
 LEAF_SIZE = 3  # questions, on average, at the least
 MAX_QUESTIONS = 1_000  # the tree is drawn from a sample, since clustering is quadratic
 # A question belongs to a topic by how near it is, as a share of how near the members are.
@@ -20,6 +20,7 @@ class Topics:
     """Nodes are numbered with the leaves first and each parent after its children."""
 
     children: list[tuple[int, int]]  # of each node that is not a leaf
+    gaps: list[float]  # between each such pair: 0 for the same subject, 1 or more for unrelated
     paths: list[Rows]  # from the root to each leaf
     centres: Vectors  # each node's mean question
     cohesion: Floats  # the mean cosine between a node's questions
@@ -42,7 +43,8 @@ def find_topics(questions: Mapping[str, Vectors], split: bool = True) -> Topics:
     vectors = np.array([questions[text] for text in texts])
     members = _groups(vectors, min(MAX_LEAVES, len(texts) // LEAF_SIZE) if split else 1)
     leaves = len(members)
-    children = _merges(np.array([_centre(vectors[rows]) for rows in members]))
+    merges = _merges(np.array([_centre(vectors[rows]) for rows in members]))
+    children = [(int(left), int(right)) for left, right in merges[:, :2]]
     for left, right in children:
         members.append(members[left] + members[right])
     routes = {len(members) - 1: [len(members) - 1]}
@@ -54,7 +56,14 @@ def find_topics(questions: Mapping[str, Vectors], split: bool = True) -> Topics:
         for rows, centre in zip(members, centres, strict=True)
     ]
     paths = [np.array(routes[leaf]) for leaf in range(leaves)]
-    return Topics(children, paths, centres, (centres * centres).sum(axis=1), examples)
+    return Topics(
+        children,
+        merges[:, 2].round(6).tolist(),
+        paths,
+        centres,
+        (centres * centres).sum(axis=1),
+        examples,
+    )
 
 
 def _centre(vectors: Vectors) -> Vectors:
@@ -71,14 +80,13 @@ def _groups(vectors: Vectors, count: int) -> list[list[int]]:
     return [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
 
 
-def _merges(centres: Vectors) -> list[tuple[int, int]]:
+def _merges(centres: Vectors) -> Floats:
     """By the angles between groups, once what all questions have in common is taken out."""
     from scipy.cluster.hierarchy import linkage
 
     if len(centres) < 2:
-        return []
-    rows = linkage(centres - centres.mean(axis=0), "average", "cosine")
-    return [(int(row[0]), int(row[1])) for row in rows]
+        return np.zeros((0, 4))
+    return np.asarray(linkage(centres - centres.mean(axis=0), "average", "cosine"))
 
 
 def _distances(vectors: Vectors) -> Floats:

@@ -11,8 +11,10 @@ from swarmdesk.memory.recall import AUTHOR, PRICE, Recalled
 from swarmdesk.memory.similarity import Situation
 
 
-def write_brief(view: View, situation: Situation, weights: Weights) -> Brief:
-    evidence = [item for analyst in ANALYSTS for item in analyst(view)]
+def write_brief(
+    view: View, situation: Situation, weights: Weights, extra: Sequence[Evidence] = ()
+) -> Brief:
+    evidence = [*(item for analyst in ANALYSTS for item in analyst(view)), *extra]
     recalled: dict[tuple[str, str], Recalled] = {}
     for number, item in enumerate(evidence):
         item.evidence_id = f"E{number + 1}"

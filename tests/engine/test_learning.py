@@ -1,29 +1,109 @@
+import re
 from dataclasses import replace
 
+import pytest
 from builders import T0, decisions, one_market, play, replaying
+from learning.trials import backtest
 
+from swarmdesk.agents.desk.briefing import moved_by
+from swarmdesk.core.odds import logit
 from swarmdesk.core.times import DAY
 from swarmdesk.engine.packs.generated import Recipe, generate_pack
 from swarmdesk.engine.tick import tick
-from swarmdesk.market.markets import Resolution
+from swarmdesk.feeds.posts import Post
+from swarmdesk.market.markets import Resolution, Signal
+from swarmdesk.market.money import ONE
+
+QUICK = Recipe(400, listings_per_day=10, days_open=2, posts_per_market=2)
+FEW = {"crowd.agents": 20}
 
 
 def test_the_desk_learns_to_trade_a_mispriced_topic():
-    pack = generate_pack(5, Recipe(300, 6, 3, mispricing={"weather": 1.5}, posts_per_market=0))
-    records = play(replaying(pack))
+    recipe = replace(QUICK, mispricing={"weather": 1.5}, posts_per_market=0, days_open=1)
+    records = play(replaying(generate_pack(5, recipe), FEW))
     bought = [each for each in decisions(records) if each.action.startswith("buy")]
     weather = [each for each in bought if "this week" in each.brief.question]
     assert {each.action for each in weather} == {"buy_yes"}
-    assert sum(each.stake for each in weather) > 0.5 * sum(each.stake for each in bought)
+    assert sum(each.stake for each in weather) > 0.8 * sum(each.stake for each in bought)
     assert records[-1].equity > 1.1 * records[0].equity
-    assert not any(record.fills for record in play(replaying(pack, {"memory.mode": "off"})))
+
+
+@pytest.mark.further
+@pytest.mark.parametrize(
+    ("flaw", "mode", "least", "most"),
+    [
+        ({"mispricing": {"space": -1.2, "weather": 1.2}}, "on", 0.7, 1.1),
+        ({"mispricing": {"space": -1.2, "weather": 1.2}}, "off", -0.15, 0.15),
+        ({"mispricing": {"space": -1.2, "weather": 1.2}}, "shuffled", -0.15, 0.15),
+        ({"tipsters": {"almanac": 0.85}}, "on", 0.7, 1.1),
+    ],
+)
+def test_the_share_of_an_oracles_skill(flaw, mode, least, most):
+    desk, oracle = backtest(1, replace(QUICK, markets=800, **flaw), FEW | {"memory.mode": mode})
+    assert least < desk.skill / oracle.skill < most
+
+
+@pytest.mark.further
+def test_fair_prices_and_noisy_posts_teach_next_to_nothing():
+    desk, _ = backtest(1, replace(QUICK, markets=800), FEW)
+    assert desk.skill > -0.01
+    assert desk.skill_interval[0] <= 0
+
+
+def test_a_proven_author_counts_in_full_and_the_brief_says_how_far():
+    recipe = replace(QUICK, markets=80, posts_per_market=6, tipsters={"almanac": 0.95})
+    made = decisions(play(replaying(generate_pack(0, recipe), FEW)))[-10:]
+    for decision in made:
+        brief, standing = decision.brief, decision.verdict.standing
+        (call,) = (item for item in brief.evidence if item.author == "almanac")
+        assert (call.kind, standing[call.evidence_id]) == ("record", 1)  # others use its words
+        (record,) = (each for each in brief.recalled if each.cue == "author:almanac")
+        assert abs(record.shift) > 1.5
+        assert moved_by(record, brief, standing) == pytest.approx(call.push)
+        assert (logit(decision.verdict.probability) - logit(brief.price)) * call.push > 1
+
+
+def test_mirroring_yes_and_no_mirrors_the_evidence():
+    def evidence(prices, text, odds):
+        posts = (Post(T0 + DAY, "reddit", "ann", text, market_id="m"),)
+        pack = one_market(prices, posts=posts, signals=(Signal("m", T0, "mine", odds),))
+        pack = replace(pack, markets=(replace(pack.markets[0], closes_at=T0 + 4 * DAY),))
+        found = decisions(play(replaying(pack)))[-1].brief.evidence
+        return {item.cue: item.push for item in found if item.origin == "recorded"}
+
+    plain = evidence([0.2, 0.3], "I put this at 70%.", 0.6)
+    mirrored = evidence([0.8, 0.7], "I put this at 30%.", 0.4)
+    assert len(plain) == 5
+    assert plain == pytest.approx({cue: -push for cue, push in mirrored.items()})
+
+
+def lessons_of(price, outcome, signal=None):
+    signals = () if signal is None else (Signal("m", T0, "mine", signal),)
+    ending = (Resolution("m", T0 + 2 * DAY, outcome * ONE),)
+    records = play(replaying(one_market([price] * 2, resolutions=ending, signals=signals)))
+    return {lesson.role: lesson for lesson in records[-1].lessons}
 
 
 def test_every_role_reflects_on_a_resolution():
-    pack = one_market([0.1, 0.1], resolutions=(Resolution("m", T0 + 2 * DAY, 0),))
-    lessons = play(replaying(pack))[-1].lessons
-    assert len({lesson.role for lesson in lessons}) == len(lessons) == 7
+    lessons = lessons_of(0.1, 0).values()
+    assert len(lessons) == 7
     assert all("at 10¢" in each.situation and "resolved NO" in each.lesson for each in lessons)
+
+
+def test_a_long_shot_that_loses_is_nobodys_mistake():
+    lessons = lessons_of(0.02, 0)
+    assert "was right to" in lessons["manager"].lesson
+    assert not any(re.search("(over|under)-|missed the", x.lesson) for x in lessons.values())
+    assert "missed the upset" in lessons_of(0.02, 1)["bull"].lesson
+
+
+def test_a_lesson_names_what_misled_and_what_it_cost():
+    lessons = lessons_of(0.5, 0, signal=0.8)
+    # 0.4 × logit(0.8) = 0.55 takes 50% to 63.5%, and 0.635² − 0.5² = 0.15.
+    assert "over-weighted the signal “mine” (+0.55 in log-odds)" in lessons["manager"].lesson
+    assert all("error by 0.15" in lessons[role].lesson for role in ("manager", "bull"))
+    assert {seen.decision_id for seen in lessons["manager"].numbers.observations} == {1, 2}
+    assert "right to heed the signal" in lessons_of(0.5, 1, signal=0.8)["manager"].lesson
 
 
 def test_an_early_resolution_is_pending_until_the_planned_close():
