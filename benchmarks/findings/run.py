@@ -30,7 +30,7 @@ from swarmdesk.engine.recipe import Recipe, pack_hash
 PAGE = Path(__file__).parents[2] / "docs" / "findings.md"
 MISPRICING = {"space": -1.2, "weather": 1.2}
 SIZES = {
-    "seeds": (20, "seeds of the simulated world"),
+    "seeds": (12, "seeds of the simulated world"),
     "pack_seeds": (1, "seeds on each pack"),
     "agents": (300, "the size of the crowd"),
     "ticks": (120, "the length of a simulated run"),
