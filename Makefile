@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := core market feeds memory agents engine report cli
 
-.PHONY: demo test lint install
+.PHONY: demo test lint docs install
 
 demo: install
 	$(BIN)/swarmdesk simulate default
@@ -11,6 +11,7 @@ demo: install
 	@echo "Try next, after 'source $(BIN)/activate':"
 	@echo "  swarmdesk explain last                      why the desk made its largest trade"
 	@echo "  swarmdesk lessons search 'election upset'   what it learned"
+	@echo "  swarmdesk report last --out report.html     the whole run, in a browser"
 	@echo "  swarmdesk backtest sample                   the same desk on a recorded pack"
 
 test: install
@@ -23,6 +24,9 @@ lint: install
 	@# mypy cannot follow the folder mapping in pyproject.toml, so it gets a link.
 	@mkdir -p .venv/lint && ln -sfn "$(CURDIR)" .venv/lint/swarmdesk
 	MYPYPATH=.venv/lint $(BIN)/mypy $(addprefix -p swarmdesk.,$(FOLDERS))
+
+docs: install
+	$(BIN)/python docs/reference.py
 
 install: .venv/installed
 

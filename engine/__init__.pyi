@@ -15,6 +15,8 @@ from .experiments.store import list_experiments as list_experiments
 from .explanation import Explanation as Explanation
 from .explanation import explain as explain
 from .export import export_run as export_run
+from .interviews import Interview as Interview
+from .interviews import interview as interview
 from .journals import LessonSummary as LessonSummary
 from .journals import PatternView as PatternView
 from .journals import export_lessons as export_lessons
@@ -55,3 +57,6 @@ from .schedules.service import serve as serve
 from .schedules.slots import Slot as Slot
 from .schedules.slots import schedule_history as schedule_history
 from .summary import Summary as Summary
+from .tuning.tune import Tuning as Tuning
+from .tuning.tune import replay_tuning as replay_tuning
+from .tuning.tune import tune as tune
