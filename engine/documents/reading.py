@@ -72,11 +72,11 @@ def _paragraphs_of(path: Path) -> list[Placed]:
         raise InputError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for a document.")
     suffix = path.suffix.lower()
     if suffix == ".pdf" and data:
-        return list(_unwrapped(_pdf_lines(path, data)))
+        return list(_unwrapped(_pdf_lines(path, data), titled=True))
     if suffix in (".doc", ".docx", ".odt", ".rtf", ".htm", ".html"):
         raise InputError(f"{path} is not text, Markdown or PDF. Save it as one of those.")
     try:
-        text = data.decode("utf-8-sig")
+        text = data.decode("utf-8-sig").replace("\N{NO-BREAK SPACE}", " ")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8, or as a PDF.") from None
     _check_size(path, len(text) // 2)  # before parsing; markup may be half of it
@@ -149,14 +149,18 @@ def _pdf_pages(path: Path, data: bytes) -> list[str]:
     return pages
 
 
-def _unwrapped(lines: Sequence[Placed]) -> Iterator[Placed]:
-    """A paragraph ends at a blank line, before a bullet, or with a headline or short line."""
-    width = max((len(line) for _, line in lines), default=0)
+def _unwrapped(lines: Sequence[Placed], titled: bool = False) -> Iterator[Placed]:
+    """A paragraph ends at a blank line, before a bullet, or on a line that stops short.
+
+    A PDF is `titled`: it has no blank line to set its first apart.
+    """
+    lengths = sorted(len(line) for _, line in lines if line.strip()) or [0]
+    width = lengths[len(lengths) * 4 // 5]  # not the longest, which may be a link
     start, text, last = "", "", ""
     for place, raw in lines:
         line = raw.strip()
         room = len(last) + len(line.partition(" ")[0]) < 0.8 * width or width > UNWRAPPED
-        headline = start == lines[0][0] and text == lines[0][1].strip() and text[-1:].isalnum()
+        headline = titled and text == lines[0][1].strip() and text[-1].isalnum()
         if not line or _BULLET.match(line) or ((room or headline) and not line[0].islower()):
             if text:
                 yield start, text

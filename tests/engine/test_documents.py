@@ -1,4 +1,5 @@
 import re
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -71,6 +72,13 @@ def test_text_markdown_and_pdf_give_the_same_sentences(tmp_path):
     assert texts(tmp_path / "a.txt") == texts(ARTICLE) == texts(pdf)
     places = [sentence.place for sentence in read_documents([pdf])]
     assert (places[0], places[-1]) == ("page 1", "page 2")
+
+
+def test_one_long_line_does_not_break_wrapped_text(tmp_path):
+    paragraphs = ARTICLE.read_text().split("\n\n")[2:5]
+    wrapped = [textwrap.fill(paragraph, 60) for paragraph in paragraphs]
+    (tmp_path / "a.txt").write_text("\n\n".join([*wrapped, "https://example.com/" + "a" * 300]))
+    assert texts(tmp_path / "a.txt")[:-1] == texts(ARTICLE)[2:11]
 
 
 def test_markdown_loses_its_markup_and_code(tmp_path):
