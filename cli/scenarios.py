@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from swarmdesk.cli.options import AsJson
+from swarmdesk.cli.options import AsJson, Configs, Sets, overrides
 from swarmdesk.cli.output import heading, progress_bar, say, show, table
 
 if TYPE_CHECKING:
@@ -28,14 +28,26 @@ def new(
     ] = None,
     price: Annotated[float, typer.Option(help="Where the market opens.")] = 0.5,
     force: Annotated[bool, typer.Option("--force", help="Overwrite the file.")] = False,
+    configs: Configs = None,
+    sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
-    """Draw a what-if from articles or notes, as a file to edit and simulate."""
+    """Draw a what-if from articles or notes, as a file to edit and simulate.
+
+    A small model on this machine reads them, unless the setting llm.name names a language model.
+    """
     from swarmdesk.engine.documents.drafting import new_scenario
 
     with progress_bar() as progress:
         made = new_scenario(
-            documents, question, out=out, price=price, force=force, progress=progress
+            documents,
+            question,
+            out=out,
+            price=price,
+            force=force,
+            configs=configs or (),
+            overrides=overrides(sets),
+            progress=progress,
         )
     show(made, as_json, _print_new)
 

@@ -1,16 +1,18 @@
 """`scenario new`: documents and a question in, a scenario file out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.engine.catalogue import Scenario, get_scenario
-from swarmdesk.engine.documents import names, offline
+from swarmdesk.engine.configuration import combine, override_layer, user_layers
+from swarmdesk.engine.documents import asking, names, offline
 from swarmdesk.engine.documents.findings import completed
 from swarmdesk.engine.documents.reading import read_documents
 from swarmdesk.engine.documents.writing import scenario_text
 from swarmdesk.engine.questions import check_question
+from swarmdesk.engine.settings import Settings
 from swarmdesk.engine.worlds.settings import WorldSettings
 
 SEEDS = 8
@@ -23,19 +25,29 @@ def new_scenario(
     out: str | Path | None = None,
     price: float = 0.5,
     force: bool = False,
+    configs: Sequence[str | Path] = (),
+    overrides: Mapping[str, object] | None = None,
     progress: Callable[[str, int, int], None] | None = None,
 ) -> Scenario:
-    """Write a what-if to `out`: by default, the first document's name with `.toml`."""
+    """Write a what-if to `out`: by default, the first document's name with `.toml`.
+
+    The settings name the language model that reads the documents, if any. None is written out.
+    """
     paths, question = [Path(each) for each in documents], check_question(question)
     if not paths:
         raise InputError("A scenario needs at least one document.")
     if not 0.01 <= price <= 0.99:
         raise InputError(f"--price lies between 0.01 and 0.99, not {price}.")
+    settings = _model_settings(configs, overrides)
     sentences = read_documents(paths)
     target = Path(f"{paths[0].stem}.toml" if out is None else out)
     _check_target(target, paths, force)
     report = partial(progress or (lambda *_: None), "Reading")
-    found, method = offline.extract(sentences, question, price, report), names.model_name()
+    if settings.llm.name:
+        found = asking.extract(sentences, question, settings, report)
+    else:
+        found = offline.extract(sentences, question, price, report)
+    method = settings.llm.name or names.model_name()
     found, passages = completed(found, sentences)
     if not found.claims and all(entity.stance is None for entity in found.entities):
         raise InputError(
@@ -51,6 +63,19 @@ def new_scenario(
     except OSError as error:
         raise InputError(f"Cannot write {target}: {error.strerror}.") from error
     return get_scenario(target)
+
+
+def _model_settings(
+    configs: Sequence[str | Path], overrides: Mapping[str, object] | None
+) -> Settings:
+    settings = combine(user_layers(configs, overrides, None, None))
+    for key in override_layer(overrides or {}).values:
+        if not key.startswith(("llm.", "spending.")):
+            raise InputError(
+                f"Here --set takes only llm.* and spending.*. Set {key} in the file, or when you "
+                "simulate it."
+            )
+    return settings
 
 
 def _check_target(target: Path, documents: Sequence[Path], force: bool) -> None:
