@@ -20,6 +20,9 @@ FIGURES = {
     "Standard deviation": ".3f", "Excess kurtosis": ".1f", "Lag-1 autocorrelation": ".2f",
     "The same, of absolute size": ".2f",
 }  # fmt: skip
+REAL = """
+The real moves are from quote to quote in the pack `{}`, resampled by market. They are
+shown twice, since some quotes are weeks apart."""
 STAGES = np.linspace(0, 1, 11)  # of a market's life
 
 
@@ -33,16 +36,17 @@ def figures(series: Sequence[Array]) -> Array:
     )
 
 
-def daily_series(pack: Path) -> list[list[Array]]:
-    """By market, its prices, cut wherever two quotes are not a day apart."""
+def real_series(pack: Path) -> tuple[list[list[Array]], list[list[Array]]]:
+    """By market, its prices: whole, and cut wherever two quotes are not a day apart."""
     quotes = defaultdict(list)
     for quote in read_pack(pack).quotes:
         quotes[quote.market_id].append((quote.known_at, units(quote.price)))
-    markets = []
+    whole, daily = [], []
     for times, prices in (np.array(each).T for each in quotes.values()):
         cuts = [0, *np.flatnonzero(np.round(np.diff(times) / DAY) != 1) + 1, len(times)]
-        markets.append([prices[a:b] for a, b in pairwise(cuts) if b - a > 1])
-    return [series for series in markets if series]
+        whole.append([prices] if len(prices) > 1 else [])
+        daily.append([prices[a:b] for a, b in pairwise(cuts) if b - a > 1])
+    return [each for each in whole if each], [each for each in daily if each]
 
 
 def measure(seeds: int) -> list[list[Course]]:
@@ -52,7 +56,7 @@ def measure(seeds: int) -> list[list[Course]]:
 def describe(runs: list[list[Course]], docs: Path, pack: Path | None) -> Section:
     groups = {"`default`": [[np.array(course.price) for course in run] for run in runs]}
     if pack:
-        groups[pack.name] = daily_series(pack)
+        groups["Real, any gap"], groups["Real, a day apart"] = real_series(pack)
     found = {name: _resampled(group) for name, group in groups.items()}
     _, tails, trend, clusters = (each.mean for each in found["`default`"])
     on_news, quiet = np.array([_sizes(run) for run in runs]).T
@@ -73,7 +77,7 @@ def describe(runs: list[list[Course]], docs: Path, pack: Path | None) -> Section
         [name, *(each[row].shown(form) for each in found.values())]
         for row, (name, form) in enumerate(FIGURES.items())
     ]
-    real = " The real pack's are from day to day, resampled by market." if pack else ""
+    real = REAL.format(pack.resolve().name) if pack else ""
     text = f"""\
 Moves are from tick to tick in whole runs of `default`, desk included, pooled over {len(runs)}
 seeds. Intervals resample the seeds.{real}

@@ -9,7 +9,7 @@ from validation.lab import start, ticks
 from swarmdesk import engine
 from swarmdesk.agents.crowd.activity import take_round
 from swarmdesk.agents.crowd.layout import ACTIONS
-from swarmdesk.core.compiled import BLOCK
+from swarmdesk.core.compiled import BLOCK, _workers
 from swarmdesk.engine.tick import tick
 from swarmdesk.feeds.layout import AGREEMENT, NEWS, NOBODY, PLATFORMS, QUOTE, REDDIT, TWITTER
 from swarmdesk.feeds.ranking import rank_posts
@@ -194,6 +194,7 @@ def test_voiced_agents_read_but_neither_write_nor_trade():
 def test_the_digest_is_the_same_on_any_number_of_threads(monkeypatch, venue):
     def digest(threads):
         monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
+        _workers.cache_clear()
         settings = {"crowd.agents": 8 * BLOCK + 1, "run.ticks": 5, "venue.kind": venue}
         run = simulation(settings | {"crowd.activity": 0.3})
         assert any(record.resolutions for record in play(run))
