@@ -19,13 +19,14 @@ from swarmdesk.core.errors import InputError
 from swarmdesk.engine.experiments.results import Experiment
 from swarmdesk.engine.experiments.store import get_experiment, list_experiments
 from swarmdesk.engine.explanation import explain_many
-from swarmdesk.report.pages import RunPages, comparison, experiment_page, lesson_page
+from swarmdesk.report.pages import Charted, RunPages, comparison, experiment_page, lesson_page
 from swarmdesk.report.site import Site, asset, path
 from swarmdesk.report.views.record import Record, open_record
 from swarmdesk.report.wording import counted, source_name
 
-DECISIONS = 1_500  # those that traded go in however many there are, and the rest up to this
-CHARTED = 60  # markets
+DECISIONS = 1_200  # those that traded go in however many there are, and the rest up to this
+CHARTED = 48  # markets: drawing is the slowest part of writing
+MAPPED = 12  # of those, the ones whose spread of beliefs is drawn too
 POSTS = 150  # of each feed
 BUNDLE = 100  # pages that are compressed together
 
@@ -91,7 +92,8 @@ def _add_run(pages: Pages, site: Site, record: Record, sharing: int) -> tuple[st
         pages[f"{base}/trades"] = run.trade_list
         pages[f"{base}/feeds"] = partial(run.feeds, POSTS)
         for place, (market_id, line) in enumerate(run.markets.items()):
-            pages[base + path("markets", market_id)] = partial(run.market, line, place < charted)
+            charts: Charted = "all" if place < MAPPED else "timeline" if place < charted else ""
+            pages[base + path("markets", market_id)] = partial(run.market, line, charts)
     for lesson in record.lessons:
         pages[path("lessons", lesson.lesson_id)] = partial(lesson_page, site, lesson, run)
     for decision in explain_many(record.run, chosen):

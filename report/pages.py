@@ -3,13 +3,15 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
-from typing import get_args
+from typing import Literal, get_args
 
 from markupsafe import Markup
 
+from swarmdesk.core.times import DAY
 from swarmdesk.engine.comparison import compare_runs
 from swarmdesk.engine.experiments.results import Experiment, figure
 from swarmdesk.engine.explanation import Explanation
+from swarmdesk.engine.journals import summarise_lessons
 from swarmdesk.engine.lessons import LessonView
 from swarmdesk.engine.store import reader
 from swarmdesk.engine.what_if.settings import Claim
@@ -32,10 +34,12 @@ from swarmdesk.report.views.runs import (
     run_line,
     trade_lines,
 )
-from swarmdesk.report.wording import metric
+from swarmdesk.report.wording import date, metric, moment
 
 FEATURED = 3  # markets on the first page
 LESSONS_FEATURED = 6
+RECALLED = 3
+PATTERNS = 3
 CLAIMS = 4
 LISTED = 3_000  # rows of a list; a market's own page has the rest
 CHARTS = {
@@ -44,6 +48,8 @@ CHARTS = {
     "influence": influence_charts,
     "what_if": what_if,
 }
+
+Charted = Literal["all", "timeline", ""]
 
 
 @dataclass
@@ -88,19 +94,20 @@ class RunPages:
             influence=swayed,
             rumoured=rumoured,
             lessons=self._featured_lessons(),
+            patterns=summarise_lessons(run=record.run.run_id, limit=PATTERNS).patterns,
             left_out=left_out,
         )
 
     def market_list(self) -> Markup:
         return self._render("run/markets")
 
-    def market(self, line: MarketLine, drawn: bool = True) -> Markup:
+    def market(self, line: MarketLine, charted: Charted = "all") -> Markup:
         return self._render(
             "run/market",
             line=timeline(self.record, line),
             description=self.record.markets[line.market_id].description,
             lessons=self.record.lessons_by_market.get(line.market_id, ()),
-            drawn=drawn,
+            charted=charted,
         )
 
     def trade_list(self) -> Markup:
@@ -116,13 +123,13 @@ class RunPages:
 
     def decision(self, decision: Explanation) -> Markup:
         strongest = sorted(decision.recalled, key=lambda each: -abs(each.correction))
-        nearest = {each.role: each.lessons[0] for each in reversed(strongest) if each.lessons}
+        nearest = {each.lessons[0].lesson_id: each.lessons[0] for each in strongest if each.lessons}
         return self._render(
             "run/decision",
             decision=decision,
             grade=self.graded.grades.get(decision.decision_id) if self.graded else None,
             recalled=strongest,
-            nearest=[*reversed(nearest.values())],
+            nearest=[*nearest.values()][:RECALLED],
             learned=self.record.lessons_by_market.get(decision.market_id, ()),
         )
 
@@ -130,6 +137,11 @@ class RunPages:
         """Of a what-if: the strongest of each side."""
         claims = sorted(self.record.settings.world.claims, key=lambda claim: claim.stance)
         return claims if len(claims) <= CLAIMS else claims[-CLAIMS // 2 :] + claims[: CLAIMS // 2]
+
+    def when(self, time: str) -> str:
+        """A daily run would repeat the same hour on every row."""
+        daily = self.record.settings.run.tick_seconds % DAY == 0
+        return date(time) if daily else moment(time)
 
     def trades_in(self, market_id: str) -> list[TradeLine]:
         return self._trades_by_market.get(market_id, [])
@@ -182,6 +194,9 @@ def comparison(site: Site, first: Record, second: Record) -> Markup:
     return site.render(
         "comparison",
         comparison=compared,
+        names=("parent", "fork")
+        if second.run.parent == first.run.run_id
+        else ("first run", "second run"),
         verdicts=[verdict(compared.first), verdict(compared.second)],
         reading=reading(paired.interval or (0, 0), paired.events) if paired else None,
         chart=results.profits(*curves) if all(curve for curve, _ in curves) else None,

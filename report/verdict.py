@@ -102,10 +102,10 @@ def _profit(summary: Summary) -> Answer:
     if not desk.return_interval:
         return Answer(question, "It made no trade", "It held its cash from start to finish.")
     found, answer = reading(desk.return_interval, desk.events), "Yes" if desk.pnl > 0 else "No"
-    ending = {"luck": "within luck", "few": "on too few events to tell"}
+    ending = {"luck": "but it could be luck", "few": "on too few events to tell"}
     return Answer(
         question,
-        f"{answer}, {ending.get(found, 'beyond luck')}",
+        f"{answer}, {ending.get(found, 'and it is more than luck')}",
         f"A return of {signed_percent(desk.total_return)}, with a 95% interval of "
         f"{between(desk.return_interval)}, over {counted(desk.trades, 'trade')}.",
         figure,

@@ -32,7 +32,7 @@ GROUPS = {
     "outside": "Other outsiders",
 }
 CUES = {"price": "the price", "edge": "the size of the edge"}
-EVIDENCE_ID = re.compile(r"\b(E\d+)\b")
+CITATION = re.compile(r"\((E\d+)\)|\b(E\d+)\b")
 
 
 def money(amount: float, digits: int = 2) -> str:
@@ -70,9 +70,8 @@ def date(time: str) -> str:
 
 
 def moment(time: str, seconds: bool = False) -> str:
-    """Midnight is left unsaid: a daily run would repeat it on every row."""
     clock = time[11:19].removesuffix(":00") if seconds else time[11:16]
-    return date(time) if clock == "00:00" else f"{date(time)}, {clock}"
+    return f"{date(time)}, {clock}"
 
 
 def source_name(source: str) -> str:
@@ -124,3 +123,8 @@ def stand(turn: Turn) -> str:
     elif turn.choice:
         words = f"upholds {seat(turn.choice)}"
     return " · ".join(filter(None, (turn.model, words)))
+
+
+def citations(text: str) -> list[str]:
+    """Words and ids of evidence, in turn. An id loses its brackets."""
+    return [piece for piece in CITATION.split(text) if piece is not None]

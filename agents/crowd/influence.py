@@ -60,19 +60,20 @@ def observe_panel(crowd: Crowd, agents: Array, feeds: Array, stage: Stage) -> by
     """Copies of the panel read their feeds. Call it before the agents themselves do."""
     agents, feeds = agents[agents < PANEL], feeds[agents < PANEL]
     moves, before = np.zeros(feeds.shape), np.zeros(SLOTS, np.float32)
-    _read(agents, feeds, stage.minds[agents], stage, np.empty(1, FELT), before, moves)
-    rows, places = np.nonzero(feeds != NOBODY)
-    read = stage.posts[stage.cards["post"][feeds[rows, places]]]
+    _read(agents, feeds, stage.minds.take(agents), stage, np.empty(1, FELT), before, moves)
+    shown = feeds != NOBODY
+    read = stage.cards.take(feeds[shown])  # `take` copies records whole; indexing goes by field
     named = crowd.platforms.outsiders | crowd.platforms.aliases
     names = {account: name for name, account in named.items()}
-    moved, audiences = moves[rows, places], stage.minds["type"][agents[rows]]
+    moved, audiences = moves[shown], stage.minds["type"][agents].repeat(shown.sum(axis=1))
     sources = _sources(crowd, read)
-    outside = np.isin(sources, [SOURCES.index("news"), SOURCES.index("outside")])
+    scripted = stage.posts["reason"][read["post"]] == NOBODY  # even if an agent's name is on it
+    outside = scripted & (sources != SOURCES.index("prices"))
     influence = Influence(
         _sways(read["author"], sources, audiences, np.abs(moved), names),
-        _reaches(crowd, stage.cards["post"][feeds[rows, places]][outside], moved[outside], names),
+        _reaches(crowd, read["post"][outside], moved[outside], names),
     )
-    return zlib.compress(_INFLUENCE.dump_json(influence))
+    return zlib.compress(_INFLUENCE.dump_json(influence), level=1)
 
 
 @lean_kernel
@@ -113,17 +114,19 @@ def _sways(
     authors: Array, sources: Array, audiences: Array, moved: Array, names: dict[int, str]
 ) -> list[Sway]:
     accounts, which = np.unique(authors, return_inverse=True)
-    strongest = accounts[np.argsort(-np.bincount(which, moved), kind="stable")[:AUTHORS]]
-    named = np.where(np.isin(authors, strongest), authors, NOBODY).astype(np.int64)
-    codes = (named * len(SOURCES) + sources) * len(TYPE_NAMES) + audiences
-    groups, which = np.unique(codes, return_inverse=True)
+    strongest = np.sort(np.argsort(-np.bincount(which, moved), kind="stable")[:AUTHORS])
+    bylines = ["", *(_name(each, names) for each in accounts[strongest].tolist())]
+    byline = np.zeros(len(accounts), np.int64)
+    byline[strongest] = range(1, len(bylines))
+    codes = (byline[which] * len(SOURCES) + sources) * len(TYPE_NAMES) + audiences
+    totals = np.bincount(codes, moved)
     sways = []
-    for code, total in zip(groups.tolist(), np.bincount(which, moved).tolist(), strict=True):
+    for code, total in zip(
+        np.flatnonzero(totals).tolist(), totals[totals > 0].tolist(), strict=True
+    ):
         code, audience = divmod(code, len(TYPE_NAMES))
-        account, source = divmod(code, len(SOURCES))
-        author = "" if account == NOBODY else names.get(account, f"{AGENT_PREFIX}{account}")
-        if total:
-            sways.append(Sway(author, SOURCES[source], TYPE_NAMES[audience], round(total, 4)))
+        author, source = divmod(code, len(SOURCES))
+        sways.append(Sway(bylines[author], SOURCES[source], TYPE_NAMES[audience], round(total, 4)))
     return sways
 
 
@@ -136,10 +139,14 @@ def _reaches(crowd: Crowd, read: Array, moved: Array, names: dict[int, str]) -> 
         post = platforms.posts[posts[place]]
         reaches.append(
             Reach(
-                platforms.markets[post["topic"]].market_id, names[int(post["author"])],
+                platforms.markets[post["topic"]].market_id, _name(int(post["author"]), names),
                 int(post["time"]), int(post["argument"]), round(float(post["stance"]), 3),
                 int(readers[place]), round(float(totals[place]), 4), int(post["up"]),
                 int(post["down"]), int(post["reposts"]),
             )
         )  # fmt: skip
     return reaches
+
+
+def _name(account: int, names: dict[int, str]) -> str:
+    return names.get(account, f"{AGENT_PREFIX}{account}")

@@ -47,8 +47,8 @@ def interval(figure: Figure, value: float, bounds: Interval, tone: str) -> None:
 
 @chart(360, "The desk's equity over time, and under it the fall from its peak")
 def equity(figure: Figure, points: Sequence[EquityPoint], bankroll: float) -> None:
-    upper = figure.add_axes((0.08, 0.36, 0.9, 0.58))
-    lower = figure.add_axes((0.08, 0.1, 0.9, 0.16), sharex=upper)
+    upper = figure.add_axes((0.11, 0.36, 0.87, 0.58))
+    lower = figure.add_axes((0.11, 0.1, 0.87, 0.16), sharex=upper)
     times, values = days([point.time for point in points]), [point.equity for point in points]
     upper.axhline(bankroll, color=FAINT, lw=1, ls=(0, (2, 3)))
     upper.fill_between(times, values, bankroll, color=DESK, alpha=0.09, lw=0)
@@ -69,7 +69,7 @@ def equity(figure: Figure, points: Sequence[EquityPoint], bankroll: float) -> No
 
 @chart(280, "The profit of both runs over time")
 def profits(figure: Figure, *curves: tuple[Sequence[EquityPoint], float]) -> None:
-    axes = figure.add_axes((0.08, 0.13, 0.9, 0.79))
+    axes = figure.add_axes((0.11, 0.13, 0.87, 0.79))
     for (points, bankroll), colour in zip(curves, (CROWD, DESK), strict=True):
         gains = [point.equity - bankroll for point in points]
         axes.plot(days([point.time for point in points]), gains, color=colour, lw=2)
@@ -105,16 +105,16 @@ def skills(figure: Figure, values: Sequence[float]) -> None:
     value_axis(axes, signed_percent)
 
 
-@chart(420, "The steps of a decision, and how many decisions passed each")
+@chart(380, "The steps of a decision, and how many decisions passed each")
 def diagnosis(figure: Figure, steps: Sequence[StepCount]) -> None:
     axes = figure.add_axes((0, 0, 1, 1))
     rows, left = range(len(steps)), np.zeros(len(steps))
     counts = np.array([(each.passed, each.failed, each.locked, each.skipped) for each in steps])
     shares = counts / counts.sum(axis=1, keepdims=True)
     for widths, colour in zip(shares.T[:3], (DESK, LOSS, LINE), strict=True):
-        axes.barh(rows, widths, 0.24, left, color=colour)
+        axes.barh(rows, widths, 0.15, left, color=colour)
         left = left + widths
-    nodes = [row - 0.36 for row in rows]
+    nodes = [row - 0.34 for row in rows]
     axes.plot([-0.045] * len(steps), nodes, "o-", color=FAINT, lw=1, ms=10, mfc=PAPER, mew=1.5)
     for height, step in zip(nodes, steps, strict=True):
         axes.text(0, height, step.label, color=INK, va="center")

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from swarmdesk.core.odds import percent
 from swarmdesk.engine.what_if.outlook import Outlook
 from swarmdesk.engine.what_if.settings import Entity, Relation
-from swarmdesk.report.charts.canvas import CROWD, FAINT, GAIN, INK, LOSS, PAPER, chart, days
+from swarmdesk.report.charts.canvas import CROWD, FAINT, GAIN, INK, LINE, LOSS, PAPER, chart, days
 from swarmdesk.report.charts.markets import fit_probabilities
 from swarmdesk.report.wording import shortened
 
@@ -33,16 +33,19 @@ def ranges(figure: Figure, outlook: Outlook) -> None:
 @chart(440, "The stakeholders, from those who lean to NO to those who lean to YES, and their ties")
 def stakeholders(figure: Figure, entities: Sequence[Entity], relations: Sequence[Relation]) -> None:
     """A row each, so that no two names can overlap. Ties are arcs between the rows."""
-    axes = figure.add_axes((0.42, 0.09, 0.56, 0.89))
     voiced = [entity for entity in entities if entity.stance is not None]
     drawn = sorted(voiced, key=lambda entity: -entity.prominence)[:DRAWN]
     drawn.sort(key=lambda entity: -(entity.stance or 0))
+    height = 70 + 32 * len(drawn)
+    figure.set_figheight(height / figure.dpi)
+    axes = figure.add_axes((0.4, 36 / height, 0.58, 1 - 40 / height))
+    axes.hlines(range(len(drawn)), -1.15, 1.15, LINE, lw=0.8, zorder=0)
     places = {entity.name: (entity.stance or 0, row) for row, entity in enumerate(drawn)}
     axes.axvline(0, color=FAINT, lw=1, ls=(0, (2, 3)))
     ties = [each for each in relations if {each.source, each.target} <= places.keys()]
     for tie in ties:
         axes.annotate("", places[tie.source], places[tie.target], arrowprops={
-            "arrowstyle": "-", "connectionstyle": "arc3,rad=0.25", "alpha": 0.55,
+            "arrowstyle": "-", "connectionstyle": "arc3,rad=0.25", "alpha": 0.7, "lw": 1.4,
             "color": EDGES.get(tie.kind, FAINT),
         })  # fmt: skip
     for entity in drawn:
@@ -50,5 +53,6 @@ def stakeholders(figure: Figure, entities: Sequence[Entity], relations: Sequence
         axes.plot(*places[entity.name], "o", color=CROWD, ms=size, mec=PAPER, zorder=4)
         axes.text(-0.02, places[entity.name][1], shortened(entity.name, LONGEST_NAME), color=INK,
                   ha="right", va="center", transform=axes.get_yaxis_transform())  # fmt: skip
-    axes.set(xlim=(-1.15, 1.15), ylim=(len(drawn), -1))
+    axes.set(xlim=(-1.15, 1.15), ylim=(len(drawn) - 0.4, -0.7))
+    axes.spines["bottom"].set_visible(False)
     axes.set_xticks((-1, 0, 1), ("NO", "Undecided", "YES"))

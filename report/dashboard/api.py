@@ -9,6 +9,7 @@ from swarmdesk import engine
 from swarmdesk.engine.diagnosis.diagnose import Diagnosis, diagnose
 from swarmdesk.engine.experiments import store
 from swarmdesk.engine.experiments.results import Experiment
+from swarmdesk.engine.store.reader import check_whole
 from swarmdesk.feeds.posts import Platform
 from swarmdesk.memory.lessons import Role
 from swarmdesk.report.views import feeds, influence, markets, runs
@@ -16,7 +17,15 @@ from swarmdesk.report.views.record import Record, open_record
 
 LARGEST = 2**31 - 1  # of a number that goes into a query
 
+
+def _whole_record(run: str) -> Record:
+    record = open_record(run)
+    check_whole(record.run)
+    return record
+
+
 OfRun = Annotated[Record, Depends(open_record)]
+OfWholeRun = Annotated[Record, Depends(_whole_record)]
 Limit = Annotated[int, Query(ge=1, le=1_000)]
 Before = Annotated[int | None, Query(ge=0, le=LARGEST)]
 DecisionId = Annotated[int, Path(ge=1, le=LARGEST)]
@@ -48,31 +57,31 @@ def get_run(record: OfRun) -> engine.Summary:
 
 
 @router.get("/api/runs/{run}/equity")
-def get_equity(record: OfRun) -> list[runs.EquityPoint]:
+def get_equity(record: OfWholeRun) -> list[runs.EquityPoint]:
     """Equity and drawdown at every tick."""
     return runs.equity_curve(record)
 
 
 @router.get("/api/runs/{run}/markets")
-def list_markets(record: OfRun) -> list[markets.MarketLine]:
+def list_markets(record: OfWholeRun) -> list[markets.MarketLine]:
     """Markets, by how far each moved the profit."""
     return [*markets.market_lines(record).values()]
 
 
 @router.get("/api/runs/{run}/markets/{market_id:path}")
-def get_market(record: OfRun, market_id: str) -> markets.Timeline:
+def get_market(record: OfWholeRun, market_id: str) -> markets.Timeline:
     """A market's prices, beliefs, decisions and main posts."""
     return markets.timeline(record, markets.find_market(record, market_id))
 
 
 @router.get("/api/runs/{run}/trades")
-def list_trades(record: OfRun) -> list[runs.TradeLine]:
+def list_trades(record: OfWholeRun) -> list[runs.TradeLine]:
     """The desk's fills, oldest first."""
     return runs.trade_lines(record)
 
 
 @router.get("/api/runs/{run}/positions")
-def list_positions(record: OfRun) -> list[runs.PositionLine]:
+def list_positions(record: OfWholeRun) -> list[runs.PositionLine]:
     """The shares that the desk holds."""
     return runs.open_positions(record)
 
@@ -85,14 +94,14 @@ def get_decision(run: str, decision_id: DecisionId) -> engine.Explanation:
 
 @router.get("/api/runs/{run}/posts")
 def list_posts(
-    record: OfRun, platform: Platform | None = None, limit: Limit = 100, before: Before = None
+    record: OfWholeRun, platform: Platform | None = None, limit: Limit = 100, before: Before = None
 ) -> feeds.Feed:
     """A page of the stored posts, newest first."""
     return feeds.read_feed(record.run, platform, limit, before)
 
 
 @router.get("/api/runs/{run}/influence")
-def get_influence(record: OfRun) -> influence.InfluenceView:
+def get_influence(record: OfWholeRun) -> influence.InfluenceView:
     """Whose posts moved whom, and how one rumour spread."""
     return influence.influence(record)
 

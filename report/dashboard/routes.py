@@ -12,7 +12,7 @@ from swarmdesk.feeds.posts import Platform
 from swarmdesk.memory.lessons import Role
 from swarmdesk.report.charts import results
 from swarmdesk.report.dashboard import api
-from swarmdesk.report.dashboard.api import Before, DecisionId, OfRun, Words
+from swarmdesk.report.dashboard.api import Before, DecisionId, OfRun, OfWholeRun, Words
 from swarmdesk.report.pages import RunPages, comparison, experiment_page, lesson_page
 from swarmdesk.report.site import Site, asset
 from swarmdesk.report.views import markets, runs
@@ -30,8 +30,7 @@ def _pages(record: OfRun) -> RunPages:
     return RunPages(site, record)
 
 
-def _whole_pages(record: OfRun) -> RunPages:
-    reader.check_whole(record.run)
+def _whole_pages(record: OfWholeRun) -> RunPages:
     return RunPages(site, record)
 
 
@@ -161,7 +160,7 @@ def script() -> Response:
 
 
 def problem(status: int, detail: str) -> Response:
-    body = site.render("dashboard/problem", status=status, detail=detail)
+    body = site.render("dashboard/problem", detail=detail)
     return HTMLResponse(_shell("", body), status)
 
 

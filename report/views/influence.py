@@ -1,6 +1,8 @@
 """What posts did to the panel of agents whose reading was recorded."""
 
 from collections import Counter, defaultdict
+from itertools import groupby
+from operator import itemgetter
 
 from pydantic import BaseModel
 
@@ -78,11 +80,19 @@ def _story(record: Record, rounds: list[tuple[Time, Reach]]) -> Story | None:
         moved=moved / readings,
         proved=lean * moved > 0 if lean else None,
         rounds=[
-            StoryRound(
-                time=iso(time), readings=each.readers, likes=each.likes, reposts=each.reposts
-            )
-            for time, each in rounds
+            _round(time, [each for _, each in same])
+            for time, same in groupby(rounds, itemgetter(0))
         ],
+    )
+
+
+def _round(time: Time, copies: list[Reach]) -> StoryRound:
+    """The same words may be posted on two platforms at once."""
+    return StoryRound(
+        time=iso(time),
+        readings=sum(each.readers for each in copies),
+        likes=sum(each.likes for each in copies),
+        reposts=sum(each.reposts for each in copies),
     )
 
 

@@ -25,6 +25,7 @@ class RunLine(BaseModel, frozen=True):
     agents: int
     parent: str | None
     pruned: bool
+    what_if: bool
     pnl: float
     skill: float | None  # once it has stopped
     skill_interval: tuple[float, float] | None
@@ -70,6 +71,7 @@ def run_line(run: RunRow) -> RunLine:
         **run.model_dump(include=set(RunLine.model_fields) - {"started_at"}),
         started_at=iso(run.started_at),
         agents=run.settings["crowd"]["agents"],
+        what_if=run.world == "simulated" and run.settings["world"]["question"] is not None,
         pnl=summary["pnl"],
         skill=summary.get("skill"),
         skill_interval=summary.get("skill_interval"),

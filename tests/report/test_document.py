@@ -1,0 +1,149 @@
+import base64
+import gzip
+import html
+import json
+import re
+
+import pytest
+from typer.testing import CliRunner
+
+from swarmdesk import engine
+from swarmdesk.cli.main import app
+from swarmdesk.engine.experiments.launch import experiment
+from swarmdesk.engine.retention import prune_run
+from swarmdesk.engine.store import reader
+from swarmdesk.report import document
+from swarmdesk.report.views.record import open_record
+
+WHAT_IF = """
+[world]
+question = "Will the tram be approved?"
+price = 0.45
+entities = [{name = "The Mayor", stance = 0.8}, {name = "The Traders", stance = -0.7}]
+relations = [{source = "The Mayor", kind = "opponent", target = "The Traders"}]
+claims = [{account = "The Mayor", text = "We have the votes.", stance = 0.8, tick = 1}]
+"""
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    """Writes a report, and returns its pages by path. The first page comes first."""
+    monkeypatch.setattr(document, "CHARTED", 2)
+    monkeypatch.setattr(document, "MAPPED", 1)
+
+    def pages_of(run, other=None):
+        text = document.write_report(run, tmp_path / "r.html", other).path.read_text("utf-8")
+        pages = dict(re.findall(r'<main[^>]*data-page="(.*?)">(.*)</main>', text, re.S))
+        for packed in re.findall(r'data-pages=".*?">(.*?)</script>', text):
+            pages |= json.loads(gzip.decompress(base64.b64decode(packed)))
+        return pages
+
+    return pages_of
+
+
+def first(pages):
+    return html.unescape(next(iter(pages.values())))
+
+
+def assert_links_lead_somewhere(pages):
+    links = {link for page in pages.values() for link in re.findall(r'<a [^>]*?href="(.*?)"', page)}
+    assert all(link.startswith("#/") for link in links)
+    assert {link[1:].partition("@")[0] for link in links} <= pages.keys()
+    for link in (link[1:] for link in links if "@" in link):
+        assert f'id="{link}"' in pages[link.partition("@")[0]]
+
+
+def test_every_trade_keeps_its_debates_however_little_room_there_is(played, write, monkeypatch):
+    monkeypatch.setattr(document, "DECISIONS", 3)
+    run = played.simulated
+    pages = write(run.run_id)
+    traded = {fill.decision_id for fill in open_record(run.run_id).fills}
+    assert len(traded) > 3
+    for number in traded:
+        page = html.unescape(pages[f"/runs/{run.run_id}/decisions/{number}"])
+        assert engine.explain(run.run_id, number).ruling in page
+    held = sum("/decisions/" in path for path in pages)
+    assert f"the debates of {held} of {run.decisions} decisions" in first(pages)
+    assert f"It draws 2 of {run.markets} markets" in first(pages)
+    assert_links_lead_somewhere(pages)
+
+
+def test_markup_in_a_pack_stays_text_on_every_page(played, write):
+    pages = write(played.marked.run_id)
+    assert sum("&lt;img src=x" in page for page in pages.values()) > 10
+    assert not [path for path, page in pages.items() if "<img" in page or "<b>$x$" in page]
+    assert "Recorded world" in first(pages)
+    assert_links_lead_somewhere(pages)
+
+
+def test_a_fork_is_shown_beside_its_parent(played, write):
+    fork = engine.fork_run(played.marked.run_id, at=1, overrides={"debate.protocol": "vote"})
+    pages = write(fork.run_id)
+    assert "Beside its parent" in first(pages)
+    assert "bull-bear → vote" in first(pages)
+    assert_links_lead_somewhere(pages)
+
+    both = write(played.marked.run_id, fork.run_id)
+    assert "Two runs, side by side" in first(both)
+    assert {f"/runs/{run.run_id}/trades" for run in (played.marked, fork)} <= both.keys()
+
+
+def test_a_pruned_run_keeps_its_verdict_and_the_decisions_of_its_lessons(played, write):
+    run = played.marked.run_id
+    prune_run(reader.find_run(run))
+    pages = write(run)
+    assert "was pruned" in first(pages)
+    assert "Hold cash" in first(pages)
+    cited = {lesson.decision_id for lesson in engine.list_lessons(run=run)}
+    assert {int(path.split("/")[-1]) for path in pages if "/decisions/" in path} == cited
+    assert_links_lead_somewhere(pages)
+
+
+def test_a_what_if_has_a_range_and_no_score(tmp_path, write):
+    (tmp_path / "tram.toml").write_text(WHAT_IF)
+    run = engine.simulate(tmp_path / "tram.toml", agents=100, ticks=5, seeds=2)
+    page = first(write(run.run_id))
+    assert "A what-if, not a forecast" in page
+    assert "played 2 times" in page
+    assert "<li><p>We have the votes.</p>\n<small>The Mayor · " in page.partition("up close")[2]
+    assert "Did it" not in page
+
+
+def test_a_run_of_one_tick_has_a_report(write):
+    page = first(write(engine.simulate("default", agents=5, ticks=1).run_id))
+    assert "No forecast could be scored." in page
+
+
+@pytest.mark.further
+def test_an_experiment_is_reported_by_its_id(write):
+    done = experiment(
+        "default", seeds=2, agents=30, ticks=12, vary={"debate.rounds": [0, 2]}, workers=1
+    )
+    page = first(write(done.experiment_id[:6]))
+    assert "The difference in skill" in page
+    assert "debate.rounds=2" in page
+
+
+def test_the_command_says_what_it_wrote(played, tmp_path):
+    out = tmp_path / "r.html"
+    result = CliRunner().invoke(app, ["report", played.marked.run_id, "--out", out, "--json"])
+    assert json.loads(result.stdout) == {
+        "path": str(out),
+        "bytes": out.stat().st_size,
+        "left_out": [],
+    }
+
+
+@pytest.mark.parametrize(
+    ("run", "out", "other", "cause"),
+    [
+        ("last", ".", None, "is a folder"),
+        ("last", "missing/r.html", None, "there is no folder"),
+        ("zz", "r.html", None, "No run starts with 'zz'"),
+        ("last", "r.html", "last", "Give two runs"),
+    ],
+)
+def test_a_bad_request_names_its_cause(played, tmp_path, run, out, other, cause):
+    with pytest.raises(engine.InputError, match=cause):
+        document.write_report(run, tmp_path / out, other)
+    assert not (tmp_path / "r.html").exists()

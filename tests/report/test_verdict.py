@@ -1,0 +1,40 @@
+import pytest
+
+from swarmdesk.report.verdict import verdict
+
+
+def changed(summary, desk, **values):
+    evaluation = summary.evaluation
+    played = evaluation.desk.model_copy(update=desk)
+    evaluation = evaluation.model_copy(update={"desk": played})
+    return summary.model_copy(update=values | {"evaluation": evaluation, "pnl": played.pnl})
+
+
+@pytest.mark.parametrize(
+    ("interval", "events", "sentence"),
+    [
+        ((0.01, 0.2), 10, "The desk forecast better than the market."),
+        ((-0.2, -0.01), 10, "The desk forecast worse than the market."),
+        ((0.0, 0.2), 10, "The desk forecast about as well as the market."),
+        ((0.01, 0.2), 9, "Too few events resolved to judge the desk’s forecasts."),
+    ],
+)
+def test_skill_counts_only_when_its_interval_clears_zero(played, interval, events, sentence):
+    summary = changed(played.simulated, {}, skill_interval=interval, scored_events=events)
+    assert verdict(summary).headline[0] == sentence
+
+
+@pytest.mark.parametrize(
+    ("pnl", "interval", "events", "sentence", "tone"),
+    [
+        (1200, (0.02, 0.2), 30, "It made $1,200, more than luck explains.", "good"),
+        (1200, (-0.02, 0.2), 30, "It made $1,200, which could be luck.", "plain"),
+        (1200, (0.02, 0.2), 3, "It made $1,200, which could be luck.", "plain"),
+        (-3.5, (-0.2, -0.0001), 30, "It lost $3.50, more than luck explains.", "bad"),
+        (0, None, 0, "It made no trade.", "plain"),
+    ],
+)
+def test_profit_is_told_apart_from_luck(played, pnl, interval, events, sentence, tone):
+    desk = {"pnl": pnl, "return_interval": interval, "events": events}
+    found = verdict(changed(played.simulated, desk))
+    assert (found.headline[1], found.answers[1].tone) == (sentence, tone)
