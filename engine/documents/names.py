@@ -3,8 +3,10 @@
 import logging
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from swarmdesk.core.errors import InputError
@@ -58,9 +60,9 @@ def _load(name: str) -> Any:
             device="cpu",
         )  # fmt: skip
 
-    try:
-        return tagger(offline=True)
-    except (OSError, ValueError):
+    if not Path(name).is_dir():
+        with suppress(OSError, ValueError):
+            return tagger(offline=True)
         logging.getLogger("swarmdesk").warning(
             "Downloading the extraction model %s from huggingface.co, once.", name
         )
