@@ -44,18 +44,18 @@ class Outlooks(Section):
 class Plugins(Section):
     """Your own seat in a role, by import path or entry point."""
 
-    bull: str | None = None
-    bear: str | None = None
-    manager: str | None = None
-    reviewer: str | None = None
-    judge: str | None = None
-    editor: str | None = None
-    proposer: str | None = None
-    specialist: str | None = None
-    aggressive: str | None = None
-    conservative: str | None = None
-    neutral: str | None = None
-    portfolio: str | None = None
+    bull: str | None = Field(None, description="Argues for YES")
+    bear: str | None = Field(None, description="Argues for NO")
+    manager: str | None = Field(None, description="Forecasts after bull and bear")
+    reviewer: str | None = Field(None, description="Objects to a draft in `refine`")
+    judge: str | None = Field(None, description="Compares two theses, or rules on one")
+    editor: str | None = Field(None, description="Joins the drafts in `fusion`")
+    proposer: str | None = Field(None, description="Proposes theses in `search`")
+    specialist: str | None = Field(None, description="Is recruited in `dynamic`")
+    aggressive: str | None = Field(None, description="Argues for a large stake")
+    conservative: str | None = Field(None, description="Argues for a small stake")
+    neutral: str | None = Field(None, description="Weighs the edge against the risk")
+    portfolio: str | None = Field(None, description="Has the last word on the stake")
 
 
 class Triggers(Section):

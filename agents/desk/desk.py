@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from swarmdesk.agents.desk import cast, portfolio, risk, triggers
+from swarmdesk.agents.desk import cast, plugins, portfolio, risk, triggers
 from swarmdesk.agents.desk.account import Account, Position
 from swarmdesk.agents.desk.analysts import View
 from swarmdesk.agents.desk.brief import Brief
@@ -201,7 +201,8 @@ class Desk:
             dossier, now, price, self.origin, self.events[dossier.market.event], self.recall
         )
         situation = Situation(self.questions[market_id], logit(price), dossier.days_left(now))
-        return view, situation, write_brief(view, situation, self.settings.weights)
+        extra = list(plugins.findings(self.settings.analysts, view))
+        return view, situation, write_brief(view, situation, self.settings.weights, extra)
 
     def _background(self) -> Background:
         return Background(self.debate, self.casebook, self.recall, self.dossiers)

@@ -103,11 +103,9 @@ class ModelSeat:
             recalls = sorted(mine, key=lambda each: -abs(each.estimate.mean))
         else:
             recalls = [subject.precedent]
-        return [
-            {"pattern": each.pattern, "correction": f"{each.estimate.mean:+.3f}"}
-            for each in recalls
-            if each
-        ]
+        ids = dict.fromkeys(each for found in recalls if found for each in found.lesson_ids)
+        words = (self.background.recall.words[each] for each in list(ids)[:LESSONS_SHOWN])
+        return [{"situation": situation, "lesson": lesson} for situation, lesson in words]
 
     def _basis(self, draft: Turn) -> str | list[str]:
         settings = self.background.settings

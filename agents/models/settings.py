@@ -101,7 +101,7 @@ class SpendingSettings(Section):
 
     calls: int = Field(10_000, ge=0, description="Requests, with re-asks and retries")
     tokens: int = Field(20_000_000, ge=0, description="Read and written")
-    dollars: float = Field(10, ge=0)
+    dollars: float = Field(10, ge=0, description="At each model's prices")
     concurrency: int = Field(4, ge=1, le=64, description="Requests under way at once")
     errors: int = Field(
         20, ge=1, description="Requests in a row that may end in an error before the run stops"

@@ -206,6 +206,19 @@ def test_a_reflector_adds_its_words_but_changes_no_number_and_a_failure_adds_non
         assert (ours.lesson, ours.numbers) == (theirs.lesson + added, theirs.numbers)
 
 
+def test_a_lesson_reaches_the_prompt_of_the_next_similar_debate():
+    earlier = replace(PACK, resolutions=(Resolution("m", T0 + DAY, ONE),))
+    pack = replace(
+        earlier,
+        markets=(*PACK.markets, replace(PACK.markets[0], market_id="n", event_id="other")),
+        quotes=(*PACK.quotes, replace(PACK.quotes[0], market_id="n", known_at=T0 + 2 * DAY)),
+        signals=(*PACK.signals, Signal("n", T0 + 2 * DAY, "mine", 0.8)),
+    )
+    _, requests = meet(valid, pack, llm_roles="debate,reflector")
+    assert "your_lessons" not in requests[0].data
+    assert "scripted reflects: So it seems" in requests[-1].data["your_lessons"][0]["lesson"]
+
+
 def test_calls_run_at_once_but_never_more_than_allowed():
     with serving(lambda request: Say(valid(request), delay=0.3)) as server:
         play(
