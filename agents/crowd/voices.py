@@ -21,7 +21,7 @@ from swarmdesk.core.odds import cents, percent
 from swarmdesk.core.settings import Section
 from swarmdesk.core.times import iso
 from swarmdesk.feeds.layout import NOBODY
-from swarmdesk.feeds.posts import Mention, Platform, Post
+from swarmdesk.feeds.posts import PRICE_AUTHOR, Mention, Platform, Post
 from swarmdesk.market.auction import LEVELS
 from swarmdesk.market.money import ONE, units
 from swarmdesk.market.venue import Venue
@@ -121,11 +121,17 @@ class Voices:
 
     def _prompt(self, views: Sequence[AgentView], crowd: Crowd, venue: Venue) -> dict[str, Any]:
         agent, platforms = views[0].agent, crowd.platforms
+        prices = {each.market_id: cents(units(venue.quote(each.market_id).price)) for each in views}
         feeds = {}
         for feed in filter(platforms.carries, FEEDS):
             posts = (p for view in views for p in self.posts.get(view.market_id, {}).get(feed, ()))
             newest = sorted(dict.fromkeys(posts), key=_prominence)[:SHOWN]
             feeds[feed] = [{"author": post.author, "text": post.text[:EXCERPT]} for post in newest]
+        if "polymarket" in feeds and platforms.settings.price_feedback:
+            feeds["polymarket"] += [
+                {"author": PRICE_AUTHOR, "text": f"{market_id}: YES is at {price}."}
+                for market_id, price in prices.items()
+            ]
         return {
             "you": f"{platforms.name_of(agent)}, of the type {views[0].type}",
             "now": iso(platforms.now),
@@ -134,7 +140,7 @@ class Voices:
                 {
                     "id": view.market_id,
                     "question": venue.markets[view.market_id].question,
-                    "price": cents(units(venue.quote(view.market_id).price)),
+                    "price": prices[view.market_id],
                     "your_belief": in_words(view),
                 }
                 for view in views

@@ -22,7 +22,7 @@ class Advocate:
         return self._answer(brief, heard) if heard else self._open(brief)
 
     def _open(self, brief: Brief) -> Turn:
-        case = _case(brief, self.side)
+        case = [item for item in material(brief) if item.shift * self.side > 0]
         token = "YES" if self.side > 0 else "NO"
         if not case:
             return Turn(f"I have no evidence for {token} beyond the price.", brief.price)
@@ -35,7 +35,8 @@ class Advocate:
         return Turn(text, probability, cites=tuple(item.evidence_id for item in case))
 
     def _answer(self, brief: Brief, heard: Sequence[Turn]) -> Turn:
-        mine = {item.evidence_id: item for item in _case(brief, self.side)}
+        evidence = material(brief)
+        mine = {item.evidence_id: item for item in evidence if item.shift * self.side > 0}
         lines, defences, rebuttals = [], [], []
         for turn in heard:
             for rebuttal in turn.rebuttals if turn.round == heard[-1].round else ():
@@ -50,7 +51,8 @@ class Advocate:
         raised = {(old.evidence_id, old.ground) for turn in heard for old in turn.rebuttals}
         openings = [
             (abs(item.shift) * rebuttal.discount, rebuttal, line)
-            for item in _case(brief, -self.side)
+            for item in evidence
+            if item.evidence_id not in mine
             for rebuttal, line in objections(item, brief, self.flaws)
             if (rebuttal.evidence_id, rebuttal.ground) not in raised
         ]
@@ -65,10 +67,6 @@ class Advocate:
             rebuttals=tuple(rebuttals),
             defences=tuple(defences),
         )
-
-
-def _case(brief: Brief, side: int) -> list[Evidence]:
-    return [item for item in material(brief) if item.shift * side > 0]
 
 
 def _name(item: Evidence) -> str:

@@ -24,6 +24,7 @@ from swarmdesk.agents.desk.reflection import Notebook, reflect
 from swarmdesk.agents.desk.risk import RISK_SEATS, Proposal
 from swarmdesk.agents.desk.rivals import COMPLETE, share_out
 from swarmdesk.agents.desk.settings import DeskSettings
+from swarmdesk.agents.desk.turns import Seat
 from swarmdesk.agents.models.gateway import Gateway
 from swarmdesk.core.embeddings import Vectors, embed
 from swarmdesk.core.odds import EDGE, logit
@@ -49,6 +50,7 @@ class Forecast:
     brief: Brief
     trigger: str
     hearing: Hearing
+    sizers: Mapping[str, Seat[Proposal]]
 
 
 @dataclass
@@ -118,6 +120,7 @@ class Desk:
         usual = cast.forecasting_seats(self.debate, self.casebook)
         seats = cast.with_models(usual, self.gateway, self._background())
         routed = cast.with_models(usual, self.gateway, self._background(), routed=True)
+        sizers = cast.with_models(cast.sizing_seats(self.debate), self.gateway, self._background())
 
         def debate(brief: Brief) -> Hearing:
             floor = Floor(
@@ -128,7 +131,7 @@ class Desk:
 
         hearings = self.gateway.map(debate, [brief for _, _, brief in briefed])
         forecasts = [
-            Forecast(*parts, cause, hearing)
+            Forecast(*parts, cause, hearing, sizers)
             for parts, cause, hearing in zip(briefed, agenda.values(), hearings, strict=True)
         ]
         rivals = defaultdict(list)
@@ -148,8 +151,7 @@ class Desk:
             return Failure(*begun, tuple(hearing.turns), (), *occasion, hearing.failure)
 
         proposal = self._propose(forecast, verdict, venue)
-        seats = cast.with_models(cast.sizing_seats(self.debate), self.gateway, self._background())
-        minutes = Minutes(subject=proposal, seats=seats, mapper=self.gateway.map)
+        minutes = Minutes(subject=proposal, seats=forecast.sizers, mapper=self.gateway.map)
         fraction = risk.size(minutes, min(self.debate.rounds, 1) if proposal.worthwhile else 0)
         if fraction is None:
             turns = ((*hearing.turns, verdict.turn), tuple(minutes.turns))

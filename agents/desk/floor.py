@@ -1,7 +1,7 @@
 """Where a debate is held. Every turn is taken through it, so the record shows who heard whom."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Generic
 
 from swarmdesk.agents.desk import pooling
@@ -69,10 +69,12 @@ class Minutes(Generic[Subject]):
     def _enter(
         self, turn: Turn, seat: str, stage: str, number: int, heard: Sequence[Turn], sealed: bool
     ) -> Turn:
-        saw = tuple(each.number for each in heard)
-        turn = replace(
-            turn, number=len(self.turns) + 1, seat=seat, stage=stage, round=number, saw=saw,
-            sealed=sealed,
+        saw = tuple([each.number for each in heard])
+        # `dataclasses.replace` here is several times slower, and this runs for every turn.
+        turn = Turn(
+            turn.text, turn.probability, turn.confidence, turn.cites, turn.weights, turn.rebuttals,
+            turn.defences, turn.choice, turn.fraction, turn.reasons, turn.model, turn.failure,
+            len(self.turns) + 1, seat, stage, number, saw, sealed,
         )  # fmt: skip
         self.turns.append(turn)
         return turn

@@ -38,8 +38,8 @@ def families(brief: Brief) -> dict[str, str]:
 
 def material(brief: Brief) -> list[Evidence]:
     """The evidence that is worth a word, strongest first."""
-    found = (item for item in brief.evidence if abs(item.shift) >= WORTH_RAISING)
-    return sorted(found, key=lambda item: -abs(item.shift))
+    sized = [(-abs(item.shift), place, item) for place, item in enumerate(brief.evidence)]
+    return [item for size, _, item in sorted(sized) if -size >= WORTH_RAISING]
 
 
 def shift_of(turn: Turn, brief: Brief) -> float:

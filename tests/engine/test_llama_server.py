@@ -45,14 +45,15 @@ def llama_server(log):
 
 
 def test_a_whole_debate_and_a_reflection_are_held_and_then_replayed_offline(tmp_path):
-    signals = (Signal("m", T0, "survey", 0.85), Signal("m", T0, "engineer", 0.45))
+    signals = (Signal("m", T0, "survey", 0.85), Signal("m", T0, "engineer", 0.7))
     pack = replace(
         one_market([0.5], signals=signals), resolutions=(Resolution("m", T0 + DAY, ONE),)
     )
     write_pack(pack, tmp_path / "pack")
     with llama_server(tmp_path / "server.log") as url:
+        # As manager, this model repeats the price, and leaves the risk seats no edge to size.
         settings = {
-            "llm.name": "smollm2", "llm.url": url, "llm.roles": "debate,risk,reflector",
+            "llm.name": "smollm2", "llm.url": url, "llm.roles": "bull,bear,risk,reflector",
             "llm.timeout": 600, "spending.concurrency": 1, "debate.rounds": 1,
             "desk.min_edge": 0, "venue.spread": 0,
         }  # fmt: skip
@@ -61,9 +62,9 @@ def test_a_whole_debate_and_a_reflection_are_held_and_then_replayed_offline(tmp_
     decision = engine.explain()
     spoken = [turn for turn in (*decision.debate, *decision.risk_debate) if not turn.failure]
     seats = {turn.seat for turn in spoken if turn.model == "smollm2"}
-    assert seats == {"bull", "bear", "manager", "aggressive", "conservative", "neutral"}
+    assert seats == {"bull", "bear", "aggressive", "conservative", "neutral"}
     assert any("smollm2 reflects: " in each.lesson for each in engine.list_lessons(run="last"))
-    assert held.llm.calls >= 18
+    assert held.llm.calls >= 17
 
     replay = settings | {"llm.replay": held.run_id}
     again = engine.backtest(tmp_path / "pack", agents=5, overrides=replay)
