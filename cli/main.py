@@ -1,5 +1,6 @@
 """The `swarmdesk` command."""
 
+import io
 import logging
 import sys
 from typing import NoReturn
@@ -44,6 +45,8 @@ app.add_typer(schedules.app, name="schedule")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII terminal has no ¢
+        sys.stdout.reconfigure(errors="replace")
     log = logging.getLogger("swarmdesk")
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from swarmdesk import engine
 from swarmdesk.cli.options import AsJson
 from swarmdesk.cli.output import heading, progress_bar, say, show, table
 
 if TYPE_CHECKING:
-    from swarmdesk.engine.opinion.survey import Opinion, Tally, Voice
+    from swarmdesk.engine.opinions.survey import Opinion, Tally, Voice
 
 app = typer.Typer()
 
@@ -31,10 +32,9 @@ def opinion(
     as_json: AsJson = False,
 ) -> None:
     """Read where real posts stand on a question."""
-    from swarmdesk.engine.opinion import survey
 
     with progress_bar() as progress:
-        found = survey.opinion(
+        found = engine.opinion(
             posts, question, out=out, min_relevance=min_relevance, progress=progress
         )
     show(found, as_json, _print_opinion)

@@ -1,4 +1,8 @@
 from .arguments import InputError as InputError
+from .catalogue import Scenario as Scenario
+from .catalogue import check_scenario as check_scenario
+from .catalogue import get_scenario as get_scenario
+from .catalogue import list_scenarios as list_scenarios
 from .checkup import Check as Check
 from .checkup import doctor as doctor
 from .comparison import Comparison as Comparison
@@ -7,6 +11,7 @@ from .diagnosis.diagnose import Diagnosis as Diagnosis
 from .diagnosis.diagnose import diagnose as diagnose
 from .diagnosis.diagnose import diagnose_decision as diagnose_decision
 from .diagnosis.grades import Grade as Grade
+from .documents.drafting import new_scenario as new_scenario
 from .experiments.launch import experiment as experiment
 from .experiments.launch import resume_experiment as resume_experiment
 from .experiments.results import Experiment as Experiment
@@ -30,6 +35,8 @@ from .lessons import LessonView as LessonView
 from .lessons import get_lesson as get_lesson
 from .lessons import list_lessons as list_lessons
 from .lessons import search_lessons as search_lessons
+from .opinions.survey import Opinion as Opinion
+from .opinions.survey import opinion as opinion
 from .packs.check import PackCheck as PackCheck
 from .packs.check import check_pack as check_pack
 from .packs.fetch import Fetched as Fetched
@@ -60,3 +67,4 @@ from .summary import Summary as Summary
 from .tuning.tune import Tuning as Tuning
 from .tuning.tune import replay_tuning as replay_tuning
 from .tuning.tune import tune as tune
+from .what_if.outlook import Outlook as Outlook

@@ -60,8 +60,9 @@ def judge(text: Parse, claim: Claim, quoted: bool) -> Judgement:
             refutes = any_has(clause.terms, "refute")
             if latest and (floated or refutes):
                 views[-1], floated = latest * verdict, False
-            else:
-                verdicts += verdict
+            else:  # "It won't happen, count on it" stresses the denial
+                stresses = verdicts < 0 < verdict and len(clause.terms) == 1
+                verdicts += -verdict if stresses else verdict
             explicit = True
         elif view:
             views.append(view.value * claim.sign * clause.weight)

@@ -57,6 +57,7 @@ _REWRITES = [
         (r"(?i)'ve\b", " have"),
         (r"(?i)'d\b", " would"),
         (r"(?i)\b(it|he|she|that|there|what|who|here)'s\b", r"\1 is"),
+        (r"(?i)\bno(?= (?:it|they|he|she|we|i|that|this|there) )", "no,"),  # an answer, unmarked
         (r"(?i)'s(?= (?:not|going|gone|been|done|never|got|a|the)\b)", " is"),
     ]
 ]

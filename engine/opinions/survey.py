@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from swarmdesk.core.errors import InputError
-from swarmdesk.engine.opinion.posts import ReadPost, read_posts, write_posts
+from swarmdesk.engine.opinions.posts import ReadPost, read_posts, write_posts
 from swarmdesk.engine.questions import check_question
 from swarmdesk.feeds.stance import Label
 

@@ -8,7 +8,7 @@ from swarmdesk.core.embeddings import embed
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.tables import read_table, write_table
 from swarmdesk.core.times import iso
-from swarmdesk.engine.opinion.duplicates import originals
+from swarmdesk.engine.opinions.duplicates import originals
 from swarmdesk.feeds.matching import relevance
 from swarmdesk.feeds.stance import Label, label_of, read_stances
 
