@@ -70,19 +70,30 @@ def against_chance(evidence: Floats, prior: Floats | float) -> Floats:
     return np.asarray(np.logaddexp(evidence + np.log(prior), np.log1p(-prior)))
 
 
-def estimate(mass: Floats, values: Floats) -> Estimate:
-    """`mass` lies on `values`, and what it lacks of 1 lies on zero."""
+def estimate(mass: Floats, values: Floats, convincing: float = 0.0) -> Estimate:
+    """`mass` lies on `values`, and what it lacks of 1 lies on zero.
+
+    A pattern whose chance is below `convincing` is muted in proportion.
+    """
+    chance = float(mass.sum())
+    if chance < convincing:
+        mass = mass * (chance / convincing)
     mean = float((mass * values).sum())
     variance = max(0.0, float((mass * values * values).sum()) - mean * mean)
-    return Estimate(round(mean, 4), round(variance**0.5, 4), round(float(mass.sum()), 4))
+    return Estimate(round(mean, 4), round(variance**0.5, 4), round(chance, 4))
 
 
-def influences(mass: Floats, values: Floats, ratios: Floats) -> tuple[float, ...]:
+def influences(
+    mass: Floats, values: Floats, ratios: Floats, convincing: float = 0.0
+) -> tuple[float, ...]:
     """How far the mean would fall without each of some markets, given a layer of ratios each."""
-    without = (mass / ratios).reshape(len(ratios), -1)
-    totals = without.sum(axis=1) + max(0.0, 1 - float(mass.sum()))
-    means = (without * values.ravel()).sum(axis=1) / totals
-    return tuple(np.round((mass * values).sum() - means, 4).tolist())
+    layers = np.vstack([mass[None], mass / ratios]).reshape(len(ratios) + 1, -1)
+    real = layers.sum(axis=1)
+    totals = real + max(0.0, 1 - real[0])
+    means = (layers * values.ravel()).sum(axis=1) / totals
+    if convincing:
+        means *= np.minimum(1.0, real / totals / convincing)
+    return tuple(np.round(means[0] - means[1:], 4).tolist())
 
 
 def interval(sizes: Floats) -> tuple[float, float]:

@@ -32,7 +32,10 @@ PRICE, EDGE = "price", "edge"
 WIDTHS = {PRICE: 1.0, EDGE: 0.5}  # the likely size of a real correction
 # The prior chance that a topic's two halves differ, by the gap between them, and at the root.
 GAPS, SPLITS, FIRST_SPLIT = (0.6, 1.0), (0.2, 0.85), 0.7
-REAL = 0.5  # that a given cell is off, in a world where some are
+REAL = 0.4  # that a given cell is off, in a world where some are
+# Below this chance of being real a pattern is muted further: it would add little to a forecast,
+# and yet be enough to trade on.
+CONVINCING = 0.7
 # The prior of each of `DIVISIONS`, for all questions together and for a narrower topic.
 DIVISION_PRIORS = {
     "text": ((1, 0, 0, 0, 0), (1, 0, 0, 0, 0)),
@@ -94,7 +97,7 @@ class Precedents:
         pushes[TILT] = self._tilt(place.situation.log_odds)
         mass = self.trials.sizes[place.rows] * shares[..., None]
         mass, values = mass.sum(axis=0), pushes[:, None] * GRID
-        found = inference.estimate(mass, values)
+        found = inference.estimate(mass, values, CONVINCING if self.cue == PRICE else 0.0)
 
         cited, shift = self.by_leaf[place.leaf][: -CITED - 1 : -1], 0.0
         if self.cue == PRICE:
@@ -216,4 +219,4 @@ def _moves(cited: list[_Case], place: Place, mass: Floats, values: Floats) -> tu
     ratios = np.ones((len(cited), len(CELLS), len(GRID)))
     for layer, case in zip(ratios, cited, strict=True):
         layer[case.cells] = case.ratios
-    return inference.influences(mass, values, ratios[:, place.cells])
+    return inference.influences(mass, values, ratios[:, place.cells], CONVINCING)

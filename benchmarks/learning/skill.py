@@ -22,14 +22,16 @@ def main() -> None:
     parser.add_argument("--wordings", default="held_out", choices=["held_out", "development"])
     parser.add_argument("--seeds", type=int, nargs="+", default=[100, 101])
     parser.add_argument("--cases", nargs="+", default=list(CASES), choices=list(CASES))
+    parser.add_argument("--agents", type=int, default=1_000, help="a smaller crowd is quicker")
     options = parser.parse_args()
     for case in options.cases:
         flaw, mode = CASES[case]
+        overrides = {"memory.mode": mode, "crowd.agents": options.agents}
         skills, ideals = [], []
         for place, (title, wording) in enumerate(wordings(options.wordings).items()):
             for seed in (seed + 1_000 * place for seed in options.seeds):
                 desk, oracle = backtest(
-                    seed, recipe_for(flaw, wording, seed), {"memory.mode": mode}
+                    seed, recipe_for(flaw, wording, seed), overrides
                 )
                 skills.append(skill := desk.skill or 0.0)
                 ideals.append(ideal := oracle.skill or 0.0)

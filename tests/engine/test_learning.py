@@ -24,7 +24,7 @@ def test_the_desk_learns_to_trade_a_mispriced_topic():
     bought = [each for each in decisions(records) if each.action.startswith("buy")]
     weather = [each for each in bought if "this week" in each.brief.question]
     assert {each.action for each in weather} == {"buy_yes"}
-    assert sum(each.stake for each in weather) > 0.8 * sum(each.stake for each in bought)
+    assert sum(each.stake for each in weather) > 0.7 * sum(each.stake for each in bought)
     assert records[-1].equity > 1.1 * records[0].equity
 
 
