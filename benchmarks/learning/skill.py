@@ -30,9 +30,7 @@ def main() -> None:
         skills, ideals = [], []
         for place, (title, wording) in enumerate(wordings(options.wordings).items()):
             for seed in (seed + 1_000 * place for seed in options.seeds):
-                desk, oracle = backtest(
-                    seed, recipe_for(flaw, wording, seed), overrides
-                )
+                desk, oracle = backtest(seed, recipe_for(flaw, wording, seed), overrides)
                 skills.append(skill := desk.skill or 0.0)
                 ideals.append(ideal := oracle.skill or 0.0)
                 low, high = desk.skill_interval or (0.0, 0.0)
