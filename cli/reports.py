@@ -1,5 +1,6 @@
 """The `report` command."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -31,6 +32,7 @@ def report(
     """Write one HTML file that opens offline."""
     from swarmdesk.report.document import write_report
 
+    gc.set_threshold(200_000)  # or a sixth of the time goes on sweeping a record that stays in use
     show(write_report(run, out, other), as_json, _print_written)
 
 

@@ -96,7 +96,7 @@ def _add_run(pages: Pages, site: Site, record: Record, sharing: int) -> tuple[st
             pages[base + path("markets", market_id)] = partial(run.market, line, charts)
     for lesson in record.lessons:
         pages[path("lessons", lesson.lesson_id)] = partial(lesson_page, site, lesson, run)
-    for decision in explain_many(record.run, chosen):
+    for decision in explain_many(record.run, chosen + record.failures):
         pages[base + path("decisions", decision.decision_id)] = partial(run.decision, decision)
         for lesson in (each for recalled in decision.recalled for each in recalled.lessons):
             inherited = partial(lesson_page, site, lesson, None)

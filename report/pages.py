@@ -75,8 +75,8 @@ class RunPages:
 
     def overview(self, left_out: tuple[str, ...] = ()) -> Markup:
         record = self.record
-        whole = not record.run.pruned
-        featured = [timeline(record, line) for line in [*self.markets.values()][: FEATURED * whole]]
+        quoted = [line for line in self.markets.values() if line.price is not None]
+        featured = [timeline(record, line) for line in quoted[:FEATURED]]
         swayed, rumoured = influence(record), None
         if swayed.rumour:
             rumoured = timeline(record, self.markets[swayed.rumour.market_id])
@@ -104,7 +104,7 @@ class RunPages:
     def market(self, line: MarketLine, charted: Charted = "all") -> Markup:
         return self._render(
             "run/market",
-            line=timeline(self.record, line),
+            line=timeline(self.record, line, series=bool(charted)),
             description=self.record.markets[line.market_id].description,
             lessons=self.record.lessons_by_market.get(line.market_id, ()),
             charted=charted,
@@ -147,7 +147,7 @@ class RunPages:
         return self._trades_by_market.get(market_id, [])
 
     def decision_href(self, decision_id: int | None) -> str | None:
-        stored = decision_id in self.record.debated
+        stored = decision_id in self.record.debated or decision_id in self.record.failures
         return self.site.href(self.base + path("decisions", decision_id)) if stored else None
 
     def market_href(self, market_id: str) -> str | None:

@@ -20,11 +20,11 @@ EDGES = {"ally": GAIN, "opponent": LOSS}
 @chart(320, "The price and the crowd's opinion over time, as a range over the seeds")
 def ranges(figure: Figure, outlook: Outlook) -> None:
     axes = figure.add_axes((0.07, 0.11, 0.91, 0.83))
-    for name, colour in (("opinion", CROWD), ("price", INK)):
+    for name, colour, shade in (("opinion", CROWD, 0.16), ("price", INK, 0.06)):
         bands = {each.time: band for each in outlook.path if (band := getattr(each, name))}
         table = np.array([(band.low, band.median, band.high) for band in bands.values()])
         times, (low, median, high) = days([*bands]), table.reshape(-1, 3).T
-        axes.fill_between(times, low, high, color=colour, alpha=0.14, lw=0)
+        axes.fill_between(times, low, high, color=colour, alpha=shade, lw=0)
         axes.plot(times, median, color=colour, lw=2)
     axes.axhline(outlook.opening_price, color=FAINT, lw=1, ls=(0, (2, 3)))
     fit_probabilities(axes, percent)
@@ -45,8 +45,8 @@ def stakeholders(figure: Figure, entities: Sequence[Entity], relations: Sequence
     ties = [each for each in relations if {each.source, each.target} <= places.keys()]
     for tie in ties:
         axes.annotate("", places[tie.source], places[tie.target], arrowprops={
-            "arrowstyle": "-", "connectionstyle": "arc3,rad=0.25", "alpha": 0.7, "lw": 1.4,
-            "color": EDGES.get(tie.kind, FAINT),
+            "arrowstyle": "-", "connectionstyle": "arc3,rad=0.25", "lw": 1.3,
+            "color": EDGES.get(tie.kind, FAINT), "alpha": 0.7 if tie.kind in EDGES else 0.22,
         })  # fmt: skip
     for entity in drawn:
         size = 9 + 9 * (entity.prominence / max(each.prominence for each in drawn)) ** 0.5

@@ -6,9 +6,6 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path, Query, Response
 
 from swarmdesk import engine
-from swarmdesk.engine.diagnosis.diagnose import Diagnosis, diagnose
-from swarmdesk.engine.experiments import store
-from swarmdesk.engine.experiments.results import Experiment
 from swarmdesk.engine.store.reader import check_whole
 from swarmdesk.feeds.posts import Platform
 from swarmdesk.memory.lessons import Role
@@ -107,9 +104,9 @@ def get_influence(record: OfWholeRun) -> influence.InfluenceView:
 
 
 @router.get("/api/runs/{run}/diagnosis")
-def get_diagnosis(run: str) -> Diagnosis:
+def get_diagnosis(run: str) -> engine.Diagnosis:
     """The step at which decisions most often fail."""
-    return diagnose(run)
+    return engine.diagnose(run)
 
 
 @router.get("/api/runs/{run}/compare/{other}")
@@ -119,15 +116,15 @@ def compare_runs(run: str, other: str) -> engine.Comparison:
 
 
 @router.get("/api/experiments")
-def list_experiments() -> list[Experiment]:
+def list_experiments() -> list[engine.Experiment]:
     """Experiments, newest first."""
-    return store.list_experiments()
+    return engine.list_experiments()
 
 
 @router.get("/api/experiments/{experiment_id}")
-def get_experiment(experiment_id: str) -> Experiment:
+def get_experiment(experiment_id: str) -> engine.Experiment:
     """An experiment's arms and their differences."""
-    return store.get_experiment(experiment_id)
+    return engine.get_experiment(experiment_id)
 
 
 @router.get("/api/lessons")

@@ -93,12 +93,12 @@ def compare(record: OfRun, other: str) -> str:
 
 @router.get("/experiments")
 def experiments() -> str:
-    return _page("experiments", experiments=api.list_experiments())
+    return _page("experiments", experiments=engine.list_experiments())
 
 
 @router.get("/experiments/{experiment_id}")
 def experiment(experiment_id: str) -> str:
-    return _shell("experiments", experiment_page(site, api.get_experiment(experiment_id)))
+    return _shell("experiments", experiment_page(site, engine.get_experiment(experiment_id)))
 
 
 @router.get("/positions")

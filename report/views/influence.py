@@ -100,7 +100,7 @@ def _rumour(record: Record) -> Story | None:
     """No post is labelled a rumour. This is the strongest that was not news and proved wrong,
     or failing that the nearest thing to it."""
     return max(
-        (story for market_id in record.reaches for story in stories(record, market_id)),
+        (story for market_id in record.markets for story in stories(record, market_id)),
         key=lambda story: (
             story.post.platform != "news",
             story.proved is False,

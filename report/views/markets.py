@@ -87,19 +87,20 @@ def find_market(record: Record, market_id: str) -> MarketLine:
     raise InputError(f"Run {record.run.run_id} has no market {market_id!r}.")
 
 
-def timeline(record: Record, market: MarketLine) -> Timeline:
+def timeline(record: Record, market: MarketLine, series: bool = True) -> Timeline:
+    """Without `series` it has no prices or beliefs, which only a chart needs."""
     market_id = market.market_id
     return Timeline(
         market=market,
         prices=[
             PricePoint(time=iso(quote.known_at), price=units(quote.price))
-            for quote in record.quotes.get(market_id, ())
+            for quote in (record.quotes.get(market_id, ()) if series else ())
         ],
         beliefs=[
             BeliefPoint(
                 time=iso(row.time), mean=row.mean, spread=row.spread, histogram=row.histogram
             )
-            for row in record.beliefs.get(market_id, ())
+            for row in (record.beliefs.get(market_id, ()) if series else ())
         ],
         decisions=[
             DecisionLine(

@@ -16,6 +16,8 @@ from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.summary import Summary, summarise
 from swarmdesk.feeds.posts import Post
 
+FAILURES = 5
+
 
 class Record(History):
     """Each part is read once, when it is first asked for."""
@@ -38,6 +40,12 @@ class Record(History):
     def debated(self) -> set[int]:
         """The decisions whose debates are still stored."""
         return {each for (each,) in reader.rows(tables.TranscriptRow, self.run, "decision_id")}
+
+    @cached_property
+    def failures(self) -> list[int]:
+        """The first few meetings that came to no decision."""
+        rows = reader.rows(tables.FailureRow, self.run, "decision_id")
+        return [row.decision_id for row in rows[:FAILURES]]
 
     @cached_property
     def beliefs(self) -> dict[str, list[Row[Any]]]:

@@ -169,3 +169,23 @@ def test_a_lesson_outlives_its_run(played, client):
     page = client.get(f"/lessons/{lesson['lesson_id']}").text
     assert "is no longer stored" in page
     assert "/runs/" not in page
+
+
+def test_a_run_can_be_read_at_every_stage_and_after_it_is_cut_short(client):
+    seen = []
+
+    def look(stage, done, total):
+        if stage == "Ticks":
+            (line,) = client.get("/api/runs").json()
+            seen.append((line["status"], line["ticks"]))
+            assert "data-live" in client.get("/runs/last").text
+            for page in ("markets", "trades", "feeds", "lessons", "progress"):
+                assert client.get(f"/runs/last/{page}").status_code == 200
+            if done == 2:
+                raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        engine.simulate("default", agents=20, ticks=5, progress=look)
+    assert seen[-2:] == [("running", 1), ("running", 2)]
+    assert "This shows 2 of 5 ticks" in client.get("/runs/last").text
+    assert "data-live" not in client.get("/runs/last/progress").text

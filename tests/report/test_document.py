@@ -3,8 +3,10 @@ import gzip
 import html
 import json
 import re
+from itertools import count
 
 import pytest
+from scripted import Say, serving, valid
 from typer.testing import CliRunner
 
 from swarmdesk import engine
@@ -86,6 +88,23 @@ def test_a_fork_is_shown_beside_its_parent(played, write):
     both = write(played.marked.run_id, fork.run_id)
     assert "Two runs, side by side" in first(both)
     assert {f"/runs/{run.run_id}/trades" for run in (played.marked, fork)} <= both.keys()
+
+
+def test_a_model_s_words_and_its_failures_are_both_shown(played, write):
+    calls = count()
+
+    def fails_at_first(request):
+        return valid(request, text=played.markup) if next(calls) else Say("No.", 400)
+
+    with serving(fails_at_first) as server:
+        seated = server.settings | {"llm.roles": "manager", "world.opening_markets": 2}
+        run = engine.simulate(agents=20, ticks=2, overrides=seated)
+    pages = write(run.run_id)
+    assert "1 turn failed. 1 meeting came to no decision" in first(pages)
+    debates = [page for path, page in pages.items() if "/decisions/" in path]
+    assert sum("This turn failed" in page for page in debates) == 1
+    assert sum("scripted · " in page and "&lt;img" in page for page in debates) == run.decisions
+    assert_links_lead_somewhere(pages)
 
 
 def test_a_pruned_run_keeps_its_verdict_and_the_decisions_of_its_lessons(played, write):
