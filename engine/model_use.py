@@ -31,8 +31,8 @@ from swarmdesk.engine.settings import Settings
 from swarmdesk.engine.worlds.world import World
 from swarmdesk.memory.lessons import Role
 
-TOKENS_READ, TOKENS_WRITTEN = 1_000, 100  # in a usual call, by the default scenario's prompts
-LESSONS_PER_MARKET = len(get_args(Role))
+TOKENS_READ, TOKENS_WRITTEN = 800, 100  # in a usual call, by the default scenario's prompts
+LESSONS_PER_MARKET = len(get_args(Role)) + len(cast.SIZING)  # at its resolution, and at an exit
 
 log = logging.getLogger("swarmdesk")
 
@@ -74,7 +74,11 @@ def announce(settings: Settings, world: World) -> None:
     for model, calls in planned_calls(settings, world):
         each = prices.dollars(model, TOKENS_READ, TOKENS_WRITTEN)
         total += Cost(calls, calls * (TOKENS_READ + TOKENS_WRITTEN), calls * (each or 0))
-        if each is None:
+        if not calls:
+            log.warning(
+                "%s has no seat in this run: see its roles and debate.protocol.", model.name
+            )
+        elif each is None:
             log.warning(
                 "%s has no known price, so spending.dollars counts it as free. If it is not, set "
                 "its input_price and output_price.",
@@ -90,7 +94,7 @@ def announce(settings: Settings, world: World) -> None:
 def planned_calls(settings: Settings, world: World) -> list[tuple[Model, int]]:
     """As if every fresh quote convened the desk, and every decision were routed and sized."""
     debate, llm = settings.debate, settings.llm
-    meetings, endings = _meetings(deepcopy(world))
+    meetings, markets = _meetings(deepcopy(world))
     turns = _turns(settings, debate.protocol)
     turns.update({seat.name: 1 + min(debate.rounds, 1) for seat in risk.RISK_SEATS}, portfolio=1)
     seated = cast.models_by_role(debate, llm)
@@ -100,7 +104,7 @@ def planned_calls(settings: Settings, world: World) -> list[tuple[Model, int]]:
         routed = cast.models_by_role(debate, llm, routed=True)
         calls += [(model, meetings * turns[role]) for role, model in routed.items()]
     if "reflector" in seated and settings.memory.mode != "off":
-        calls.append((seated["reflector"], endings * LESSONS_PER_MARKET))
+        calls.append((seated["reflector"], markets * LESSONS_PER_MARKET))
     if "voices" in seated:
         rounds = len(world.clock[:: settings.voices.every])
         calls.append((seated["voices"], rounds * len(set(settings.voices.agents))))
@@ -135,9 +139,9 @@ def model_use(history: History) -> ModelUse | None:
 
 
 def _meetings(world: World) -> tuple[int, int]:
-    """How often a market has a fresh quote, and how many markets resolve."""
+    """How often a market has a fresh quote, and how many markets list."""
     listed: set[str] = set()
-    meetings = endings = 0
+    meetings = markets = 0
     for now in world.clock:
         arrivals = world.arrivals(now)
         quotes = [*(opening for _, opening in arrivals.listings), *arrivals.quotes]
@@ -145,8 +149,8 @@ def _meetings(world: World) -> tuple[int, int]:
         listed -= {*arrivals.closings, *(end.market_id for end in arrivals.resolutions)}
         fresh = {quote.market_id for quote in quotes if quote.known_at > now - world.step}
         meetings += len(listed if world.kind == "simulated" else listed & fresh)
-        endings += len(arrivals.resolutions)
-    return meetings, endings
+        markets += len(arrivals.listings)
+    return meetings, markets
 
 
 def _turns(settings: Settings, protocol: str) -> Counter[str]:

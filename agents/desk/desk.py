@@ -254,4 +254,9 @@ class Desk:
         if not decisions or self.recall.settings.mode == "off":
             return []
         lessons = reflect(self.notebook, self.dossiers[market_id], decisions, ending)
-        return self.recall.add(reflected(self.gateway, lessons))
+        # A market teaches once, and a model's reflection on a repeat would be paid for in vain.
+        taught = self.recall.taught
+        new = [
+            each for each in lessons if (each.market_key, each.role, each.occasion) not in taught
+        ]
+        return self.recall.add(reflected(self.gateway, new))

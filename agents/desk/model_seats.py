@@ -95,6 +95,8 @@ class ModelSeat:
         return {name: value for name, value in data.items() if value not in ("", [], None)}
 
     def _lessons(self, subject: Brief | Proposal) -> list[dict[str, str]]:
+        if self.background.recall.settings.mode == "shuffled":
+            return []  # their words would tell a control run the true outcomes
         recalls: Iterable[Recalled | None]
         if isinstance(subject, Proposal):
             recalls = [subject.lessons.get(self.role)]

@@ -9,6 +9,7 @@ from swarmdesk.agents.desk.protocols import PROTOCOLS
 from swarmdesk.agents.models import gateway, recording
 from swarmdesk.agents.models.errors import Halted
 from swarmdesk.core.times import DAY
+from swarmdesk.engine.model_use import planned_calls
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market.markets import Resolution, Signal
 from swarmdesk.market.money import ONE
@@ -161,8 +162,12 @@ def test_a_models_rebuttal_discounts_the_evidence_for_the_rule_based_manager():
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_a_model_can_take_every_seat_of_every_protocol(protocol):
-    record, _ = meet(valid, debate_protocol=protocol, debate_panel="reporter,pollster")
-    (decision,) = record.decisions
+    with serving() as server:
+        chosen = {"debate.protocol": protocol, "debate.panel": "reporter,pollster"}
+        run = replaying(PACK, ALONE | server.settings | chosen)
+        ((_, planned),) = planned_calls(run.settings, run.world)
+        (decision,) = decisions(play(run))
+    assert 0 < len(server.requests) <= planned
     assert decision.verdict.probability == pytest.approx(0.7)
     assert all(turn.model or turn.seat in ("pool", "chair") for turn in decision.debate)
 
@@ -217,6 +222,8 @@ def test_a_lesson_reaches_the_prompt_of_the_next_similar_debate():
     _, requests = meet(valid, pack, llm_roles="debate,reflector")
     assert "your_lessons" not in requests[0].data
     assert "scripted reflects: So it seems" in requests[-1].data["your_lessons"][0]["lesson"]
+    _, requests = meet(valid, pack, memory_mode="shuffled", llm_name="another")
+    assert "your_lessons" not in requests[-1].data
 
 
 def test_calls_run_at_once_but_never_more_than_allowed():

@@ -68,6 +68,7 @@ def test_with_no_evidence_the_forecast_is_exactly_the_price(settings, price):
     assert hearing_of(brief_of([], price), **settings).verdict.probability == price
 
 
+@pytest.mark.further
 @pytest.mark.parametrize("world", ["simulated", "recorded"])
 def test_all_nine_protocols_run_learn_and_give_different_forecasts(world):
     found = set()

@@ -29,6 +29,7 @@ def fickle(request):
     )
 
 
+@pytest.mark.further
 def test_a_model_run_replays_and_forks_offline_to_the_same_digest():
     with serving(fickle) as server:
         settings = server.settings | {"llm.roles": "debate,risk,voices", "voices.agents": "1,2"}
@@ -61,6 +62,7 @@ def test_a_cap_stops_the_run_before_it_is_passed_and_a_resume_pays_for_nothing_t
     assert resumed.llm.dollars == pytest.approx(120e-6 * whole.llm.calls)
 
 
+@pytest.mark.further
 def test_a_server_that_is_down_stops_the_run_and_another_can_finish_it():
     with serving() as gone:
         whole = simulate(gone.settings)
@@ -71,6 +73,7 @@ def test_a_server_that_is_down_stops_the_run_and_another_can_finish_it():
     assert (resumed.digest, resumed.failed_turns) == (whole.digest, 0)
 
 
+@pytest.mark.further
 def test_the_estimate_comes_before_any_call_and_is_not_exceeded(caplog):
     caplog.set_level(logging.INFO, "swarmdesk")
     with serving() as server:
@@ -83,6 +86,7 @@ def test_the_estimate_comes_before_any_call_and_is_not_exceeded(caplog):
     assert 0 < done.llm.calls <= 5 * done.decisions
 
 
+@pytest.mark.further
 def test_a_key_reaches_its_server_and_nothing_else(home, tmp_path, monkeypatch, caplog):
     secret = "sk-test-0123456789"
     monkeypatch.setenv("MY_KEY", secret)
@@ -202,6 +206,7 @@ def test_a_voice_posts_its_own_words_moves_the_crowd_and_spends_only_what_it_has
     assert 0 <= bold.crowd.minds[3]["cash"] < quiet.crowd.minds[3]["cash"] / 2
 
 
+@pytest.mark.further
 def test_an_interview_answers_from_the_record_or_a_replay_or_through_a_model():
     sampled = engine.simulate(agents=60, ticks=8)
     told = interview("last", "user_5", "Why?")
