@@ -133,6 +133,8 @@ def differences(figure: Figure, experiment: Experiment, metric: str) -> None:
     axes = figure.add_axes((0.04, 40 / height, 0.92, 1 - 44 / height))
     draw_differences(axes, experiment, metric)
     axes.set_xlabel("")
+    for line in axes.lines:  # large enough to be seen on a phone
+        line.set_markersize(12)
     for row, name in enumerate(arms):
         axes.text(-0.04, row - 0.25, shortened(name, LONGEST_NAME), color=INK,
                   transform=axes.get_yaxis_transform())  # fmt: skip
