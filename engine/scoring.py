@@ -16,6 +16,7 @@ from swarmdesk.market.money import units
 SETTLING_TIME = 7 * DAY
 RESAMPLES = 2_000
 BATCH = 200  # resamples held in memory at once
+TAIL = 0.025  # on each side of a 95% interval
 
 Floats = NDArray[np.float64]
 
@@ -92,8 +93,11 @@ def score(forecasts: Iterable[Forecast], results: Mapping[str, Result]) -> Score
     if np.count_nonzero(theirs) == 1:  # one event resamples only to itself, and rules nothing out
         return Score(sample.markets, brier, market_brier, skill, (min(skill, -1.0), 1.0))
     gains, errors = resampled_sums([theirs - ours, theirs])
-    skills = gains[errors > 0] / errors[errors > 0]
-    return Score(sample.markets, brier, market_brier, skill, interval(skills))
+    low, high = interval(gains[errors > 0] / errors[errors > 0])
+    stakes = sample.weight * (sample.probability - sample.price)  # its gain is that of these bets
+    if low > 0 and could_be_luck(stakes, sample.price, sample.outcome, sample.event):
+        low = 0.0
+    return Score(sample.markets, brier, market_brier, skill, (low, high))
 
 
 def errors_by_event(sample: Sample) -> Floats:
@@ -121,5 +125,18 @@ def resampled_sums(by_event: ArrayLike) -> Floats:
 
 
 def interval(resampled: Floats) -> tuple[float, float]:
-    low, high = np.quantile(resampled, [0.025, 0.975])
+    low, high = np.quantile(resampled, [TAIL, 1 - TAIL])
     return float(low), float(high)
+
+
+def could_be_luck(stakes: Floats, price: Floats, outcome: Floats, event: NDArray[np.intp]) -> bool:
+    """Whether bets on YES (on NO, below zero) would often do as well if every price were right.
+
+    A bootstrap knows only the outcomes that happened, so to it a run of favourites that all came
+    in looks like a sure thing. The bets of one event share a draw.
+    """
+    luck, events = stream(0, "scoring.luck"), int(event.max()) + 1
+    as_well = sum(
+        stakes @ ((luck.random(events)[event] < price) - outcome) >= 0 for _ in range(RESAMPLES)
+    )
+    return bool(as_well > TAIL * RESAMPLES)

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from swarmdesk.core.times import DAY
 from swarmdesk.engine.evaluation.history import History
 from swarmdesk.engine.evaluation.trades import Trade, profit_by_market
-from swarmdesk.engine.scoring import Score, interval, resampled_sums
+from swarmdesk.engine.scoring import Score, could_be_luck, interval, resampled_sums
 from swarmdesk.market.money import ONE, Micros, units
 
 YEAR = 365 * DAY
@@ -33,24 +33,38 @@ def measure(
 ) -> Performance:
     """`curve` is the equity at the end of every tick."""
     bankroll = history.bankroll
-    returns: dict[str, float] = defaultdict(float)
-    for market_id, profit in sorted(profit_by_market(trades, history).items()):
-        returns[history.markets[market_id].event] += profit / bankroll
     start = history.decisions[0].time if history.decisions else history.end
     traded = (value for time, value in zip(history.equity, curve, strict=True) if time >= start)
     equity = [bankroll, *traded]  # the idle ticks of a warm-up would dilute the Sharpe ratio
     return Performance(
         pnl=units(equity[-1] - bankroll),
         trades=len(trades),
-        events=len(returns),
+        events=len({history.markets[trade.fill.market_id].event for trade in trades}),
         costs=round(sum(trade.costs for trade in trades) / ONE, 6),
         total_return=(equity[-1] - bankroll) / bankroll,
-        return_interval=interval(resampled_sums(list(returns.values()))) if returns else None,
+        return_interval=_return_interval(trades, history) if trades else None,
         max_drawdown=max_drawdown(equity),
         sharpe=sharpe(equity, history.settings.run.tick_seconds),
         turnover=sum(trade.fill.cash for trade in trades) / bankroll,
         score=score,
     )
+
+
+def _return_interval(trades: Sequence[Trade], history: History) -> tuple[float, float]:
+    returns: dict[str, float] = defaultdict(float)
+    for market_id, profit in sorted(profit_by_market(trades, history).items()):
+        returns[history.markets[market_id].event] += profit / history.bankroll
+    low, high = interval(resampled_sums(list(returns.values())))
+    return (0.0 if low > 0 and _lucky(trades, history) else low), high
+
+
+def _lucky(trades: Sequence[Trade], history: History) -> bool:
+    bets = [
+        (each.yes_shares, each.quoted, history.final_price(each.fill.market_id)) for each in trades
+    ]
+    stakes, price, outcome = np.array(bets).T / ONE
+    events = [history.markets[each.fill.market_id].event for each in trades]
+    return could_be_luck(stakes, price, outcome, np.unique(events, return_inverse=True)[1])
 
 
 def max_drawdown(equity: Sequence[Micros]) -> float:

@@ -19,6 +19,12 @@ class Trade(NamedTuple):
         return self.fill.cash_change + (worth if self.fill.side == "buy" else -worth)
 
     @property
+    def yes_shares(self) -> Micros:
+        """What it adds to a bet on YES: selling NO does, and buying NO takes from it."""
+        fill = self.fill
+        return fill.shares if (fill.side == "buy") == (fill.token == "yes") else -fill.shares
+
+    @property
     def costs(self) -> float:
         """The fee, and the spread and impact, which a resting order does not pay."""
         return (

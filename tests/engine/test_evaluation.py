@@ -103,8 +103,22 @@ def test_the_random_baseline_loses_about_its_costs(backtest):
     assert abs(fmean(before_costs)) < 3 * error < fmean(each.costs for each in runs) / 2
 
 
-def test_a_shadow_is_charged_what_the_simulated_venue_charged_the_desk():
-    summary = engine.simulate(agents=100, ticks=30)
+@pytest.mark.parametrize(("price", "lucky"), [(0.94, True), (0.06, True), (0.6, False)])
+def test_a_run_of_fair_favourites_is_not_called_more_than_luck(backtest, price, lucky):
+    names = [f"m{number:02}" for number in range(15)]
+    pack = Pack(
+        tuple(Market(name, "Will it snow?", event_id=name) for name in names),
+        tuple(Quote(name, T0, micros(price)) for name in names),
+        tuple(Resolution(name, T0 + DAY, ONE * round(price)) for name in names),
+    )
+    favourite = backtest(pack).evaluation.baselines["favourite"]
+    assert favourite.total_return > 0
+    assert favourite.return_interval[0] == pytest.approx(0 if lucky else favourite.total_return)
+
+
+@pytest.mark.parametrize("venue", ["pool", "book"])
+def test_a_shadow_is_charged_what_the_simulated_venue_charged_the_desk(venue):
+    summary = engine.simulate(agents=100, ticks=30, overrides={"venue.kind": venue})
     history = stored()
     moments = dict(zip(history.decisions, read_moments(history), strict=True))
     for decision, moment in moments.items():

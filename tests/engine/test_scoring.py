@@ -32,3 +32,17 @@ def test_a_void_market_is_not_scored_and_is_not_open_either():
     markets = [Market("played", "?", closes_at=9 * DAY), Market("off", "?")]
     ended = [Resolution("played", DAY, 0), Resolution("off", DAY, 500_000, void=True)]
     assert set(scorable(markets, ended, True, 10 * DAY)) == {"played"}
+
+
+@pytest.mark.parametrize(("price", "forecast", "outcome"), [(0.94, 0.99, 1), (0.06, 0.01, 0)])
+def test_favourites_that_all_come_in_show_skill_only_once_that_is_unlikely(
+    price, forecast, outcome
+):
+    def low(events, copies=1):
+        names = [(f"{n}.{c}", str(n)) for n in range(events) for c in range(copies)]
+        results = {name: Result(event, outcome) for name, event in names}
+        found = score([Forecast(name, price, forecast) for name in results], results)
+        return found.skill_interval[0]
+
+    assert low(40) == low(40, copies=5) == 0  # 0.94 ** 40 is 8%
+    assert low(80) == pytest.approx(1 - 1 / 36)  # and 0.94 ** 80 is 0.7%
