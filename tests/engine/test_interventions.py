@@ -75,3 +75,30 @@ def test_a_rumour_finds_a_platform_that_exists_or_says_that_it_has_none(caplog):
     (post,) = [post for post in play(run)[-1].posts if post.author == "anonymous_tip"]
     assert (post.platform, post.community) == ("reddit", "Forecasting")
     assert "feeds.platforms has no twitter" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("plan", "warning"),
+    [
+        (RUMOUR | {"tick": 4}, "never happen: rumour at tick 4"),
+        (RUMOUR | {"community": "Forcasting"}, "feeds.communities has no 'Forcasting'"),
+        (RUMOUR | {"account": "bot"}, "no agent is of the type bot"),
+        ({"kind": "news", "tick": 1, "text": "The weather is mild."}, "takes no side"),
+        ({"kind": "silence", "tick": 1, "account": "folower"}, "'folower', who is no agent"),
+    ],
+)
+def test_an_intervention_that_cannot_work_as_meant_says_so(plan, warning, caplog):
+    sound = [
+        RUMOUR | {"tick": 3, "account": "mole", "community": "Forecasting"},
+        *({"kind": "silence", "tick": 0, "account": name} for name in ("mole", "follower")),
+    ]
+    overrides = {"crowd.types.bot.share": 0, "interventions": [*sound, plan]}
+    engine.simulate(agents=20, ticks=4, overrides=overrides)
+    (logged,) = [each.message for each in caplog.records if each.levelname == "WARNING"]
+    assert warning in logged
+
+
+def test_an_intervention_with_no_market_to_act_on_is_refused():
+    world = {"shortest": 2, "longest": 2, "listing_every": 50}
+    with pytest.raises(engine.InputError, match="tick 9 finds no market open"):
+        engine.simulate(overrides={"world": world, "interventions": [{"kind": "bots", "tick": 9}]})
