@@ -54,7 +54,8 @@ class Ruling(Shape):
 
 class Stake(Shape):
     text: Words
-    fraction: Share
+    # llama.cpp holds a number to a list of values, but not to a range.
+    fraction: Annotated[Share, Field(json_schema_extra={"enum": [step / 20 for step in range(21)]})]
 
 
 class Reflection(Shape):
