@@ -6,13 +6,19 @@ import re
 from itertools import count
 
 import pytest
+from builders import T0
+from fake_polymarket import book, polymarket_fixture, token  # noqa: F401
 from scripted import Say, serving, valid
 from typer.testing import CliRunner
 
 from swarmdesk import engine
 from swarmdesk.cli.main import app
+from swarmdesk.engine.configuration import combine, override_layer
 from swarmdesk.engine.experiments.launch import experiment
+from swarmdesk.engine.packs.poll import poll
+from swarmdesk.engine.recipe import Recipe
 from swarmdesk.engine.retention import prune_run
+from swarmdesk.engine.runner import execute
 from swarmdesk.engine.store import reader
 from swarmdesk.report import document
 from swarmdesk.report.views.record import open_record
@@ -126,6 +132,19 @@ def test_a_what_if_has_a_range_and_no_score(tmp_path, write):
     assert "played 2 times" in page
     assert "<li><p>We have the votes.</p>\n<small>The Mayor · " in page.partition("up close")[2]
     assert "Did it" not in page
+
+
+def test_a_live_run_with_uneven_ticks_says_that_it_is_on_paper(polymarket, tmp_path, write):
+    polymarket.add(1, endDate="2025-07-01T00:00:00Z")
+    polymarket.books[token(1)] = book([(0.39, 100)], [(0.41, 100)])
+    for seconds in (0, 60, 120, 90_000):
+        poll(tmp_path / "pack", ["1"], T0 + seconds)
+    settings = combine([override_layer({"crowd.agents": 20})])
+    execute(Recipe(world="live", source=str(tmp_path / "pack"), seed=0, settings=settings), None)
+    page = first(write("last"))
+    assert "read from Polymarket, and every fill is on paper" in page
+    assert "What the crowd believed" in page
+    assert str(tmp_path) not in page
 
 
 def test_a_run_of_one_tick_has_a_report(write):
