@@ -19,7 +19,8 @@ _MONTH = (
 _DAY = r"\d\d?(?:st|nd|rd|th)?\b"
 _DATE = re.compile(
     r"(?:\b(?:by|before|after|in|on|at|through|until|during|for|of|the|end)\s+)*"
-    rf"\b(?:\d{{4}}-\d\d-\d\d|\d\d?/\d\d?(?:/\d{{2,4}})?|(?:{_DAY} )?{_MONTH}(?: {_DAY})?|Q[1-4]\b"
+    rf"\b(?:\d{{4}}-\d\d-\d\d|\d\d?/\d\d?(?:/\d{{2,4}})?"
+    rf"|(?:{_DAY} )?{_MONTH}(?: {_DAY}(?:(?: ?[-–] ?| to )(?:{_MONTH} )?{_DAY})?)?|Q[1-4]\b"
     r"|20\d\d(?:[-–/]\d{2,4})?\b)(?: \(ET\))?"
 )
 _NUMBER = r"\d[\d,]*(?:\.\d+)?"
@@ -28,11 +29,12 @@ _COMPARISON = (
     r"\b(?:above|below|over|under|between|(?:more|less|fewer) than|at (?:least|most)|exactly"
     r"|exceeds?|reach(?:es)?|hits?|(?:dip|fall|drop|rise)s?(?: to)?)\s+(?:\((?:high|low)\) )?"
 )
+_OR_BEYOND = r" or (?:more|fewer|less|higher|lower|above|below)\b"
 # A bare number may be a name, as in "Will flight 7 land?", so only a marked one is a threshold.
 _THRESHOLD = re.compile(
     rf"(?:(?:{_COMPARISON})+[$€£]?{_NUMBER}|[$€£<>≥≤]+{_NUMBER}|(?<=^will ){_NUMBER}\b"
-    rf"|\b{_NUMBER}(?=(?:[-–]{_NUMBER})?(?:{_UNIT}| or (?:more|fewer|less)\b| straight\b)))"
-    rf"{_UNIT}*(?:(?:[-–]| and | to )[$€£]?{_NUMBER}{_UNIT}*)?(?: or (?:more|fewer|less)\b)?",
+    rf"|\b{_NUMBER}(?=[-–]\d|{_UNIT}|{_OR_BEYOND}| straight\b))"
+    rf"{_UNIT}*(?:(?:[-–]| and | to )[$€£]?{_NUMBER}{_UNIT}*)?(?:{_OR_BEYOND})?",
     re.IGNORECASE,
 )
 _TITLE = r"(?:election|nomination|primary|championship|tournament|award|prize)\b"

@@ -17,6 +17,9 @@ def event(question):
         ("Will Bitcoin reach $120,000 in May?", "Will Bitcoin dip to $90k in October?"),
         ("Will gold close at $2,700-2,800 in 2025?", "Will gold close at $3,000+ in 2025?"),
         ("Will 3 rate cuts happen in 2026?", "Will 6 rate cuts happen in 2026?"),
+        ("Will Bo post 200-214 times June 6-13?", "Will Bo post 300 or more times June 6-13?"),
+        ("Will Bo post 20–39 times May 30 - June 6?", "Will Bo post 40–59 times June 6 to 13?"),
+        ("Will Lorn's high be between 71-72°F?", "Will Lorn's high be 73°F or higher?"),
         ("Will Acme have the best AI model?", "Will Zenith Labs have the best AI model?"),
     ],
 )  # fmt: skip
