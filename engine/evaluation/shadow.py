@@ -50,6 +50,7 @@ class Shadow:
     waiting: dict[str, Waiting] = field(default_factory=dict)
     at_risk: Counter[str] = field(default_factory=Counter)  # by event, and "" for all
     reserved: Micros = 0
+    taken: Counter[tuple[str, Time, Token]] = field(default_factory=Counter)  # from each quote
 
     def __post_init__(self) -> None:
         self.desk = self.history.settings.desk
@@ -130,7 +131,11 @@ class Shadow:
         return shares if shares >= fewest else 0
 
     def _share_of_depth(self, terms: Terms, token: Token, limit: Micros) -> Micros:
-        return int(terms.offers.depth(token, limit) * self.desk.limits.depth) // LOT * LOT
+        return int(self._depth(terms, token, limit) * self.desk.limits.depth) // LOT * LOT
+
+    def _depth(self, terms: Terms, token: Token, limit: Micros) -> Micros:
+        """An order that waited for this quote may have had some of it already."""
+        return max(0, terms.offers.depth(token, limit) - self.taken[_supply(terms, token)])
 
     def _place(self, moment: Moment, intent: Intent, evidence_at: Time) -> None:
         market, terms = moment.market, moment.terms
@@ -154,15 +159,19 @@ class Shadow:
     def _fill(self, market: Market, intent: Intent, terms: Terms) -> None:
         market_id, buying = market.market_id, intent.side == "buy"
         taken = intent.token if buying else other(intent.token)
-        shares = min(intent.shares, terms.offers.depth(taken, intent.limit))
-        if not shares or not (cost := terms.offers.cost(taken, shares)):
+        shares = min(intent.shares, self._depth(terms, taken, intent.limit))
+        if not shares:
             return
+        before = self.taken[_supply(terms, taken)]
+        cost = terms.offers.cost(taken, before + shares)
+        cost -= terms.offers.cost(taken, before) if before else 0
         cash = cost if buying else shares - cost
         fee = terms.fees.on(shares, cash * ONE // shares)
         fill = Fill(terms.time, SHADOW, market_id, intent.side, intent.token, shares, cash, fee)
         if self.cash + fill.cash_change < 0:  # the rate may have risen while the order waited
             return
         self.cash += fill.cash_change
+        self.taken[_supply(terms, taken)] += shares
         self.trades.append(Trade(fill, terms.quote.price))
         stake = self.stakes.setdefault(market_id, Stake(intent.token))
         added = -fill.cash_change if buying else -(stake.cost * shares // stake.shares)
@@ -179,6 +188,10 @@ class Shadow:
     def _resolved(self, market_id: str, now: Time) -> bool:
         end = self.history.resolutions.get(market_id)
         return end is not None and end.known_at <= now
+
+
+def _supply(terms: Terms, token: Token) -> tuple[str, Time, Token]:
+    return terms.quote.market_id, terms.quote.known_at, token
 
 
 def _worth(stake: Stake, yes_price: Micros) -> Micros:

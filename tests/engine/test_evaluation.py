@@ -73,6 +73,15 @@ def test_a_signal_newer_than_the_quote_waits_for_the_next(backtest, hours, next_
     assert played.baselines["signal:tip"].pnl == pytest.approx(pnl, abs=0.02)
 
 
+def test_a_baseline_gets_the_volume_of_a_quote_only_once(backtest):
+    pack = ending_yes([0.5, 0.5, 0.5], Signal("m", T0 + 13 * HOUR, "tip", 0.9))
+    first, second, last = pack.quotes
+    quotes = (first, replace(second, known_at=T0 + 12 * HOUR), replace(last, volume=100 * ONE))
+    tip = backtest(replace(pack, quotes=quotes), FREE).evaluation.baselines["signal:tip"]
+    # The order that waited takes it all, and leaves none for the decision on the same quote.
+    assert (tip.trades, tip.pnl) == (1, pytest.approx(100))
+
+
 def test_baselines_keep_to_the_limits_and_sit_out_the_warm_up(backtest):
     names = "abcdef"
     pack = Pack(
