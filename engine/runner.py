@@ -1,12 +1,13 @@
 """Takes a run to its summary, from its first tick or from where it stopped."""
 
+import gc
 import logging
 import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
 
@@ -142,7 +143,16 @@ def _prepare(recipe: Recipe, report: Progress) -> World:
         report("Embedding texts", 0, 1)
         embed(world.texts(), partial(report, "Embedding texts"))
         report("Loading kernels", 0, 1)
+    _settle_in()
     return world
+
+
+@cache
+def _settle_in() -> None:
+    """Keeps the collector from walking the libraries' objects, which stalls a tick for 0.15 s."""
+    import scipy.cluster.hierarchy  # noqa: F401  (recall would load it in mid-run)
+
+    gc.freeze()
 
 
 def _with_replay_found(recipe: Recipe) -> Recipe:
