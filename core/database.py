@@ -7,17 +7,18 @@ from functools import cache
 from filelock import FileLock
 from sqlalchemy import URL, Engine, event, make_url
 from sqlalchemy.exc import ArgumentError
-from sqlmodel import SQLModel, create_engine
+from sqlmodel import create_engine
 
 from swarmdesk.core import folders
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.schema import migrate
 
 URL_VARIABLE = "SWARMDESK_DATABASE_URL"
 BUSY_SECONDS, CONNECT_SECONDS = 60, 10
 
 
 def database() -> Engine:
-    return _open(database_url(), frozenset(SQLModel.metadata.tables))
+    return _open(database_url())
 
 
 def database_url() -> URL:
@@ -33,11 +34,15 @@ def database_url() -> URL:
 
 
 @cache
-def _open(url: URL, tables: frozenset[str]) -> Engine:
+def _open(url: URL) -> Engine:
     engine = _sqlite(url) if url.get_backend_name() == "sqlite" else _postgres(url)
-    # Two first commands may start together, and only one may create the tables.
-    with FileLock(folders.home() / "schema.lock"):
-        SQLModel.metadata.create_all(engine, [SQLModel.metadata.tables[name] for name in tables])
+    try:
+        # SQLite does not wait its turn to switch a new file to WAL.
+        with FileLock(folders.home() / "schema.lock"):
+            migrate(engine)
+    except BaseException:
+        engine.dispose()
+        raise
     return engine
 
 

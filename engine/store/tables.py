@@ -2,8 +2,11 @@
 
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger
+from sqlalchemy import JSON, BigInteger, Integer
 from sqlmodel import Field, SQLModel
+
+# SQLite numbers rows by itself only under INTEGER, which there has 64 bits.
+_LONG_SERIAL: Any = BigInteger().with_variant(Integer, "sqlite")
 
 
 class RunRow(SQLModel, table=True):
@@ -45,7 +48,7 @@ class _OfRun(SQLModel):
 class _Entry(SQLModel):
     """A row without a key of its own. Its number keeps the order of writing."""
 
-    number: int | None = Field(default=None, primary_key=True)
+    number: int | None = Field(default=None, primary_key=True, sa_type=_LONG_SERIAL)
     run: int = Field(index=True, foreign_key="runs.number", ondelete="CASCADE")
 
 
