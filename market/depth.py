@@ -1,16 +1,19 @@
 """A recorded order book: `0.48x100 0.47x250|0.5x30` is two bids for YES and one ask.
 
+Where they are known, its tick and minimum size follow: `|0.01|5`.
 It stays text until an order meets it, since most of a pack's books are never met.
 """
 
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import lru_cache
 
 from swarmdesk.market.fees import FeeSchedule
 from swarmdesk.market.money import ONE, Micros, divide_up, exact, micros
 from swarmdesk.market.orders import Token
+from swarmdesk.market.rules import Rules
 
 Level = tuple[Micros, Micros]  # a price, and the shares at it
 
@@ -47,19 +50,36 @@ def spell_side(levels: Iterable[Level]) -> str:
     return " ".join(f"{exact(price)}x{exact(shares)}" for price, shares in levels)
 
 
-def book_of(bids: str, asks: str) -> str:
-    return f"{bids}|{asks}"
+def book_of(
+    bids: str, asks: str, tick: Decimal | None = None, min_size: Decimal | None = None
+) -> str:
+    return f"{bids}|{asks}{_terms(tick, min_size)}"
 
 
-def sides(book: str) -> tuple[str, str]:
-    bids, _, asks = book.partition("|")
-    return bids, asks
+@lru_cache(maxsize=1024)  # a pack's books repeat a few
+def _terms(*amounts: Decimal | None) -> str:
+    spelled = (f"|{exact(micros(each)) if each else ''}" for each in amounts)
+    return "".join(spelled) if any(amounts) else ""
+
+
+def parts(book: str) -> tuple[str, str, str, str]:
+    """Its bids, asks, tick and minimum size."""
+    bids, asks, tick, min_size, *_ = f"{book}|||".split("|")
+    return bids, asks, tick, min_size
+
+
+def rules_of(book: str) -> Rules:
+    """A book that states neither, like a price without a book, takes any order."""
+    _, _, tick, min_size = parts(book)
+    if not (tick or min_size):
+        return Rules()
+    return Rules(micros(tick or 0) or 1, min_shares=micros(min_size or 0) or 1, min_value=ONE)
 
 
 @lru_cache(maxsize=1024)
 def offers(book: str, token: Token) -> Ladder:
     """A bid for YES at p is an offer of NO at 1 − p."""
-    bids, asks = sides(book)
+    bids, asks, _, _ = parts(book)
     spelled = (level.split("x") for level in (asks if token == "yes" else bids).split())
     levels = [(micros(price), micros(shares)) for price, shares in spelled]
     return Ladder(tuple(sorted((p if token == "yes" else ONE - p, size) for p, size in levels)))

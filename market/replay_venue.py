@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from swarmdesk.core.times import Time
 from swarmdesk.market.book import wanted
-from swarmdesk.market.depth import Ladder, offers
+from swarmdesk.market.depth import Ladder, offers, rules_of
 from swarmdesk.market.fees import FeeSchedule, fee_schedule
 from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.markets import Market, Quote, Resolution
@@ -18,7 +18,6 @@ from swarmdesk.market.venue import check_order, worst_cost
 
 OUTSIDE = "outside"  # everyone else in the real market
 SMALLEST_HALF_SPREAD = 500  # half of a 0.1¢ tick
-RULES = Rules()  # a pack does not say what the tick was
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,20 +83,36 @@ class ReplayVenue:
         return fee_schedule(self.markets[market_id], self.now, self.settings.fee_rate)
 
     def rules(self, market_id: str) -> Rules:
-        return RULES
+        return rules_of(self.quotes[market_id].book)
 
     def depth(self, market_id: str, side: Side, token: Token, limit: Micros) -> Micros:
         if market_id in self.closed:
             return 0
         if side == "sell":  # a bid for one token is an offer of the other
             token, limit = other(token), ONE - limit
-        return self._supply(market_id, token).within(limit)
+        return self.supply(market_id, token).within(limit)
+
+    def supply(self, market_id: str, token: Token) -> Slope | Ladder:
+        """What is left of the latest quote, for a buyer of the token."""
+        quote = self.quotes[market_id]
+        if quote.book:
+            return offers(quote.book, token).after(self.taken[market_id][token])
+        start = quote.offer(token)
+        rise = _narrowed(self.settings.impact, quote.price)
+        # The depth buys the dearer token; the same shares are on offer either way.
+        dollars = micros(self.settings.depth)
+        if quote.volume is not None:  # no more than the whole market traded
+            dollars = min(dollars, quote.volume)
+        shares = dollars * ONE // max(start, ONE - start)
+        taken = min(shares, self.taken[market_id][token])
+        used = divide_up(rise * taken, shares) if shares else 0
+        return Slope(max(1, start) + used, rise - used, shares - taken)
 
     def submit(self, order: Order) -> list[Fill]:
         check_order(self, order, self.now)
         quote, (token, limit) = self.quotes[order.market_id], wanted(order)
         if limit >= quote.offer(token):
-            RULES.check_taker(order)
+            self.rules(order.market_id).check_taker(order)
         if quote.known_at >= order.evidence_at and not order.post_only:
             return self._execute(order)
         self.orders.append(order)
@@ -138,21 +153,6 @@ class ReplayVenue:
         self.quotes[quote.market_id] = replace(quote, bid=max(bid, 0), ask=min(ask, ONE))
         self.taken[quote.market_id] = Counter()
 
-    def _supply(self, market_id: str, token: Token) -> Slope | Ladder:
-        quote = self.quotes[market_id]
-        if quote.book:
-            return offers(quote.book, token).after(self.taken[market_id][token])
-        start = quote.offer(token)
-        rise = _narrowed(self.settings.impact, quote.price)
-        # The depth buys the dearer token; the same shares are on offer either way.
-        dollars = micros(self.settings.depth)
-        if quote.volume is not None:  # no more than the whole market traded
-            dollars = min(dollars, quote.volume)
-        shares = dollars * ONE // max(start, ONE - start)
-        taken = min(shares, self.taken[market_id][token])
-        used = divide_up(rise * taken, shares) if shares else 0
-        return Slope(max(1, start) + used, rise - used, shares - taken)
-
     def _execute(self, order: Order) -> list[Fill]:
         fills = self._fill(order)
         left = order.shares - sum(fill.shares for fill in fills)
@@ -163,7 +163,7 @@ class ReplayVenue:
     def _fill(self, order: Order) -> list[Fill]:
         market_id, resting = order.market_id, order.post_only
         offered, limit = wanted(order)
-        supply = self._supply(market_id, offered)
+        supply = self.supply(market_id, offered)
         # Others were ahead in the queue, so the far side must pass a resting order, not touch it.
         shares = min(order.shares, supply.within(limit - 1 if resting else limit))
         if not shares or (order.kind == "FOK" and shares < order.shares):

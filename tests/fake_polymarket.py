@@ -39,7 +39,8 @@ def book(bids, asks, last="0.400"):
     def side(levels, reverse):  # the best price comes last
         return [{"price": str(p), "size": str(s)} for p, s in sorted(levels, reverse=reverse)]
 
-    return {"bids": side(bids, False), "asks": side(asks, True), "last_trade_price": last}
+    terms = {"last_trade_price": last, "tick_size": "0.01", "min_order_size": "5"}
+    return {"bids": side(bids, False), "asks": side(asks, True)} | terms
 
 
 class FakePolymarket:

@@ -38,11 +38,12 @@ class Assumptions(BaseModel, frozen=True):
 def assumptions(history: History) -> Assumptions:
     venue, markets = history.settings.venue, history.markets.values()
     spread = depth = None
-    if not history.simulated:
-        quotes = (quote for series in history.quotes.values() for quote in series)
+    if history.run.world == "recorded":  # a live run trades only against books
+        quotes = [quote for series in history.quotes.values() for quote in series]
         if bare := sum(quote.bid is None or quote.ask is None for quote in quotes):
             spread = AssumedSpread(quotes=bare, spread=venue.spread)
-        depth = AssumedDepth(depth=venue.depth, impact=venue.impact)
+        if not all(quote.book for quote in quotes):
+            depth = AssumedDepth(depth=venue.depth, impact=venue.impact)
     guessed = Counter(each.event_id for each in markets if each.event_id.startswith(BY_WORDING))
     grouped = sum(size for size in guessed.values() if size > 1)
     return Assumptions(fees=_fees(history), spread=spread, depth=depth, grouped_by_wording=grouped)

@@ -13,11 +13,9 @@ from swarmdesk.market.fees import FeeSchedule, fee_schedule
 from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.markets import Market, Quote
 from swarmdesk.market.money import ONE, Micros, units
-from swarmdesk.market.orders import Order, Token
+from swarmdesk.market.orders import Token
 from swarmdesk.market.replay_venue import ReplayVenue
 from swarmdesk.market.settings import VenueSettings
-
-ASKER = "asker"
 
 
 class Offers(Protocol):
@@ -46,9 +44,7 @@ class ReplayOffers:
         return self._listed().depth(self.market.market_id, "buy", token, limit)
 
     def cost(self, token: Token, shares: Micros) -> Micros:
-        self.venue.ledger.issue(ASKER, 2 * shares + ONE)  # covers any price and fee
-        order = Order(ASKER, self.market.market_id, "buy", token, shares, ONE - 1)
-        return sum(fill.cash for fill in self._listed().submit(order))
+        return self._listed().supply(self.market.market_id, token).cost(shares)
 
     def _listed(self) -> ReplayVenue:
         self.venue.list_market(self.market, self.quote)

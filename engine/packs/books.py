@@ -13,7 +13,7 @@ from swarmdesk.market.markets import Quote
 
 def with_books(path: Path, quotes: Sequence[Quote]) -> tuple[Quote, ...]:
     """A book whose price is not in the pack is ignored, so prices.csv can be cut on its own."""
-    table = read_table(path, BOOKS.required)
+    table = read_table(path, BOOKS.required, BOOKS.optional)
     for column in ("bids", "asks"):
         for index, side in enumerate(table.cells[column]):
             if not depth.SIDE.fullmatch(side):
@@ -21,8 +21,9 @@ def with_books(path: Path, quotes: Sequence[Quote]) -> tuple[Quote, ...]:
                 raise table.error(index, column, cause)
     moments = zip(table.texts("market_id"), table.filled("time", table.times("time")), strict=True)
     books: dict[tuple[str, int], str] = {}
-    for index, moment in enumerate(moments):
-        book = depth.book_of(table.cells["bids"][index], table.cells["asks"][index])
+    terms = table.numbers("tick", 0, 1), table.numbers("min_size", 0)
+    spelled = map(depth.book_of, table.cells["bids"], table.cells["asks"], *terms)
+    for index, (moment, book) in enumerate(zip(moments, spelled, strict=True)):
         if books.setdefault(moment, book) != book:
             raise table.error(index, "time", "Another row has a different book for this time.")
     return tuple(

@@ -19,7 +19,9 @@ from swarmdesk.engine.packs.reader import read_parts
 from swarmdesk.market.markets import Resolution
 from swarmdesk.market.polymarket import catalogue
 from swarmdesk.market.polymarket.catalogue import Filters, Status
-from swarmdesk.market.polymarket.client import Client, Endpoints, VenueDown, connect
+from swarmdesk.market.polymarket.client import Client, connect
+from swarmdesk.market.polymarket.client import Endpoints as Endpoints
+from swarmdesk.market.polymarket.client import VenueDown as VenueDown
 from swarmdesk.market.polymarket.history import WIDTHS, History, read_history
 from swarmdesk.market.polymarket.listings import Listing, as_exclusive
 

@@ -22,7 +22,7 @@ MARKETS = Layout(
     ),
 )  # fmt: skip
 PRICES = Layout("prices.csv", ("market_id", "time", "price"), ("bid", "ask", "volume"))
-BOOKS = Layout("books.csv", ("market_id", "time", "bids", "asks"))
+BOOKS = Layout("books.csv", ("market_id", "time", "bids", "asks"), ("tick", "min_size"))
 POSTS = Layout(
     "posts.csv", ("time", "platform", "author", "text"), ("community", "likes", "market_id")
 )

@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import Time, iso
@@ -34,6 +35,12 @@ class Poll:
     notes: list[str]
 
 
+class _Held(NamedTuple):
+    stamps: set[tuple[int, int, int]]
+    pack: Pack
+    sightings: Sightings
+
+
 def poll(folder: Path, watch: Sequence[str], now: Time, endpoints: Endpoints | None = None) -> Poll:
     """Read the watched markets, and any polled before that await an outcome.
 
@@ -42,7 +49,8 @@ def poll(folder: Path, watch: Sequence[str], now: Time, endpoints: Endpoints | N
     if not watch:
         raise InputError("The watch list is empty. Name a market's or an event's slug.")
     with reading(folder):
-        before, sightings = read_parts(folder, posts=False), read_sightings(folder)
+        held = _read(folder)
+    before, sightings = held.pack, held.sightings
     _check_later(now, sightings)
     followed = {quote.market_id for quote in sightings.polled(before)}
     finished = {end.market_id for end in before.resolutions}
@@ -51,15 +59,28 @@ def poll(folder: Path, watch: Sequence[str], now: Time, endpoints: Endpoints | N
         started = time.monotonic()
         listings = _listings(client, watch, followed - finished, bool(sightings.polls), notes)
         listings = [each for each in listings if each.market.market_id not in finished]
+        if not sightings.polls and all(each.closed for each in listings):
+            raise InputError(f"No open market with two outcomes is among {', '.join(watch)}.")
         found = _observe(client, listings, followed, before.closings(), now, notes)
     if time.monotonic() - started > LONGEST_POLL:
         raise VenueDown(f"Polymarket took over {LONGEST_POLL} s to answer, so its prices are old.")
-    new = _record(folder, found, now)
-    for note in notes:
-        log.warning("%s", note)
+    new = _record(folder, held, found, now)
     followed |= {each.market.market_id for each in listings if not each.closed}
     finished |= {end.market_id for end in new.resolutions}
+    if followed <= finished:
+        notes.append("Every watched market has been paid out, so nothing is left to trade.")
+    for note in notes:
+        log.warning("%s", note)
     return Poll(now, len(new.quotes), len(new.resolutions), len(followed - finished), notes)
+
+
+def _read(folder: Path) -> _Held:
+    return _Held(_stamps(folder), read_parts(folder), read_sightings(folder))
+
+
+def _stamps(folder: Path) -> set[tuple[int, int, int]]:
+    files = (path.stat() for path in folder.glob("*.csv"))
+    return {(each.st_ino, each.st_size, each.st_mtime_ns) for each in files}
 
 
 def _check_later(now: Time, sightings: Sightings) -> None:
@@ -120,9 +141,10 @@ def _observe(
     return Pack(tuple(markets), tuple(quotes), tuple(resolutions), unresolved=tuple(closings))
 
 
-def _record(folder: Path, found: Pack, now: Time) -> Pack:
+def _record(folder: Path, held: _Held, found: Pack, now: Time) -> Pack:
     with changing(folder) as drafts:
-        old, sightings = read_parts(folder), read_sightings(folder)
+        # Reading is most of the cost of a poll, and few packs change while the venue answers.
+        _, old, sightings = held if held.stamps == _stamps(folder) else _read(folder)
         _check_later(now, sightings)
         new = what_is_new(old, found)
         # Old prices serve as history when a market is listed, and never again.

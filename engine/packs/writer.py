@@ -88,7 +88,7 @@ def _prices(pack: Pack) -> Rows:
 def _books(pack: Pack) -> Rows:
     for quote in pack.quotes:
         if quote.book:
-            yield quote.market_id, iso(quote.known_at), *depth.sides(quote.book)
+            yield quote.market_id, iso(quote.known_at), *depth.parts(quote.book)
 
 
 def _signals(pack: Pack) -> Rows:

@@ -36,7 +36,8 @@ def quote_of(book: Book, market_id: str, now: Time) -> Quote | None:
         return None
     else:
         price = min(max(last, bid), ask)
-    return Quote(market_id, now, price, bid, ask, book=book_of(spell_side(bids), spell_side(asks)))
+    spelled = book_of(spell_side(bids), spell_side(asks), book.tick_size, book.min_order_size)
+    return Quote(market_id, now, price, bid, ask, book=spelled)
 
 
 def _levels(side: Iterable[BookLevel]) -> list[Level]:

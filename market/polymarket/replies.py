@@ -27,6 +27,7 @@ def _time(value: object) -> Time | None:
 Texts = Annotated[list[str], BeforeValidator(_array)]  # most come as JSON inside a string
 Moment = Annotated[Time | None, BeforeValidator(_time)]
 Price = Annotated[Decimal, Field(ge=0, le=1)]
+Size = Annotated[Decimal, Field(ge=0, lt=10**12)]
 Seconds = Annotated[int, Field(ge=0, lt=10**11)]
 
 
@@ -110,13 +111,15 @@ class SearchPage(_Reply):
 
 class BookLevel(_Reply):
     price: Price
-    size: Annotated[Decimal, Field(ge=0, lt=10**12)]
+    size: Size
 
 
 class Book(_Reply):
     bids: list[BookLevel] = []
     asks: list[BookLevel] = []
     last_trade_price: Price | None = None
+    tick_size: Price | None = None
+    min_order_size: Size | None = None
 
 
 class Point(_Reply):

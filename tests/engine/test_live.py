@@ -165,3 +165,29 @@ def test_bad_polls_are_refused(pack):
     poll(pack, WATCH, T0)
     with pytest.raises(InputError, match="is no later"):
         poll(pack, WATCH, T0)
+
+
+def test_the_desk_keeps_to_a_markets_minimum_size_and_tick(pack, polymarket):
+    poll(pack, WATCH, T0)
+    add_signal(pack, T0 + DAY)
+    add_signal(pack, T0 + DAY, "2")
+    polymarket.books[token(2)]["min_order_size"] = "5000"
+    poll(pack, WATCH, T0 + DAY)
+    (order,) = [each.order for each in decisions(play(live_run(pack))) if each.order]
+    assert (order.market_id, order.limit % 10_000) == ("1", 0)
+
+
+def test_what_is_imported_during_a_poll_is_kept_and_seen(pack, polymarket):
+    poll(pack, WATCH, T0)
+    polymarket.trouble = lambda path, query: add_signal(pack, T0)
+    poll(pack, WATCH, T0 + HOUR)
+    assert len(ticks(pack)[-1][1].signals) == 1
+
+
+def test_a_watch_list_with_nothing_to_trade_says_so(pack, polymarket):
+    polymarket.markets["1"] |= WON
+    with pytest.raises(InputError, match="No open market"):
+        poll(pack, ["1"], T0)
+    assert poll(pack, WATCH, T0).notes == []
+    polymarket.markets["2"] |= WON
+    assert "nothing is left" in poll(pack, WATCH, T0 + HOUR).notes[0]

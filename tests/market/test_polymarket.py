@@ -110,7 +110,10 @@ def test_an_option_comes_before_the_environment(monkeypatch):
 @pytest.mark.skipif(not SAMPLES.exists(), reason="the sample replies in ../shared are absent")
 def test_the_sample_book_and_older_history():
     quote = quote_of(Book.model_validate_json((SAMPLES / "clob_book.json").read_text()), "m", 0)
-    assert (quote.price, quote.book) == (270_000, "0.02x56306 0.01x51369.24|0.98x60226 0.99x3223")
+    assert (quote.price, quote.book) == (
+        270_000,
+        "0.02x56306 0.01x51369.24|0.98x60226 0.99x3223|0.01|5",
+    )
     older = OlderHistory.model_validate_json((SAMPLES / "clob_prices_history.json").read_text())
     assert [(each.t, float(each.p)) for each in older.history] == [
         (1_794_348_019, 0.425),

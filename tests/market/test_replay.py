@@ -5,7 +5,7 @@ from swarmdesk.market.fees import fee_schedule
 from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.markets import Market, Quote
 from swarmdesk.market.money import ONE, micros
-from swarmdesk.market.orders import Order
+from swarmdesk.market.orders import Order, OrderRefused
 from swarmdesk.market.replay_venue import ReplayVenue
 from swarmdesk.market.settings import VenueSettings
 
@@ -101,3 +101,15 @@ def test_a_recorded_level_fills_once_and_a_sale_meets_the_bids():
     assert venue.submit(buy(150, 0.55))[0].cash == 26 * ONE  # the last 50, at 0.52
     (sale,) = venue.submit(Order("ann", "m", "sell", "yes", 40 * ONE, micros(0.4)))
     assert sale.cash == micros("18.4")  # 30 × 0.48 + 10 × 0.40
+
+
+@pytest.mark.parametrize(
+    ("shares", "limit", "cause"), [(50, 0.105, "tick"), (4, 0.5, "minimum size"), (9, 0.1, "worth")]
+)
+def test_an_order_keeps_to_the_terms_that_a_book_states(shares, limit, cause):
+    venue = venue_at(0.1)
+    venue.advance(200, [Quote("m", 200, 95_000, 90_000, 100_000, book="0.09x99|0.1x99|0.01|5")])
+    with pytest.raises(OrderRefused, match=cause):
+        venue.submit(buy(shares, limit))
+    venue.advance(300, [Quote("m", 300, 95_000, 90_000, 100_000, book="0.09x99|0.1x99")])
+    assert venue.submit(buy(shares, limit))[0].shares == shares * ONE
