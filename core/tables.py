@@ -103,11 +103,12 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[obje
 def as_saved(value: object) -> str:
     if not isinstance(value, str):
         return "" if value is None else str(value)
-    text = value.replace("\r\n", "\n").replace("\r", "\n")
+    text = value.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
     return "'" + text if _FORMULA.match(text) and not _NEGATIVE.fullmatch(text) else text
 
 
 def as_typed(cell: str) -> str:
+    cell = cell.replace("\0", "")  # padding from a fixed-width export, which PostgreSQL refuses
     return (cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell).strip()
 
 

@@ -5,7 +5,7 @@ import re
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import chain
@@ -130,6 +130,7 @@ def import_files(
         if market and market not in ids:
             raise InputError(f"--market {market!r} is not in {folder / MARKETS.file}.")
         draft_additions(folder, drafts, new)
+        _check_volumes(folder, drafts, joined(old, new), new, ids)
         _draft_posts(folder, drafts, posts(ids), ids, result)
     _account(result, old, found, new)
     if new.markets and not question and any(source.kind == "chart" for source in sources):
@@ -180,6 +181,20 @@ def _tables(sources: Sequence[_Source], old: Pack, read_chart: Callable[[Path], 
         elif source.kind == "signals":
             parts.append(Pack((), (), signals=tuple(read_signals(source.path, ids))))
     return joined(*parts)
+
+
+def _check_volumes(folder: Path, drafts: Path, pack: Pack, new: Pack, ids: Collection[str]) -> None:
+    """New rows have decimal points. Beside decimal commas, a volume of 1.234 has two meanings."""
+    if all(quote.volume is None for quote in new.quotes):
+        return
+    with suppress(InputError):
+        meant = {replace(quote, book="") for quote in pack.quotes}
+        if meant == set(read_quotes(drafts / PRICES.file, ids)):
+            return
+    raise InputError(
+        f"Beside the new ones, the volumes in {folder / PRICES.file} would be ambiguous. Save it "
+        "with commas between its cells and decimal points, and import again."
+    )
 
 
 def _sieve(

@@ -23,7 +23,13 @@ GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 REPORT_EVERY = 5_000  # lines
 UNREADABLE = "lines that cannot be read"
 
+POLYMARKET_FIELDS = {"conditionId", "markets", "bids", "history", "pagination"}
+
 _JSON = re.compile(rb"\s*\[?\s*\{")
+
+
+class _WrongFile(InputError):
+    """No other line of it would do any better."""
 
 
 def is_dump(path: Path) -> bool:
@@ -43,6 +49,8 @@ def read_dump(
         try:
             record = json.loads(line)
             found = [post for each in _listed(record) for post in _posts(each)]
+        except _WrongFile as error:
+            raise InputError(f"{path}: {error}") from None
         except (ValueError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
             if not lenient:
                 raise InputError(f"{path}, line {number}: {_cause(error)}") from None
@@ -61,6 +69,8 @@ def _listed(record: Any) -> list[Any]:
 def _posts(record: dict[str, Any]) -> list[Post | str]:
     if "created_utc" in record:
         return [reddit.post_of(record)]
+    if record.keys() & POLYMARKET_FIELDS:
+        raise _WrongFile("It is a reply of Polymarket's API. Use `fetch polymarket` instead.")
     if record.keys() & {"data", "meta", "errors", "author_id", "created_at"}:
         return x.posts_of(record)
     raise InputError("It is neither a Reddit post, with created_utc, nor a page from the X API.")

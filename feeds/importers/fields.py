@@ -18,4 +18,4 @@ def time_of(value: object, name: str) -> Time:
 
 def unescaped(text: str) -> str:
     """Only what the platforms escape: `html.unescape` would also turn `?a=1&copy=2` into ©."""
-    return _ESCAPE.sub(lambda escape: _ESCAPES[escape[0]], text)
+    return _ESCAPE.sub(lambda escape: _ESCAPES[escape[0]], text.replace("\0", ""))

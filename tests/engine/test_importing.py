@@ -248,3 +248,29 @@ def test_the_sample_files(out):
     assert not re.search(r"user_|&amp;|&gt;|\[removed|can't win", (out / "posts.csv").read_text())
     (edited,) = [post for post in pack.posts if post.text.startswith("I doubt")]
     assert edited.known_at == 1_719_835_214
+
+
+def test_a_saved_reply_from_polymarket_is_not_taken_for_posts(bring):
+    with pytest.raises(InputError, match="Use `fetch polymarket`"):
+        bring(lines({"data": [{"timestamp": T0}], "pagination": {}}), skip_bad_lines=True)
+
+
+@pytest.mark.parametrize("volume", ["1.234", "12.5"])
+def test_new_volumes_cannot_change_what_a_spreadsheets_mean(bring, out, volume):
+    out.mkdir()
+    (out / "markets.csv").write_text("market_id;question\nm;Rain?\n")
+    (out / "prices.csv").write_text(
+        "market_id;time;price;volume\nm;2026-01-01;0,4;7,5\nm;2026-01-02;0,4;2.500\n"
+    )
+    before = read_pack(out)
+    with pytest.raises(InputError, match="would be ambiguous"):
+        bring(f"market_id,time,price,volume\nm,2026-01-03,0.5,{volume}\n".encode())
+    assert read_pack(out) == before
+
+
+def test_a_nul_never_reaches_a_run(bring, out):
+    bring(lines(comment("\0"), comment("It will\0 open")))
+    bring(b"market_id,question\nm,Rain?\0\0\n")
+    pack = read_parts(out)
+    assert [post.text for post in pack.posts] == ["It will open"]
+    assert pack.markets[0].question == "Rain?"
