@@ -117,7 +117,7 @@ def _print_comparison(comparison: "engine.Comparison") -> None:
             "bold",
         )
     else:
-        say("They have no scored market in common, so no paired difference can be given.")
+        say("No paired difference can be given: they share no scored market, or one was pruned.")
 
 
 def _print_runs(runs: list["engine.Summary"]) -> None:

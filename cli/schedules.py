@@ -92,7 +92,7 @@ def resume(name: str, as_json: AsJson = False) -> None:
 @app.command()
 def remove(name: str, as_json: AsJson = False) -> None:
     """Remove a schedule and its history. Its runs and lessons stay."""
-    show(engine.remove_schedule(name), as_json, lambda _: say(f"Removed {name}."))
+    show(engine.remove_schedule(name), as_json, _print_removed)
 
 
 @app.command()
@@ -106,7 +106,13 @@ def _print_added(schedule: "engine.Schedule") -> None:
     if schedule.watch:
         say(f"It trades on paper only, and records what it sees in {schedule.source}.")
     if schedule.keep:
-        say(f"Its latest {schedule.keep:,} slots stay whole, and older ones are pruned (--keep).")
+        say(f"Slots before its latest {schedule.keep:,} are pruned (--keep).")
+
+
+def _print_removed(schedule: "engine.Schedule") -> None:
+    say(f"Removed {schedule.name}. Its runs and lessons stay.")
+    if schedule.kind != "live":
+        say(f"To go on with worlds that it has not seen, add it with --seed {schedule.next_seed}.")
 
 
 def _print_schedules(schedules: list["engine.Schedule"]) -> None:
@@ -145,6 +151,16 @@ def _print_report(report: "engine.ScheduleReport") -> None:
     say(WORLDS["live" if schedule.kind == "live" else "simulated"])
     if not report.runs:
         return
+    if report.skill:
+        _print_trend(report)
+    elif report.trend == "never scored":
+        say("\nA what-if has no score. `swarmdesk runs show RUN` shows how opinion moved.", "bold")
+    else:
+        say(f"\nNo market has been scored yet. Profit is {dollars(report.pnl)}.", "bold")
+    _print_runs(report)
+
+
+def _print_trend(report: "engine.ScheduleReport") -> None:
     skills = [
         estimate(each.value, each.interval) if each else "none"
         for each in (report.skill, report.earlier_skill, report.later_skill, report.change)
@@ -157,7 +173,10 @@ def _print_report(report: "engine.ScheduleReport") -> None:
     if report.change:
         say(f"Skill was {skills[1]} in the first half and {skills[2]} in the second.")
         say(f"The change is {skills[3]}.")
-    heading(f"The latest runs, of {len(report.runs):,} that wrote {report.lessons:,} lessons")
+
+
+def _print_runs(report: "engine.ScheduleReport") -> None:
+    heading(f"Latest runs (in all: {len(report.runs):,}, with {report.lessons:,} lessons)")
     table(
         ("Slot", "Run", "Seed", "Ticks", "Profit", "Scored", "Skill"),
         (

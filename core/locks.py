@@ -15,6 +15,10 @@ from swarmdesk.core.streams import key
 PATIENCE = 1.0  # seconds; `is_held` takes a lock for an instant
 
 
+class Held(InputError):
+    """Another process has the lock."""
+
+
 @contextmanager
 def holding(name: str, refusal: str) -> Iterator[None]:
     deadline = time.monotonic() + PATIENCE
@@ -24,7 +28,7 @@ def holding(name: str, refusal: str) -> Iterator[None]:
                 yield
                 return
         time.sleep(0.05)
-    raise InputError(refusal)
+    raise Held(refusal)
 
 
 def is_held(name: str) -> bool:

@@ -1,5 +1,6 @@
 """A new schedule, checked now so that its first slot holds no surprise."""
 
+import logging
 import time
 from collections.abc import Mapping, Sequence
 from itertools import islice
@@ -15,8 +16,9 @@ from swarmdesk.core.streams import fingerprint
 from swarmdesk.core.times import DAY, HOUR
 from swarmdesk.engine.arguments import check_seed
 from swarmdesk.engine.configuration import Layer, combine, scenario_layers, user_layers
+from swarmdesk.engine.packs.poll import MAX_WATCHED
 from swarmdesk.engine.recipe import Recipe, build_world
-from swarmdesk.engine.schedules.book import Schedule, all_schedules, view_schedule
+from swarmdesk.engine.schedules.book import Schedule, all_schedules, is_what_if, view_schedule
 from swarmdesk.engine.schedules.tables import ScheduleRow
 from swarmdesk.engine.schedules.timing import slots_from
 from swarmdesk.engine.settings import MAX_TICKS, Settings
@@ -24,7 +26,8 @@ from swarmdesk.market.polymarket.catalogue import slug_of
 from swarmdesk.memory import journals
 
 KEEP, MAX_KEEP = 100, 10**9
-MAX_WATCHED = 500
+
+log = logging.getLogger("swarmdesk")
 
 
 def add_schedule(
@@ -74,6 +77,11 @@ def add_schedule(
             session.add(row)
     except IntegrityError as error:
         raise InputError(f"A schedule named {name!r} exists already.") from error
+    if is_what_if(row):
+        log.warning(
+            "A what-if never resolves, so this schedule will score and learn nothing. A slot runs "
+            "one seed: `swarmdesk simulate` gives the range over several."
+        )
     return view_schedule(row)
 
 

@@ -78,6 +78,10 @@ def find_schedule(name: str) -> ScheduleRow:
     raise InputError(f"No schedule {name!r}. See `swarmdesk schedule list`.")
 
 
+def is_what_if(row: ScheduleRow) -> bool:
+    return row.settings["world"]["question"] is not None
+
+
 def view_schedule(row: ScheduleRow) -> Schedule:
     due = None if row.paused else next(slots_from(row, row.due_from), None)
     return Schedule(

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from swarmdesk.engine.evaluation.history import History
-from swarmdesk.engine.schedules.book import Schedule, find_schedule, view_schedule
+from swarmdesk.engine.schedules.book import Schedule, find_schedule, is_what_if, view_schedule
 from swarmdesk.engine.schedules.slots import schedule_history
 from swarmdesk.engine.scoring import Floats, errors_by_event, interval, resampled_sums, tabulate
 from swarmdesk.engine.store import reader
@@ -46,13 +46,15 @@ class ScheduleReport(BaseModel, frozen=True):
     earlier_skill: Pooled | None  # over the first half of the units
     later_skill: Pooled | None
     change: Pooled | None  # later less earlier
-    trend: Literal["better", "worse", "no clear change", "too early to tell"]
+    trend: Literal["better", "worse", "no clear change", "too early to tell", "never scored"]
 
 
 def schedule_report(name: str) -> ScheduleReport:
     schedule, history = find_schedule(name), schedule_history(name)
     slots = {slot.run_id: slot.slot for slot in history if slot.run_id and slot.status == "done"}
     rows = [row for run_id in slots if (row := reader.run_by_id(run_id))]
+    if schedule.watch:  # a run that took another's place has played all of its polls again
+        rows = rows[-1:]
     runs = [ScheduledRun(slot=slots[row.run_id], **dict(summarise(row))) for row in rows]
     errors_of = _errors_by_event if schedule.long_lived else _errors_of_run
     errors = np.array([pair for row in rows for pair in errors_of(row)]).reshape(-1, 2).T
@@ -71,7 +73,8 @@ def schedule_report(name: str) -> ScheduleReport:
         earlier_skill=_skill(earlier),
         later_skill=_skill(later),
         change=change,
-        trend="too early to tell" if low is None
+        trend="never scored" if is_what_if(schedule)
+        else "too early to tell" if low is None
         else "better" if low > 0
         else "worse" if high < 0
         else "no clear change",

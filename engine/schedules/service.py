@@ -5,7 +5,7 @@ import os
 import subprocess
 import threading
 import time
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from datetime import UTC, datetime
 from functools import partial
 
@@ -53,27 +53,27 @@ def serve(
                 worker.retire_if_idle()
                 stop.wait(POLL_SECONDS)
         finally:
-            worker.stop()
+            worker.close()
             scheduler.shutdown()
             log.info("Stopped.")
 
 
 def run_due(*, on_failure: str | None = None) -> list[Slot]:
     """Finish interrupted slots and run those that are due, as `serve` would. Returns them."""
-    if locks.is_held(slots.SERVICE_LOCK):
-        log.warning("Another process is running the schedules, so this one has nothing to do.")
-        return []
     worker = Worker()
-    with _sole_service():
-        try:
+    try:
+        with _sole_service(), closing(worker):
             ran = (_attend(schedule.name, worker, on_failure) for schedule in all_schedules())
             return [slot for each in ran for slot in each]
-        finally:
-            worker.stop()
+    except locks.Held:
+        log.warning("Another process is running the schedules, so this one has nothing to do.")
+        return []
 
 
 def _sole_service() -> AbstractContextManager[None]:
-    refusal = f"Another `swarmdesk serve` is already running on {folders.home()}."
+    refusal = (
+        f"Another `swarmdesk serve` or `schedule run-due` is already running on {folders.home()}."
+    )
     return locks.holding(slots.SERVICE_LOCK, refusal)
 
 
@@ -99,7 +99,7 @@ def _attend(name: str, worker: Worker, on_failure: str | None) -> list[Slot]:
         schedule = schedule_by_name(name)
         if (
             schedule
-            and not worker.stopped
+            and not worker.stopped.is_set()
             and (slot := slots.claim_slot(schedule, int(time.time())))
         ):
             ran.append(_run_slot(slot, worker, on_failure))
@@ -110,7 +110,7 @@ def _attend(name: str, worker: Worker, on_failure: str | None) -> list[Slot]:
 
 def _active(name: str, worker: Worker) -> bool:
     schedule = schedule_by_name(name)
-    return schedule is not None and not schedule.paused and not worker.stopped
+    return schedule is not None and not schedule.paused and not worker.stopped.is_set()
 
 
 def _run_slot(row: SlotRow, worker: Worker, on_failure: str | None) -> Slot:

@@ -40,9 +40,15 @@ def schedule_history(name: str) -> list[Slot]:
     for slot in slots:
         if (run := runs.get(slot.run_id or "")) and run.status == "done":
             slot.status, slot.error = run.status, ""
-        elif slot.status == "running" and not served:
+        elif slot.status == "running" and not (served and _attended(schedule, slot)):
             slot.status = "interrupted"
     return [view_slot(slot) for slot in slots]
+
+
+def _attended(schedule: ScheduleRow, slot: SlotRow) -> bool:
+    """While a schedule is paused, a service leaves its interrupted slot alone."""
+    run = reader.run_by_id(slot.run_id or "")
+    return not (schedule.paused and run and run.status == "interrupted")
 
 
 def view_slot(row: SlotRow) -> Slot:

@@ -33,13 +33,14 @@ def work_slot(schedule: ScheduleRow, slot: SlotRow) -> None:
     elif schedule.long_lived or run.status != "done":
         try:
             take_up(run, recipe, long_lived=schedule.long_lived)
-        except Diverged:
-            change_schedule(schedule.name, run_id=None)  # the next slot begins a new run
-            raise
+        except Diverged as error:
+            change_schedule(schedule.name, run_id=None)
+            raise Diverged(f"{error} The schedule's next slot begins a new run.") from error
 
 
 def _recipe(schedule: ScheduleRow, slot: SlotRow, run: RunRow | None) -> Recipe:
-    settings = Settings.model_validate(schedule.settings)
+    # The run's own come first: `runs resume` may have raised a spending cap in them.
+    settings = Settings.model_validate(run.settings if run else schedule.settings)
     if schedule.advance:
         length = settings.run.model_copy(update={"ticks": slot.ticks})
         settings = settings.model_copy(update={"run": length})

@@ -18,7 +18,7 @@ from swarmdesk.engine.schedules.slots import unfinished_slot
 
 # A new process costs seconds, and an old one holds a model and an index in memory.
 MOST_SLOTS, IDLE_SECONDS = 20, 120
-GRACE_SECONDS = 5
+GRACE_SECONDS, SHUTDOWN_SECONDS = 5, 3
 
 log = logging.getLogger("swarmdesk")
 
@@ -32,7 +32,7 @@ class Worker:
     process: subprocess.Popen[str] | None = None
     slots: int = 0
     idle_since: float | None = None
-    stopped: bool = False
+    stopped: threading.Event = field(default_factory=threading.Event)
     lock: threading.RLock = field(default_factory=threading.RLock)
 
     def work(self, name: str) -> str:
@@ -44,9 +44,12 @@ class Worker:
             process.stdin.flush()
             return str(json.loads(process.stdout.readline()))
         except (OSError, ValueError):
-            if self.stopped:
+            # A shutdown signals every process at once, and the worker may be the first to go.
+            if self.stopped.wait(SHUTDOWN_SECONDS):
                 raise Stopped from None
-            return f"Its process ended with status {process.wait()}, perhaps for lack of memory."
+            status = process.wait()
+            cause = ", perhaps for lack of memory" if status == -signal.SIGKILL else ""
+            return f"Its process ended with status {status}{cause}."
         finally:
             self.idle_since = time.monotonic()
 
@@ -55,14 +58,14 @@ class Worker:
             if self.idle_since and time.monotonic() - self.idle_since > IDLE_SECONDS:
                 self._retire()
 
-    def stop(self) -> None:
+    def close(self) -> None:
         with self.lock:
-            self.stopped = True
+            self.stopped.set()
             self._retire()
 
     def _ready(self) -> subprocess.Popen[str]:
         with self.lock:
-            if self.stopped:
+            if self.stopped.is_set():
                 raise Stopped
             if self.process is None or self.process.poll() is not None or self.slots >= MOST_SLOTS:
                 self._retire()
@@ -85,7 +88,12 @@ class Worker:
 
 
 def _serve_requests() -> None:
-    replies, sys.stdout = sys.stdout, sys.stderr
+    # What a library or a user's analyst prints, even from C, must not pass for a reply.
+    replies, sys.stdout = os.fdopen(os.dup(1), "w"), sys.stderr
+    os.dup2(2, 1)
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%SZ")
+    logging.Formatter.converter = time.gmtime
+    log.setLevel(logging.INFO)
     requests: queue.SimpleQueue[str] = queue.SimpleQueue()
 
     def listen() -> None:

@@ -10,9 +10,12 @@ from pathlib import Path
 
 import psutil
 import pytest
+import scripted
 from fake_polymarket import book, polymarket_fixture, token  # noqa: F401
 
 from swarmdesk import engine
+from swarmdesk.agents.models import recording
+from swarmdesk.core import locks
 from swarmdesk.core.cells import parse_time
 from swarmdesk.core.times import iso
 from swarmdesk.engine.schedules import slots
@@ -23,6 +26,8 @@ from swarmdesk.engine.schedules.work import work_slot
 
 COMMAND = Path(sys.executable).with_name("swarmdesk")
 HOUR = 3_600
+WORKER = "swarmdesk.engine.schedules.worker"
+BY_MODEL = {"world.opening_markets": 2, "debate.rounds": 0, "llm.roles": "manager"}
 
 
 def statuses(name):
@@ -102,6 +107,58 @@ def test_a_restart_finishes_what_a_signal_interrupted(stop):
     assert [run.digest for run in engine.list_runs()] == [whole.digest] * 2
 
 
+@pytest.mark.further
+def test_a_shutdown_that_reaches_the_worker_first_fails_no_slot():
+    engine.add_schedule("daily", every="1d", agents=100, ticks=5_000)
+    with serving():
+        wait_until(lambda: any(run.ticks for run in engine.list_runs()))
+        (worker,) = [each for each in psutil.Process().children() if WORKER in each.cmdline()]
+        worker.terminate()
+        wait_until(lambda: not worker.is_running() or worker.status() == "zombie")
+        time.sleep(0.5)
+    assert statuses("daily") == ["interrupted"]
+    engine.pause_schedule("daily")
+    with serving():
+        wait_until(lambda: locks.is_held(slots.SERVICE_LOCK))
+        assert statuses("daily") == ["interrupted"]
+
+
+def test_a_cap_that_a_resume_has_raised_stays_raised():
+    with scripted.serving() as server:
+        capped = server.settings | BY_MODEL | {"spending.calls": 1}
+        engine.add_schedule("paid", every="1h", advance=2, agents=20, overrides=capped)
+        with pytest.raises(engine.InputError, match=r"spending\.calls"):
+            work_next_slot("paid")
+        engine.resume_run(overrides={"spending.calls": 1_000})
+        work_next_slot("paid")
+    assert (engine.get_run().ticks, engine.get_run().status) == (4, "done")
+
+
+def test_a_runs_replies_go_with_it_and_its_fork_keeps_its_own():
+    with scripted.serving() as server:
+        settings = server.settings | BY_MODEL
+        engine.add_schedule("paid", every="1h", agents=20, ticks=2, keep=1, overrides=settings)
+        work_next_slot("paid")
+        first = engine.get_run()
+        fork = engine.fork_run(at=1)
+        work_next_slot("paid")
+    second = engine.delete_run("last")
+    assert first.llm.calls and second.llm.calls and engine.get_run(first.run_id) == first
+    assert [recording.spent(run.run_id).calls for run in (first, second)] == [0, 0]
+    assert engine.fork_run(fork.run_id, at=0).digest == first.digest
+
+
+def test_a_what_if_runs_a_seed_a_slot_and_promises_no_score(tmp_path):
+    scenario = tmp_path / "bridge.toml"
+    scenario.write_text('[world]\nquestion = "Will the bridge open?"\nseeds = 3\n')
+    engine.add_schedule("bridge", every="1h", scenario=scenario, agents=20, ticks=3, keep=1)
+    scenario.unlink()
+    work_next_slot("bridge")
+    work_next_slot("bridge")
+    assert [run.what_if.seeds for run in engine.list_runs()] == [[1], [0]]
+    assert engine.schedule_report("bridge").trend == "never scored"
+
+
 def test_only_the_latest_due_slot_runs_and_the_others_say_why():
     engine.add_schedule("hourly", every="1h")
     start = find_schedule("hourly").created_at
@@ -163,7 +220,13 @@ def test_a_live_schedule_trades_what_it_polls_and_waits_out_an_outage(polymarket
     work_next_slot("real")
     run = engine.get_run()
     assert (run.ticks, run.resolved, run.error, len(engine.list_runs())) == (3, 1, "", 1)
-    assert run.lessons and engine.backtest(pack, agents=20).resolved == 1
+    replayed = engine.backtest(pack, agents=20)
+    assert run.lessons and replayed.resolved == 1
+    assert run.evaluation.assumptions.depth is replayed.evaluation.assumptions.depth is None
+
+    change_schedule("real", run_id=None)  # as when its past no longer comes out the same
+    work_next_slot("real")
+    assert [each.ticks for each in engine.schedule_report("real").runs] == [4]
 
 
 def test_retention_keeps_summaries_lessons_and_the_decisions_that_they_cite():
@@ -171,7 +234,10 @@ def test_retention_keeps_summaries_lessons_and_the_decisions_that_they_cite():
     work_next_slot("tidy")
     first = engine.get_run()
     lessons = engine.list_lessons(run=first.run_id)
-    cited = {each.decision_id: engine.explain(first.run_id, each.decision_id) for each in lessons}
+    shown = {each.decision_id for each in lessons}
+    behind = {seen.decision_id for each in lessons for seen in each.numbers.observations} - {None}
+    assert behind - shown
+    cited = {number: engine.explain(first.run_id, number) for number in shown | behind}
     uncited = min(set(range(1, first.decisions)) - set(cited))
     work_next_slot("tidy")
     assert engine.explain(first.run_id, uncited)
