@@ -37,7 +37,7 @@ class BeliefRule(Section):
 
 
 class AgentType(Section):
-    share: float = Field(ge=0, description="Its weight in the mix of agents")
+    share: float = Field(ge=0, le=1e9, description="Its weight in the mix of agents")
     reads: list[Site] = Field(["twitter", "reddit", "polymarket"], description="Where it reads")
     listens: bool = Field(True, description="Posts move its beliefs")
     hears_early: bool = Field(False, description="Hears news before it is public")

@@ -224,6 +224,11 @@ def test_what_is_kept_does_not_grow_with_the_crowd():
     assert kept(20_000) < 1.3 * kept(2_000)
 
 
+def test_shares_too_large_to_add_up_are_refused():
+    with pytest.raises(engine.InputError, match=r"crowd\.types\.bot\.share"):
+        engine.simulate(overrides={"crowd.types.bot.share": 1e308})
+
+
 def test_a_crowd_too_large_for_the_limit_or_the_machine_is_refused(monkeypatch):
     with pytest.raises(engine.InputError, match="10000000"):
         engine.simulate(agents=10**9)
