@@ -1,9 +1,11 @@
 """A run's state on disk. It only saves time: without it, the run is replayed from its recipe."""
 
+import gc
 import hashlib
 import logging
 import pickle
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -75,7 +77,8 @@ def freeze(run: Run, file: BinaryIO) -> None:
         def persistent_id(self, obj: Any) -> str | None:
             return names.get(id(obj))
 
-    Freezer(file, pickle.HIGHEST_PROTOCOL).dump(run)
+    with _no_collections():
+        Freezer(file, pickle.HIGHEST_PROTOCOL).dump(run)
 
 
 def thaw(file: BinaryIO, world: World, settings: Settings) -> Run:
@@ -85,8 +88,21 @@ def thaw(file: BinaryIO, world: World, settings: Settings) -> Run:
         def persistent_load(self, pid: str) -> object:
             return parts[pid]
 
-    run: Run = Thawer(file).load()
+    with _no_collections():
+        run: Run = Thawer(file).load()
     return run
+
+
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """Pickling makes millions of objects and no garbage, and looking for some doubles its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _replaceable(world: World, settings: Settings) -> Iterator[tuple[str, object]]:
