@@ -39,7 +39,9 @@ from .opinions.survey import Opinion as Opinion
 from .opinions.survey import opinion as opinion
 from .packs.check import PackCheck as PackCheck
 from .packs.check import check_pack as check_pack
+from .packs.fetch import Endpoints as Endpoints
 from .packs.fetch import Fetched as Fetched
+from .packs.fetch import VenueDown as VenueDown
 from .packs.fetch import fetch_polymarket as fetch_polymarket
 from .packs.importing import Imported as Imported
 from .packs.importing import import_files as import_files
