@@ -65,7 +65,7 @@ def new_run(
         Account(equity=bankroll, peak=bankroll),
         Recall(seed, memory, world.world_id),
         Notebook(journal, run_id, world.kind, world.world_id, control),
-        Gateway(run_id, settings.llm, settings.spending),
+        Gateway(run_id, settings.llm, settings.spending, to_go_on="resume"),
     )
     matcher, price_feed = Matcher(settings.feeds.min_similarity), PriceFeed(crowd.platforms)
     return Run(

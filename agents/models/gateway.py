@@ -47,6 +47,7 @@ class Gateway:
     tape: str  # the name under which its replies are recorded and its spending is counted
     settings: LlmSettings
     spending: SpendingSettings
+    to_go_on: str = "run the command again"  # after a cap
     unanswered: int = 0  # failed turns that belong to no meeting: the reflector's and voices'
     _line: _Line = field(default_factory=_Line, compare=False, repr=False)
 
@@ -118,7 +119,7 @@ class Gateway:
         if self.settings.replay:
             raise Halted(
                 f"Run {self.settings.replay} recorded no reply to this request, so the two runs "
-                "differ in a setting or an input. To ask the server, resume with --set llm.replay=."
+                "differ in a setting or an input. Resume with `--set llm.replay=` to ask anew."
             )
         from swarmdesk.agents.models.transport import send  # seconds to import
 
@@ -150,7 +151,8 @@ class Gateway:
 
     def _meter(self) -> Meter:
         with self._line.lock:
-            self._line.meter = self._line.meter or Meter(self.spending, recording.spent(self.tape))
+            if not self._line.meter:
+                self._line.meter = Meter(self.spending, recording.spent(self.tape), self.to_go_on)
             return self._line.meter
 
     def _warn(self, model: Model, problem: str) -> None:

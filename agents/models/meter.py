@@ -9,8 +9,8 @@ from swarmdesk.agents.models.settings import SpendingSettings
 
 
 class Meter:
-    def __init__(self, caps: SpendingSettings, spent: Cost) -> None:
-        self._caps, self._spent = caps, spent
+    def __init__(self, caps: SpendingSettings, spent: Cost, to_go_on: str) -> None:
+        self._caps, self._spent, self._to_go_on = caps, spent, to_go_on
         self._under_way: list[Cost] = []
         self._change = threading.Condition()
         self._quiet_until = 0.0
@@ -54,7 +54,7 @@ class Meter:
             if getattr(total, name) > (cap := getattr(self._caps, name)):
                 return (
                     f"The next call could pass the cap spending.{name}={cap:.12g}, with "
-                    f"{round(getattr(self._spent, name), 4):,} spent. To go on, resume with "
-                    f"--set spending.{name}=N."
+                    f"{round(getattr(self._spent, name), 4):,} spent. To go on, {self._to_go_on} "
+                    f"with --set spending.{name}=N."
                 )
         return ""

@@ -67,6 +67,8 @@ class Model(Section):
                 raise ValueError("url may hold no password or query: name the key by key_env")
         if not self.name and (self.url or self.roles or self.routed_roles):
             raise ValueError("a model needs its name, as its server knows it")
+        if (self.input_price is None) != (self.output_price is None):
+            raise ValueError("give both input_price and output_price, or the other would be free")
         return self
 
 
@@ -79,6 +81,16 @@ class LlmSettings(Model):
     replay: str | None = Field(
         None, description="Answer from this run's recorded replies, and call no server"
     )
+
+    @model_validator(mode="after")
+    def _names_tell_servers_apart(self) -> Self:
+        """Replies are recorded by name, so one would be given the other's."""
+        urls: dict[str, str | None] = {}
+        models: list[Model] = [self, *self.others]
+        for model in models:
+            if model.name and urls.setdefault(model.name, model.url) != model.url:
+                raise ValueError(f"two servers' models are named {model.name!r}: rename one")
+        return self
 
     def cast(self, routed: bool = False) -> dict[str, Model]:
         """By role. A first model that is given no role takes the whole debate."""

@@ -29,6 +29,7 @@ from swarmdesk.agents.models.settings import Model
 
 USUAL_KEYS = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 NO_KEY = "no-key-is-set"  # the clients insist on one
+SHORTEST_SECRET = 8  # a shorter key is a placeholder, such as "none" or "1", that replies may hold
 MAX_REPLY, MAX_ERROR = 1_000_000, 300  # characters
 PASSING = (408, 409, 429)  # and every 5xx
 REFUSED = (401, 402, 403, 404, 405)
@@ -142,4 +143,5 @@ def _loop() -> asyncio.AbstractEventLoop:
 
 def _clean(text: object, key: str) -> str:
     """Servers echo keys in their errors, and PostgreSQL stores neither NUL nor half a character."""
-    return str(text).replace(key, "[key]").replace("\0", "").encode(errors="replace").decode()
+    cleaned = str(text).replace("\0", "").encode(errors="replace").decode()
+    return cleaned.replace(key, "[key]") if len(key) >= SHORTEST_SECRET else cleaned
