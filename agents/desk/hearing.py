@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
+from swarmdesk.agents.desk import plugins
 from swarmdesk.agents.desk.brief import Brief
 from swarmdesk.agents.desk.floor import Floor
 from swarmdesk.agents.desk.manager import Verdict, verdict_of
-from swarmdesk.agents.desk.protocols import find_protocol
+from swarmdesk.agents.desk.protocols import PROTOCOLS, find_protocol
 from swarmdesk.agents.desk.theses import strengths
 from swarmdesk.agents.desk.turns import Seat, Turn, fault
 from swarmdesk.core.errors import InputError
@@ -25,9 +26,12 @@ def hear(floor: Floor, protocol: str) -> Hearing:
     last = find_protocol(protocol)(floor)
     if not isinstance(last, Turn):
         raise InputError(f"The protocol {protocol!r} returned {type(last).__name__}, not a Turn.")
+    spoke_last = bool(floor.turns) and last is floor.turns[-1]
+    if protocol not in PROTOCOLS:
+        last, *floor.turns = map(plugins.typed, (last, *floor.turns))
     if failure := last.failure or fault(last, strengths(floor.brief), "probability"):
         return Hearing(protocol, floor.turns, None, failure)
-    if not floor.turns or last is not floor.turns[-1]:
+    if not spoke_last:
         text = f"Turn {last.number} stands." if last.number else last.text
         heard = [last] if last.number else []
         last = floor.note("close", "chair", replace(last, text=text, model=""), heard)

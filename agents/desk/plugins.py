@@ -3,12 +3,14 @@
 import difflib
 import pkgutil
 import sys
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, Literal
+
+from pydantic import TypeAdapter, ValidationError
 
 from swarmdesk.agents.desk.analysts import View
 from swarmdesk.agents.desk.brief import Brief, Evidence
@@ -18,6 +20,8 @@ from swarmdesk.agents.desk.turns import Turn, fault
 from swarmdesk.core.errors import InputError
 
 Kind = Literal["analyst", "seat", "protocol"]
+
+_TURN, _FINDING = TypeAdapter(Turn), TypeAdapter(tuple[str, float])
 
 
 @cache
@@ -53,9 +57,20 @@ class Checked:
         turn = self.seat(subject, heard)
         if not isinstance(turn, Turn):
             return Turn(failure=f"the seat returned {type(turn).__name__}, not a Turn")
+        turn = typed(turn)
         ids = strengths(subject) if isinstance(subject, Brief) else {}
         failure = turn.failure or fault(turn, ids, self.needs)
         return Turn(failure=failure) if failure else turn
+
+
+def typed(turn: Turn) -> Turn:
+    """With the types that the store needs: a user's may hold numpy's floats, or lists."""
+    try:
+        return _TURN.validate_python(asdict(turn))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        failure = f"{problem['loc'][0]}: {problem['msg']}, not {problem['input']!r:.40}"
+        return Turn(failure=failure, number=turn.number, seat=turn.seat, stage=turn.stage)
 
 
 def findings(analysts: Sequence[str], view: View) -> Iterator[Evidence]:
@@ -63,9 +78,19 @@ def findings(analysts: Sequence[str], view: View) -> Iterator[Evidence]:
     it starts at `desk.weights.signal`, and earns a weight of its own from lessons."""
     for path in analysts:
         name = path.rpartition(":")[2]
-        for sentence, probability in load("analyst", path)(view):
+        for sentence, probability in _pairs(path, load("analyst", path)(view)):
             if not 0 <= probability <= 1:
                 raise InputError(f"The analyst {path!r} gave {probability}: not a probability.")
             if push := gap(probability, view.price):
                 label = f"the analyst “{name}”"
-                yield Evidence(f"signal:{name}", view.origin, label, str(sentence), push)
+                yield Evidence(f"signal:{name}", view.origin, label, sentence, push)
+
+
+def _pairs(path: str, found: object) -> Iterator[tuple[str, float]]:
+    for pair in found if isinstance(found, Iterable) else () if found is None else [found]:
+        try:
+            yield _FINDING.validate_python(pair)
+        except ValidationError as error:
+            raise InputError(
+                f"The analyst {path!r} must yield (sentence, probability) pairs, not {pair!r:.60}."
+            ) from error

@@ -7,6 +7,7 @@ from builders import T0, decisions, one_market, play, replaying
 
 from swarmdesk.agents.desk import plugins
 from swarmdesk.core.errors import InputError
+from swarmdesk.engine.store.transcripts import pack_decision, unpack_decision
 from swarmdesk.market.markets import Signal
 
 PAGE = Path(__file__).parents[2] / "docs" / "extending.md"
@@ -57,6 +58,8 @@ def test_an_installed_package_names_its_seat_by_an_entry_point(folder):
         ("Turn(probability=0.5, cites=('E9',))", "no evidence 'E9'"),
         ("Turn('Hm.')", "probability is missing"),
         ("0.5", "not a Turn"),
+        ("Turn(probability='high')", "probability: Input should be a valid number"),
+        ("Turn(0.6)", "text: Input should be a valid string"),
     ],
 )
 def test_a_seats_invalid_turn_fails(folder, turn, cause):
@@ -64,6 +67,21 @@ def test_a_seats_invalid_turn_fails(folder, turn, cause):
     (record,) = play(replaying(one_market([0.5]), {"debate.plugins.manager": "my_desk:bad"}))
     assert not record.decisions
     assert cause in record.failures[0].cause
+
+
+@pytest.mark.parametrize("setting", ["debate.plugins.manager", "debate.protocol"])
+def test_a_turn_with_numpys_numbers_and_a_list_can_be_stored(folder, setting):
+    turn = "Turn(probability=numpy.float32(0.75), cites=[])"
+    (folder / "my_desk.py").write_text(f"{EXAMPLE}\nimport numpy\nmine = lambda *given: {turn}\n")
+    (decision,) = decisions(play(replaying(one_market([0.5]), {setting: "my_desk:mine"})))
+    assert unpack_decision(pack_decision(decision)).verdict.probability == 0.75
+
+
+@pytest.mark.parametrize("found", ["0.6", "('Up.', 0.6)", "[0.6]", "[('Up.', None)]"])
+def test_an_analyst_that_gives_no_pairs_is_told_so(folder, found):
+    (folder / "my_desk.py").write_text(f"mine = lambda view: {found}\n")
+    with pytest.raises(InputError, match=r"must yield \(sentence, probability\) pairs"):
+        play(replaying(one_market([0.5]), {"desk.analysts": "my_desk:mine"}))
 
 
 @pytest.mark.parametrize("name", ["no_such_module:seat", "my_desk:missing", "my_desk:__name__"])
