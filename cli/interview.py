@@ -1,14 +1,12 @@
 """`interview`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from swarmdesk import engine
 from swarmdesk.cli.options import AsJson, Configs, RunName, Sets, overrides
 from swarmdesk.cli.output import heading, progress_bar, say, show
-
-if TYPE_CHECKING:
-    from swarmdesk.engine.interviews import Interview
 
 app = typer.Typer()
 
@@ -24,17 +22,15 @@ def interview(
     as_json: AsJson = False,
 ) -> None:
     """Ask a crowd agent why it believes what it does."""
-    from swarmdesk.engine import interviews
-
     with progress_bar() as progress:
-        answered = interviews.interview(
+        answered = engine.interview(
             run, agent, question, market=market, configs=configs or (), overrides=overrides(sets),
             progress=progress,
         )  # fmt: skip
     show(answered, as_json, _print_interview)
 
 
-def _print_interview(answered: "Interview") -> None:
+def _print_interview(answered: "engine.Interview") -> None:
     source = f"through {answered.model}" if answered.model else "from its record"
     say(f"{answered.name} ({answered.type}) of run {answered.run_id} answers {source}:", "bold")
     say(answered.answer)

@@ -14,10 +14,11 @@ from swarmdesk.agents.crowd.voices import in_words, views_of
 from swarmdesk.agents.models.errors import NoAnswer
 from swarmdesk.agents.models.gateway import Gateway
 from swarmdesk.agents.models.replies import Shape, Words
+from swarmdesk.agents.models.settings import LlmSettings, Model, SpendingSettings
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.odds import cents, percent
 from swarmdesk.core.times import iso
-from swarmdesk.engine.configuration import combine, override_layer, user_layers
+from swarmdesk.engine.configuration import Layer, combine, override_layer, user_layers
 from swarmdesk.engine.evaluation.history import History, known_by
 from swarmdesk.engine.runner import Progress, played_again
 from swarmdesk.engine.settings import Settings
@@ -95,8 +96,7 @@ def interview(
     row = reader.find_run(run)
     reader.check_whole(row)
     history = History(row)
-    own = override_layer(history.settings.model_dump())
-    settings = combine([own, *user_layers(configs, overrides, None, None)])
+    model, spending = _speaker(history.settings, user_layers(configs, overrides, None, None))
     name, views = _views(row, str(agent), progress)
     by_market = defaultdict(list)
     for view in views:
@@ -110,15 +110,34 @@ def interview(
     path, last = by_market[market_id], by_market[market_id][-1]
     moves = _moves(path, history)
     record = _tell(path, moves, history)
-    answer, model, failure = _answer(row, history.settings, settings, question, record)
+    answer, speaker, failure = record, None, ""
+    if model:
+        gateway = Gateway(f"{row.run_id}-{secrets.token_hex(4)}", LlmSettings(), spending)
+        data = {"interviewer_asks": question, "your_record": record}
+        try:
+            gateway.check([model])
+            answer, speaker = gateway.ask(model, INSTRUCTIONS, data, _Answer).text, model.name
+        except (NoAnswer, InputError) as error:
+            failure = str(error)
     return Interview(
         run_id=row.run_id, agent=last.agent, name=name, type=last.type, question=question,
-        answer=answer, model=model, failure=failure, market_id=market_id,
+        answer=answer, model=speaker, failure=failure, market_id=market_id,
         market=history.markets[market_id].question, time=iso(last.time),
         price=_price(last, history), belief=last.belief, confidence=last.confidence,
         shares=last.shares, moves=moves, record=record,
         other_markets=[each for each in by_market if each != market_id],
     )  # fmt: skip
+
+
+def _speaker(stored: Settings, given: Sequence[Layer]) -> tuple[Model | None, SpendingSettings]:
+    keys = {key for layer in given for key in layer.values}
+    # Another server must not be sent the key of the run's own.
+    own = stored.model_dump(exclude={"llm"} if {"llm.name", "llm.url"} <= keys else None)
+    settings = combine([override_layer(own), *given])
+    llm = settings.llm
+    if "llm.name" in keys and llm.name:
+        return llm, settings.spending
+    return None if llm.replay else llm.cast().get("voices"), settings.spending
 
 
 def _views(row: RunRow, agent: str, progress: Progress | None) -> tuple[str, list[AgentView]]:
@@ -201,19 +220,3 @@ def _tell(path: Sequence[AgentView], moves: Sequence[Move], history: History) ->
     if end := history.resolutions.get(last.market_id):
         lines.append(f"It has since resolved {ruling(units(end.payout))}.")
     return "\n".join(lines)
-
-
-def _answer(
-    row: RunRow, stored: Settings, settings: Settings, question: str, record: str
-) -> tuple[str, str | None, str]:
-    llm = settings.llm
-    model = llm if llm.name and llm.name != stored.llm.name else llm.cast().get("voices")
-    if model is None or llm.replay:
-        return record, None, ""
-    gateway = Gateway(f"{row.run_id}-{secrets.token_hex(4)}", llm, settings.spending)
-    data = {"interviewer_asks": question, "your_record": record}
-    try:
-        gateway.check([model])
-        return gateway.ask(model, INSTRUCTIONS, data, _Answer).text, model.name, ""
-    except (NoAnswer, InputError) as failure:
-        return record, None, str(failure)
