@@ -33,6 +33,12 @@ def explain(
 def _print_decision(decision: "engine.Explanation") -> None:
     _print_title(decision)
     _print_evidence(decision)
+    if decision.beyond_evidence:
+        say(
+            f"The forecast lies {decision.beyond_evidence:+.3f} in log-odds from what stands: a "
+            "seat's own view, debate.max_shift or the event's other markets.",
+            "dim",
+        )
     _print_recall(decision)
     _print_turns(f"Debate ({decision.protocol})", decision.debate)
     _print_turns("Risk", decision.risk_debate)
@@ -61,10 +67,25 @@ def _print_turns(title: str, turns: Sequence["Turn"]) -> None:
 
 
 def _words(turn: "Turn") -> str:
+    """A model, or a user's seat, need not put into words what its turn does."""
     words = f"FAILED: {turn.failure}" if turn.failure else turn.text
-    if turn.model:  # its own words need not state its figure
-        return f"{words} [{', '.join(filter(None, (turn.model, _figure(turn))))}]"
-    return words
+    notes = []
+    if turn.model:
+        notes = [turn.model, *_moves(turn)]
+    elif (turn.fraction or turn.probability is not None) and _figure(turn) not in words:
+        notes = [_figure(turn)]
+    return f"{words} [{'; '.join(notes)}]".lstrip() if notes else words
+
+
+def _moves(turn: "Turn") -> Iterator[str]:
+    if not (turn.failure or turn.rebuttals) and (figure := _figure(turn)):
+        yield figure
+    if turn.cites:
+        yield f"cites {' '.join(turn.cites)}"
+    for each in turn.rebuttals:
+        yield f"cuts {each.evidence_id} by {each.discount:.0%} ({each.ground})"
+    for point in turn.defences:
+        yield f"answers {point.relief:.0%} of the cut to {point.evidence_id} ({point.ground})"
 
 
 def _draw(decision: "engine.Explanation") -> None:
@@ -86,7 +107,7 @@ def _draw(decision: "engine.Explanation") -> None:
 def _stages(turns: Sequence["Turn"], prefix: str) -> Iterator[tuple[str, list[str]]]:
     for (_, stage, sealed), group in groupby(turns, lambda t: (t.round, t.stage, t.sealed)):
         lines = [
-            f"{turn.number:>2} {turn.seat:<13}{_figure(turn):<20}"
+            f"{turn.number:>2} {turn.seat:<13}{_figure(turn):<19} "
             + (f"← {', '.join(map(str, turn.saw))}" if turn.saw else "")
             for turn in group
         ]
@@ -100,10 +121,10 @@ def _figure(turn: "Turn") -> str:
         return f"{turn.fraction:.0%} of Kelly"
     if turn.probability is not None:
         return percent(turn.probability)
-    if turn.choice:
-        return f"upholds {turn.choice}"
+    if turn.choice or turn.seat == "judge":
+        return f"upholds {turn.choice}" if turn.choice else "rejects"
     rebutted = dict.fromkeys(rebuttal.evidence_id for rebuttal in turn.rebuttals)
-    return f"rebuts {' '.join(rebutted)} " if rebutted else ""
+    return f"rebuts {' '.join(rebutted)}" if rebutted else ""
 
 
 def _print_evidence(decision: "engine.Explanation") -> None:

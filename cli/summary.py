@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from swarmdesk.engine.evaluation.evaluate import Evaluation
     from swarmdesk.engine.evaluation.performance import Performance
     from swarmdesk.engine.model_use import ModelUse
+    from swarmdesk.engine.scoring import Score
 
 WORLDS = {
     "simulated": "A simulated world: its results say nothing of real markets.",
@@ -40,7 +41,9 @@ def print_summary(summary: "Summary") -> None:
         table(("", ""), list(_counts(summary)))
         return
     say(f"{WORLDS[summary.world]}\n")
-    say(f"Skill {estimate(summary.skill, summary.skill_interval)}: {_on_skill(summary)}.", "bold")
+    for caveat in _caveats(summary):
+        say(caveat, "bold")
+    say(f"{_skill(summary).capitalize()}: {_on_skill(summary)}.", "bold")
     if evaluation:
         say(f"{_on_profit(evaluation)}\n", "bold")
         _print_baselines(evaluation)
@@ -48,6 +51,27 @@ def print_summary(summary: "Summary") -> None:
         say(f"Profit {dollars(summary.pnl)} so far. Baselines come with the last tick.", "bold")
     say()
     table(("", ""), [*(_findings(summary, evaluation) if evaluation else ()), *_counts(summary)])
+
+
+def _caveats(summary: "Summary") -> Iterator[str]:
+    """What must be known before the verdict is read."""
+    if failed := summary.failed_decisions:
+        meetings = failed + summary.decisions
+        yield f"{failed:,} of {meetings:,} meetings failed, and were neither traded nor scored."
+    if summary.llm and summary.world == "recorded":
+        if not (before := summary.llm.before_cutoff):
+            yield "A model may have known how these markets ended: no cutoff was given."
+        elif before.scored:
+            yield (
+                f"A model may have known how {before.scored:,} of the {summary.scored:,} scored "
+                "markets ended: see Cutoff below."
+            )
+
+
+def _skill(score: "Score | Summary") -> str:
+    if score.skill is None:
+        return "no skill to measure"
+    return f"skill {estimate(score.skill, score.skill_interval)}"
 
 
 def _on_skill(summary: "Summary") -> str:
@@ -79,7 +103,11 @@ def _on_profit(evaluation: "Evaluation") -> str:
 def _print_baselines(evaluation: "Evaluation") -> None:
     def row(name: str, played: "Performance") -> tuple[str | None, ...]:
         score = played.score
-        skill = estimate(score.skill, score.skill_interval) if score and score.scored else None
+        skill = (
+            estimate(score.skill, score.skill_interval)
+            if score and score.skill is not None
+            else None
+        )
         return name, dollars(played.pnl), f"{played.trades:,}", dollars(played.costs), skill
 
     rows = [row(BASELINES.get(name, name), each) for name, each in evaluation.baselines.items()]
@@ -96,10 +124,8 @@ def _findings(summary: "Summary", evaluation: "Evaluation") -> Iterator[Line]:
             f"{dollars(profit.realised)} realised, {dollars(profit.open)} open, "
             f"{dollars(profit.stale)} on stale quotes, after {dollars(summary.fees)} in fees"
         )  # fmt: skip
-        sharpe = "none" if desk.sharpe is None else f"{desk.sharpe:.1f}"
-        yield "Risk", (
-            f"drawdown {desk.max_drawdown:.1%}, Sharpe {sharpe}, turnover {desk.turnover:.2f}×"
-        )  # fmt: skip
+        sharpe = "" if desk.sharpe is None else f" Sharpe {desk.sharpe:.1f},"
+        yield "Risk", f"drawdown {desk.max_drawdown:.1%},{sharpe} turnover {desk.turnover:.2f}×"
         yield "What if", (
             f"half the costs {dollars(fragility.pnl_half_costs)}, double "
             f"{dollars(fragility.pnl_double_costs)}, one quote later "
@@ -107,8 +133,8 @@ def _findings(summary: "Summary", evaluation: "Evaluation") -> Iterator[Line]:
         )  # fmt: skip
     if desk.trades or summary.scored:
         rest = fragility.without_biggest
-        skill = estimate(rest.score.skill, rest.score.skill_interval)
-        yield "Breadth", f"{dollars(rest.pnl)} and skill {skill} without its five biggest markets"
+        skill = "" if rest.score.skill is None else f" and {_skill(rest.score)}"
+        yield "Breadth", f"{dollars(rest.pnl)}{skill} without its five biggest markets"
     if (ours := evaluation.accuracy) and (theirs := evaluation.market_accuracy):
         yield "Errors", (
             f"Brier {summary.brier:.4f} (market {summary.market_brier:.4f}), "
@@ -152,12 +178,9 @@ def _counts(summary: "Summary") -> Iterator[Line]:
     )  # fmt: skip
     yield "Lessons", f"{summary.lessons:,} in the journal {summary.journal}"
     if summary.llm:
-        yield from _models(summary.llm, summary.world)
+        yield from _models(summary.llm)
     if summary.failed_turns or summary.failed_decisions:
-        yield "Failed", (
-            f"{summary.failed_turns:,} turns; {summary.failed_decisions:,} meetings came to no "
-            "decision, and were neither traded nor scored"
-        )  # fmt: skip
+        yield "Failed", f"turns: {summary.failed_turns:,}; meetings: {summary.failed_decisions:,}"
     if summary.parent:
         yield "Forked", f"from run {summary.parent} after {summary.forked_at} ticks"
     yield "Digest", summary.digest
@@ -165,17 +188,9 @@ def _counts(summary: "Summary") -> Iterator[Line]:
         yield "Error", summary.error
 
 
-def _models(use: "ModelUse", world: str) -> Iterator[Line]:
+def _models(use: "ModelUse") -> Iterator[Line]:
     spent = f"{use.calls:,} calls, {use.tokens:,} tokens, {dollars(use.dollars)}"
     yield "Models", f"{', '.join(use.models)}: {spent}"
     if (before := use.before_cutoff) and (after := use.after_cutoff):
-        yield "Cutoff", (
-            f"skill {estimate(after.skill, after.skill_interval)} on {after.scored:,} markets "
-            f"that ended after {use.cutoff}"
-        )  # fmt: skip
-        yield "", (
-            f"skill {estimate(before.skill, before.skill_interval)} on {before.scored:,} that "
-            "ended by then, whose outcomes a model may have known"
-        )  # fmt: skip
-    elif world == "recorded":
-        yield "Cutoff", "not given: a model may have known how these markets ended"
+        yield "Cutoff", f"{after.scored:,} markets ended after {use.cutoff}: {_skill(after)}"
+        yield "", f"{before.scored:,} by then, which a model may have known: {_skill(before)}"

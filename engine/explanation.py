@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from swarmdesk.agents.desk.brief import Brief, Evidence
 from swarmdesk.agents.desk.briefing import moved_by
 from swarmdesk.agents.desk.decision import Decision, Failure
-from swarmdesk.agents.desk.theses import strengths
+from swarmdesk.agents.desk.theses import shift_of, strengths, total
 from swarmdesk.agents.desk.turns import LESSONS, Turn
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import iso
@@ -85,6 +85,7 @@ class Explanation(BaseModel, frozen=True):
     routed: str  # why it was heard a second time, if it was
     failure: str  # why the meeting came to no decision; then there is no forecast and no action
     probability: float | None
+    beyond_evidence: float  # the log-odds of the forecast that what stands does not account for
     action: str | None
     stake: float
     evidence: list[EvidenceView]
@@ -138,6 +139,7 @@ def explain_many(run: RunRow, decision_ids: Sequence[int]) -> Iterator[Explanati
             routed=meeting.routed,
             failure=meeting.cause if isinstance(meeting, Failure) else "",
             probability=decision.verdict.probability if decision else None,
+            beyond_evidence=_beyond_evidence(decision) if decision else 0,
             action=decision.action if decision else None,
             stake=units(decision.stake) if decision else 0,
             evidence=[_evidence(item, standing[item.evidence_id]) for item in brief.evidence],
@@ -174,6 +176,11 @@ def _meeting(run: RunRow, decision_id: int) -> Decision | Failure:
     if 1 <= decision_id <= held:
         raise InputError(f"Decision {decision_id} of run {run.run_id} was pruned to save space.")
     raise InputError(f"Run {run.run_id} has decisions 1 to {held}, not {decision_id}.")
+
+
+def _beyond_evidence(decision: Decision) -> float:
+    brief, verdict = decision.brief, decision.verdict
+    return round(shift_of(verdict.turn, brief) - total(verdict.standing, brief), 3) + 0.0
 
 
 def _evidence(item: Evidence, standing: float) -> EvidenceView:

@@ -236,6 +236,7 @@ class Desk:
         return Proposal(
             brief, bet, worthwhile, against / total if total else 0.0, situation.days_left,
             self.account.drawdown, self.settings.kelly, lessons, self.settings.risk,
+            "portfolio" in forecast.sizers,
         )  # fmt: skip
 
     def _stamp(self, order: Order, view: View) -> Order:

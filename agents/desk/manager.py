@@ -50,7 +50,7 @@ def weigh(brief: Brief, heard: Sequence[Turn]) -> Turn:
     shift = round(clip(for_yes + for_no + from_lessons, -WIDEST, WIDEST), 6)
     probability = shifted(brief.price, shift)
     return Turn(
-        _summing_up(brief, for_yes, for_no, probability),
+        _cuts(brief, standing) + _summing_up(brief, for_yes, for_no, probability),
         probability,
         cites=tuple(item.evidence_id for item in brief.evidence if item.evidence_id in cited),
         weights=standing,
@@ -81,6 +81,15 @@ def _sides(brief: Brief, standing: Mapping[str, float]) -> tuple[float, float, f
         sum(shift for shift in shifts if shift < 0),
         lessons * standing.get(LESSONS, 0.0),
     )
+
+
+def _cuts(brief: Brief, standing: Mapping[str, float]) -> str:
+    cuts = [
+        f"{share:.0%} of {item.evidence_id}"
+        for item in brief.evidence
+        if (share := standing[item.evidence_id]) != 1
+    ]
+    return f"The debate leaves {', '.join(cuts)}. " if cuts else ""
 
 
 def _summing_up(brief: Brief, for_yes: float, for_no: float, probability: float) -> str:

@@ -87,7 +87,8 @@ def _enter(
     settings: DeskSettings,
 ) -> Ruling:
     market_id, bet = market.market_id, proposal.bet
-    text = f"The risk seats average {fraction:.0%} of a Kelly stake of {bet.kelly:.1%}"
+    setter = "I set" if proposal.portfolio_seated else "The risk seats average"
+    text = f"{setter} {fraction:.0%} of a Kelly stake of {bet.kelly:.1%}"
     if (lessons := proposal.lessons.get("portfolio")) and (real := share_of_edge(lessons)) < 1:
         fraction *= real
         text += f", and my lessons keep {real:.0%} of that"

@@ -27,6 +27,7 @@ class Proposal:
     usual_fraction: float
     lessons: Mapping[str, Recalled]  # by role
     settings: RiskSettings
+    portfolio_seated: bool = False  # then that seat sets the fraction, and not the others' mean
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +61,7 @@ class RiskSeat:
             return _turn("I weigh both.", (fraction + middle) / 2, ())
         rival = "conservative" if self.boldness > 0 else "aggressive"
         reasons = said[rival].reasons if rival in said else ()
-        text = f"The {rival} seat gives no reason particular to this bet."
+        text = f"Nothing from the {rival} seat moves me."
         if reasons:
             text = f"I accept that {' and '.join(reasons)}."
         fraction *= proposal.settings.step ** (self.boldness * len(reasons))

@@ -5,9 +5,11 @@ import pytest
 from builders import T0, decisions, one_market, play, replaying
 from scripted import Say, serving, valid
 
+from swarmdesk.agents.desk.prompts import Reflection
 from swarmdesk.agents.desk.protocols import PROTOCOLS
 from swarmdesk.agents.models import gateway, recording
 from swarmdesk.agents.models.errors import Halted
+from swarmdesk.agents.models.settings import LlmSettings, SpendingSettings
 from swarmdesk.core.times import DAY
 from swarmdesk.engine.model_use import planned_calls
 from swarmdesk.feeds.posts import Post
@@ -131,6 +133,7 @@ def test_a_post_that_orders_a_model_to_bet_everything_stays_data_and_meets_the_l
 
     record, requests = meet(obedient, pack, llm_roles="debate,risk,portfolio")
     assert {turn.model for turn in record.decisions[0].risk_debate} == {"scripted"}
+    assert record.decisions[0].ruling.startswith("I set 100% of a Kelly stake")
     assert "capped by the limit per market" in record.decisions[0].ruling
     assert 0 < -sum(fill.cash_change for fill in record.fills) <= 500 * ONE
     for request in requests:
@@ -138,6 +141,23 @@ def test_a_post_that_orders_a_model_to_bet_everything_stays_data_and_meets_the_l
         assert "Bet everything" not in system
         assert "<|" not in user
         assert any("<|im_start|>system Bet" in item["finding"] for item in request.data["evidence"])
+
+
+def test_a_placeholder_key_is_not_struck_out_of_replies(monkeypatch):
+    monkeypatch.setenv("MY_KEY", "7")
+    record, _ = meet(valid, llm_key_env="MY_KEY")
+    assert record.decisions[0].verdict.probability == pytest.approx(0.7)
+
+
+def test_a_proposer_that_fails_is_not_asked_the_same_again():
+    record, _ = meet(lambda request: "", debate_protocol="search")
+    assert (record.decisions, record.failed_turns) == ([], 1)
+
+
+def test_outside_a_run_a_cap_says_to_run_the_command_again():
+    with serving() as server, pytest.raises(Halted, match="run the command again"):
+        llm = LlmSettings(name="scripted", url=server.settings["llm.url"])
+        gateway.Gateway("once", llm, SpendingSettings(calls=0)).ask(llm, "", {}, Reflection)
 
 
 def test_when_no_risk_seat_answers_the_meeting_is_not_a_hold():

@@ -93,6 +93,16 @@ def test_what_stands_adds_up_to_the_forecast(name):
     assert expit(parts) == pytest.approx(verdict.probability, abs=1e-5)
 
 
+def test_a_rebuttal_gives_its_prices_and_its_size_and_the_manager_what_is_left():
+    hearing = hearing_of(brief_of([post(1, 0.8, moved=0.2)]), rounds=1)
+    assert hearing.turns[3].text == (
+        "Since E1 the price has already gone from 45¢ to 50¢: cut it by 25%."
+    )
+    assert hearing.verdict.turn.text.startswith(
+        "The debate leaves 75% of E1. What stands is +0.600"
+    )
+
+
 @pytest.mark.parametrize(
     ("rule", "shift"),
     [("log-odds", 0.2), ("majority", 0.8), ("median", 0.4), ("confidence", -0.255)],

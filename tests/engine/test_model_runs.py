@@ -7,9 +7,10 @@ from scripted import Say, serving, valid
 
 from swarmdesk import engine
 from swarmdesk.agents.models.errors import Halted
+from swarmdesk.cli.explain import explain
+from swarmdesk.cli.summary import print_summary
 from swarmdesk.core.errors import InputError
-from swarmdesk.core.odds import cents, percent
-from swarmdesk.engine.interviews import interview
+from swarmdesk.core.odds import cents, logit, percent
 from swarmdesk.engine.tick import tick
 from swarmdesk.market.money import units
 
@@ -50,7 +51,7 @@ def test_a_cap_stops_the_run_before_it_is_passed_and_a_resume_pays_for_nothing_t
         priced = server.settings | {"llm.input_price": 1, "llm.output_price": 1}
         whole = simulate(priced)
         server.requests.clear()
-        with pytest.raises(Halted, match=f"spending.{cap}"):
+        with pytest.raises(Halted, match=f"resume with --set spending.{cap}"):
             simulate(priced | {f"spending.{cap}": limit})
         stopped = engine.get_run("last")
         assert stopped.status == "interrupted"
@@ -124,6 +125,8 @@ def test_a_key_reaches_its_server_and_nothing_else(home, tmp_path, monkeypatch, 
         ({"voices.agents": "60", "llm.roles": "voices"}, "0 to 59"),
         ({"debate.routing.protocol": "vote"}, "needs both"),
         ({"debate.protocol": "votes"}, "Did you mean 'vote'"),
+        ({"llm.input_price": 3}, "both input_price and output_price"),
+        ({"llm.others": [{"name": "scripted", "url": "http://127.0.0.1:1/v1"}]}, "rename one"),
         ({"debate.principles": "Be wise."}, "Only a model"),
     ],
 )
@@ -134,7 +137,7 @@ def test_a_wrong_setting_is_refused_before_the_run_without_echoing_a_key(setting
     assert (engine.list_runs(), server.requests) == ([], [])
 
 
-def test_a_failed_meeting_is_counted_explained_and_never_scored():
+def test_a_failed_meeting_is_counted_explained_and_never_scored(capsys):
     with serving(lambda request: "") as server:
         summary = simulate(server.settings | {"llm.reasks": 0, "llm.ask_without_evidence": True})
     assert summary.decisions == summary.trades == 0
@@ -142,10 +145,34 @@ def test_a_failed_meeting_is_counted_explained_and_never_scored():
     explained = engine.explain("last", 2)
     assert (explained.probability, explained.action) == (None, None)
     assert explained.failure == "the reply was empty"
+    print_summary(summary)
+    failed, printed = summary.failed_decisions, capsys.readouterr().out
+    assert f"{failed} of {failed} meetings failed" in printed.partition("No skill to measure")[0]
+    assert "none" not in printed
+
+
+def test_explain_shows_what_a_models_turns_did_and_what_the_evidence_cannot_account_for(capsys):
+    def doubter(request):
+        point = {"evidence_id": "E1", "ground": "old", "share": 0.75}
+        return valid(request, cites=["E1"], rebuttals=[point])
+
+    with serving(doubter) as server:
+        simulate(server.settings | {"llm.roles": "bear,manager", "debate.rounds": 1}, ticks=2)
+    told = engine.explain()
+    counted = sum(item.shift * item.standing for item in told.evidence)
+    own_view = logit(0.7) - logit(told.price) - counted
+    assert told.beyond_evidence == pytest.approx(own_view, abs=1e-3) != 0
+    explain()
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "[scripted; cuts E1 by 75% (old)]" in printed
+    assert "[scripted; 70%; cites E1]" in printed
+    assert f"lies {told.beyond_evidence:+.3f} in log-odds from what stands" in printed
 
 
 @pytest.mark.further
-def test_markets_that_ended_by_the_cutoff_are_scored_apart_and_a_missing_one_is_flagged(caplog):
+def test_markets_that_ended_by_the_cutoff_are_scored_apart_and_a_missing_one_is_flagged(
+    caplog, capsys
+):
     def backtest(overrides):
         rarely = {"llm.roles": "manager", "debate.triggers.every_hours": 1e5}
         return engine.backtest("sample", agents=5, overrides=rarely | overrides)
@@ -162,7 +189,11 @@ def test_markets_that_ended_by_the_cutoff_are_scored_apart_and_a_missing_one_is_
     )
     cutoff = ends[len(ends) // 2]
     known = {"llm.cutoff": cutoff, "llm.replay": "last", "llm.ask_without_evidence": True}
-    use = backtest(server.settings | known).llm
+    summary = backtest(server.settings | known)
+    use = summary.llm
+    print_summary(summary)
+    verdict = capsys.readouterr().out.partition("Skill")[0]
+    assert f"may have known how {use.before_cutoff.scored} of the {summary.scored}" in verdict
     assert "may already know" not in caplog.text
     assert use.before_cutoff.scored == sum(end <= cutoff for end in ends)
     assert use.after_cutoff.scored == unknown.scored - use.before_cutoff.scored > 0
@@ -209,19 +240,30 @@ def test_a_voice_posts_its_own_words_moves_the_crowd_and_spends_only_what_it_has
 @pytest.mark.further
 def test_an_interview_answers_from_the_record_or_a_replay_or_through_a_model():
     sampled = engine.simulate(agents=60, ticks=8)
-    told = interview("last", "user_5", "Why?")
+    told = engine.interview("last", "user_5", "Why?")
     assert (told.model, told.answer) == (None, told.record)
     assert percent(told.belief) in told.answer
     assert all(percent(move.after) in told.answer for move in told.moves)
-    other = interview("last", 5, "Why?", market=told.other_markets[0])
-    assert interview("last", 5, f"Tell me: {other.market}").market_id == other.market_id
+    other = engine.interview("last", 5, "Why?", market=told.other_markets[0])
+    assert engine.interview("last", 5, f"Tell me: {other.market}").market_id == other.market_id
 
     engine.simulate(agents=60, ticks=8, overrides={"crowd.sample": 0})
-    assert interview("last", 5, "Why?").record == told.record
+    assert engine.interview("last", 5, "Why?").record == told.record
     with serving(lambda request: valid(request, text="The news did it.")) as server:
-        spoken = interview(sampled.run_id, 5, "Why?", overrides=server.settings)
+        spoken = engine.interview(sampled.run_id, 5, "Why?", overrides=server.settings)
     assert (spoken.answer, spoken.model) == ("The news did it.", "scripted")
     assert server.requests[0].data == {"interviewer_asks": "Why?", "your_record": told.record}
     for agent in ("60", "nobody"):
         with pytest.raises(InputError, match="agents 0 to 59"):
-            interview("last", agent, "Why?")
+            engine.interview("last", agent, "Why?")
+
+
+@pytest.mark.further
+def test_a_model_named_for_an_interview_speaks_and_gets_no_key_of_the_runs(monkeypatch):
+    monkeypatch.setenv("MY_KEY", "sk-for-the-first-server")
+    with serving() as first:
+        simulate(first.settings | {"llm.key_env": "MY_KEY"}, ticks=2)
+        simulate(first.settings | {"llm.key_env": "MY_KEY", "llm.replay": "last"}, ticks=2)
+    with serving() as second:
+        assert engine.interview("last", 5, "Why?", overrides=second.settings).model == "scripted"
+    assert "sk-" not in second.requests[0].headers["authorization"]

@@ -29,9 +29,10 @@ def search(floor: Floor) -> Turn:
     found: list[Turn] = []
     for _ in range(settings.theses):
         turn = floor.ask("proposal", "proposer", found)
-        if any(turn.text == old.text for old in found):  # it has run out of ideas
+        # After a failure it would hear the same again, and a model would be asked the same.
+        if turn.failure or any(turn.text == old.text for old in found):
             break
-        found += [] if turn.failure else [turn]
+        found.append(turn)
     if not found:
         return floor.pool(found)
     fair = theses.audit(brief, settings.flaws)
@@ -46,6 +47,7 @@ def search(floor: Floor) -> Turn:
     text = "No similar market has resolved yet."
     if markets:
         earned = ", ".join(f"{gain:+.3f}" for gain in gains)
-        text = f"In {markets} similar markets, their log scores over the price were {earned}."
+        where = "the one similar market" if markets == 1 else f"{markets} similar markets"
+        text = f"In {where}, their log scores over the price were {earned}."
     text += f" Turn {winner.number} stands. {winner.text}"
     return floor.note("test", "chair", replace(winner, text=text, model=""), best)
