@@ -1,13 +1,11 @@
 """What `experiment` and `tune` share: their workers, and the tables that compare arms."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from swarmdesk import engine
 from swarmdesk.cli.output import say, table
-
-if TYPE_CHECKING:
-    from swarmdesk.engine.experiments.results import Experiment
 
 Workers = Annotated[int | None, typer.Option(help="Local processes. Default: one per core.")]
 Scheduler = Annotated[
@@ -16,7 +14,7 @@ Scheduler = Annotated[
 VERDICTS = {"unclear": "within luck", "same": "no change", "unknown": "too little to tell"}
 
 
-def print_experiment(result: "Experiment") -> None:
+def print_experiment(result: "engine.Experiment") -> None:
     from swarmdesk.engine.experiments.results import figure, figure_within
 
     seeds = f"seeds {result.seeds[0]} to {result.seeds[-1]}"

@@ -1,16 +1,13 @@
 """`diagnose`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from swarmdesk import engine
 from swarmdesk.cli.options import AsJson, RunName
 from swarmdesk.cli.output import say, show, table
 from swarmdesk.core.odds import cents, percent
-
-if TYPE_CHECKING:
-    from swarmdesk.engine.diagnosis.diagnose import Diagnosis
-    from swarmdesk.engine.diagnosis.grades import Grade
 
 TRUTHS = {
     "hidden": "held against the simulated world's hidden truth",
@@ -24,15 +21,13 @@ def diagnose(
     as_json: AsJson = False,
 ) -> None:
     """Grade a run's decisions, and name the step at which its desk most often fails."""
-    from swarmdesk.engine.diagnosis import diagnose as grading
-
     if decision_id is None:
-        show(grading.diagnose(run), as_json, _print_diagnosis)
+        show(engine.diagnose(run), as_json, _print_diagnosis)
     else:
-        show(grading.diagnose_decision(run, decision_id), as_json, _print_grade)
+        show(engine.diagnose_decision(run, decision_id), as_json, _print_grade)
 
 
-def _print_diagnosis(found: "Diagnosis") -> None:
+def _print_diagnosis(found: "engine.Diagnosis") -> None:
     counts = f"{found.graded:,} of {found.decisions:,} decisions"
     say(f"Run {found.run_id}: {counts}, {TRUTHS[found.truth]}", "bold")
     if not found.graded:
@@ -73,7 +68,7 @@ def _print_diagnosis(found: "Diagnosis") -> None:
             say(f"To see a case: swarmdesk diagnose {found.run_id} {step.examples[0]}")
 
 
-def _print_grade(grade: "Grade") -> None:
+def _print_grade(grade: "engine.Grade") -> None:
     say(f"Decision {grade.decision_id}: {grade.action}, {grade.market_id}, {grade.time}", "bold")
     odds = f"Price {cents(grade.price)}, forecast {percent(grade.probability)}"
     say(f"{odds}, truth {percent(grade.truth)}.\n")

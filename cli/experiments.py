@@ -2,18 +2,16 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from swarmdesk import engine
 from swarmdesk.cli import diagnosis, tuning
 from swarmdesk.cli.arms import Scheduler, Workers, print_experiment
 from swarmdesk.cli.options import Agents, AsJson, Configs, Sets, Ticks, overrides
 from swarmdesk.cli.output import progress_bar, say, show, table
 from swarmdesk.core.errors import InputError
-
-if TYPE_CHECKING:
-    from swarmdesk.engine.experiments.results import Experiment
 
 Plot = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Draw the differences: .png, .svg or .pdf.")
@@ -75,11 +73,9 @@ def experiment(
     as_json: AsJson = False,
 ) -> None:
     """Run several arms on the same seeds, and compare each with the first."""
-    from swarmdesk.engine.experiments import launch
-
     _check_plot(plot)
     with progress_bar() as progress:
-        result = launch.experiment(
+        result = engine.experiment(
             source, vary=_varied(vary or []), arms=arms or (), seeds=seeds, seed=seed,
             metrics=metrics or (), agents=agents, ticks=ticks, start=start, until=until,
             score_from=score_from, configs=configs or (), overrides=overrides(sets),
@@ -91,17 +87,14 @@ def experiment(
 @stored.command("list")
 def list_experiments(as_json: AsJson = False) -> None:
     """Every experiment, newest first."""
-    from swarmdesk.engine.experiments import store
-
-    show(store.list_experiments(), as_json, _print_list)
+    show(engine.list_experiments(), as_json, _print_list)
 
 
 @stored.command("show")
 def show_experiment(name: Name = "last", plot: Plot = None, as_json: AsJson = False) -> None:
     """An experiment's result."""
-    from swarmdesk.engine.experiments import store
-
-    _present(store.get_experiment(name), plot, as_json)
+    _check_plot(plot)
+    _present(engine.get_experiment(name), plot, as_json)
 
 
 @stored.command()
@@ -113,11 +106,11 @@ def resume(
     as_json: AsJson = False,
 ) -> None:
     """Finish an interrupted experiment."""
-    from swarmdesk.engine.experiments.launch import resume_experiment
-
     _check_plot(plot)
     with progress_bar() as progress:
-        result = resume_experiment(name, workers=workers, scheduler=scheduler, progress=progress)
+        result = engine.resume_experiment(
+            name, workers=workers, scheduler=scheduler, progress=progress
+        )
     _present(result, plot, as_json)
 
 
@@ -139,7 +132,7 @@ def _check_plot(plot: Path | None) -> None:
         check_plot_path(plot)
 
 
-def _present(result: "Experiment", plot: Path | None, as_json: bool) -> None:
+def _present(result: "engine.Experiment", plot: Path | None, as_json: bool) -> None:
     if plot:
         from swarmdesk.report.experiment_plot import save_plot
 
@@ -147,7 +140,7 @@ def _present(result: "Experiment", plot: Path | None, as_json: bool) -> None:
     show(result, as_json, print_experiment)
 
 
-def _print_list(experiments: list["Experiment"]) -> None:
+def _print_list(experiments: list["engine.Experiment"]) -> None:
     if not experiments:
         say("There are no experiments yet. Start one with `swarmdesk experiment`.")
         return

@@ -1,17 +1,15 @@
 """`tune`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from swarmdesk import engine
 from swarmdesk.cli.arms import Scheduler, Workers, print_experiment
 from swarmdesk.cli.options import Agents, AsJson, Configs, Sets, Ticks, overrides
 from swarmdesk.cli.output import progress_bar, say, show, table
 from swarmdesk.core.errors import InputError
-
-if TYPE_CHECKING:
-    from swarmdesk.engine.tuning.tune import Tuning
 
 WITH_REPLAY = {"replay", "out", "workers", "scheduler", "as_json"}
 
@@ -49,19 +47,17 @@ def tune(
     as_json: AsJson = False,
 ) -> None:
     """Train the desk's numeric settings on simulated runs, and test them on unseen seeds."""
-    from swarmdesk.engine.tuning import tune as tuning
-
     sources = {name: context.get_parameter_source(name) for name in context.params}
     given = {name for name, source in sources.items() if source and source.name == "COMMANDLINE"}
     if replay and given - WITH_REPLAY:
         raise InputError("A log holds its own settings: --replay takes only --out and the workers.")
     with progress_bar() as progress:
         if replay:
-            result = tuning.replay_tuning(
+            result = engine.replay_tuning(
                 replay, out=out, workers=workers, scheduler=scheduler, progress=progress
             )
         else:
-            result = tuning.tune(
+            result = engine.tune(
                 scenario, out=out, params=params or (), reward=reward, updates=updates, batch=batch,
                 group=group, test_seeds=test_seeds, seed=seed, agents=agents, ticks=ticks,
                 configs=configs or (), overrides=overrides(sets), workers=workers,
@@ -70,7 +66,7 @@ def tune(
     show(result, as_json, _print_tuning)
 
 
-def _print_tuning(result: "Tuning") -> None:
+def _print_tuning(result: "engine.Tuning") -> None:
     say(
         f"Trained for {result.reward}: {result.updates} updates from {result.rollouts_used} runs; "
         f"{result.rollouts_dropped} came too late.\n",

@@ -21,7 +21,6 @@ from swarmdesk.agents.models.settings import LlmSettings, Model
 from swarmdesk.core.errors import InputError
 
 SIZING = (*(seat.name for seat in RISK_SEATS), "portfolio")
-NO_MODEL = LlmSettings()
 CRITICAL = ("bull", "bear", "judge", "reviewer")  # their turns need hold no forecast
 
 
@@ -73,7 +72,7 @@ def models_by_role(
     return {role: each for role, each in models.items() if not getattr(debate.plugins, role, None)}
 
 
-def check_desk(desk: DeskSettings, debate: DebateSettings, llm: LlmSettings = NO_MODEL) -> None:
+def check_desk(desk: DeskSettings, debate: DebateSettings, llm: LlmSettings) -> None:
     """Find every name now, so that a wrong one stops the run before it starts."""
     routing = debate.routing
     for protocol in (debate.protocol, routing.protocol or debate.protocol):

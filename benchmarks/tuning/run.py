@@ -17,7 +17,7 @@ from swarmdesk.core.streams import stream
 from swarmdesk.engine.configuration import combine, scenario_layers, user_layers
 from swarmdesk.engine.experiments.trials import ticket_for
 from swarmdesk.engine.experiments.workers import hire
-from swarmdesk.engine.recipe import Recipe, build_world
+from swarmdesk.engine.recipe import Recipe
 from swarmdesk.engine.tuning.course import Course
 from swarmdesk.engine.tuning.knobs import choose_knobs, with_values
 from swarmdesk.engine.tuning.learner import Learner, Rollout
@@ -91,7 +91,7 @@ def real(form: Form, workers: int, seed: int) -> Timing:
             recipe = course.recipe_at(rollout.point, rollout.seed)
             ticks = {"run.ticks": max(1, round(MEDIAN_TICKS * length(rollout)))}
             recipe = recipe.model_copy(update={"settings": with_values(recipe.settings, ticks)})
-            return hired.submit(ticket_for(recipe, build_world(recipe)))
+            return hired.submit(ticket_for(recipe))
 
         synchronous(course.learner(), 1, workers, start, course.reward_of)  # loads the workers
         learner, began = course.learner(), time.perf_counter()

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 
+from swarmdesk.agents.models import recording
+from swarmdesk.agents.models.errors import Halted
 from swarmdesk.core import locks
 from swarmdesk.core.embeddings import embed, model_name
 from swarmdesk.core.streams import fingerprint
@@ -14,9 +16,15 @@ from swarmdesk.engine.experiments.inference import analyse
 from swarmdesk.engine.experiments.plan import Plan
 from swarmdesk.engine.experiments.results import Experiment
 from swarmdesk.engine.experiments.tables import ExperimentRow
-from swarmdesk.engine.experiments.trials import Trial, checked_world, ticket_for
+from swarmdesk.engine.experiments.trials import (
+    Trial,
+    checked_world,
+    ticket_for,
+    trial_name,
+    warn_of_spending,
+)
 from swarmdesk.engine.experiments.workers import Workers, hire
-from swarmdesk.engine.recipe import Recipe, build_world, pack_hash
+from swarmdesk.engine.recipe import Recipe, pack_hash
 from swarmdesk.engine.runner import Progress
 from swarmdesk.memory import journals
 
@@ -42,10 +50,14 @@ def conduct(
     keys, recipes = _trial_keys(plan)
     if fresh:
         store.forget_trials(recipes)
+        for recipe in recipes.values():
+            if recipe.settings.llm.seated:
+                recording.forget(trial_name(recipe))
     trials = store.load_trials(recipes)
     missing = {key: recipe for key, recipe in recipes.items() if key not in trials}
     if trials:
         log.info("%d of %d runs are stored already, and are reused.", len(trials), len(recipes))
+    warn_of_spending([(recipe, 1) for recipe in missing.values()])
     with hire(workers, scheduler if missing else None, len(missing)) as hired:
         row = row or store.create(plan)
         refusal = f"Experiment {row.experiment_id} is running in another process."
@@ -56,6 +68,11 @@ def conduct(
                     store.save_trial(key, trial)
                     trials[key] = trial
                     _note_progress(row, keys, trials, report)
+            except Halted as error:
+                raise Halted(
+                    f"{error}\nTo finish an experiment, give its command again, with any such "
+                    "--set. Nothing is paid for twice."
+                ) from error
             except BaseException:
                 log.warning(
                     "Experiment %s stopped after %d runs. The same command finishes it, as does "
@@ -73,13 +90,13 @@ def conduct(
 def _trial_keys(plan: Plan) -> tuple[list[list[str]], dict[str, Recipe]]:
     """The keys by arm and seed, and the recipe of each key."""
     made_with = (code_hash(), model_name(), pack_hash(plan.arms[0].recipe))
-    keys, recipes = [], {}
+    keys = []
+    recipes: dict[str, Recipe] = {}
     for arm in plan.arms:
-        settings = arm.recipe.model_dump_json(exclude={"seed"})
         lessons = _inherited(arm.recipe)
-        keys.append([fingerprint(*made_with, settings, lessons, seed) for seed in plan.seeds])
-        for key, seed in zip(keys[-1], plan.seeds, strict=True):
-            recipes[key] = arm.recipe.model_copy(update={"seed": seed})
+        seeded = [arm.recipe.model_copy(update={"seed": seed}) for seed in plan.seeds]
+        keys.append([fingerprint(*made_with, trial_name(each), lessons) for each in seeded])
+        recipes.update(zip(keys[-1], seeded, strict=True))
     return keys, recipes
 
 
@@ -108,8 +125,7 @@ def _played(recipes: Mapping[str, Recipe], workers: Workers) -> Iterator[tuple[s
             yield flying.pop(future), future.result()
 
     for key, recipe in recipes.items():
-        ticket = ticket_for(recipe, build_world(recipe))
-        flying[workers.submit(ticket)] = key
+        flying[workers.submit(ticket_for(recipe))] = key
         yield from landed(None if len(flying) >= 2 * workers.size else 0)
     while flying:
         yield from landed(None)

@@ -4,19 +4,22 @@ The caller builds the run's first state, with its world and inherited lessons in
 ticks that state in memory, so it reads none of the caller's files and writes to no journal.
 """
 
+import logging
 import pickle
 import threading
 import zlib
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from swarmdesk.agents.desk.cast import check_desk
+from swarmdesk.agents.models import recording
 from swarmdesk.core.embeddings import embed, model_name
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.streams import fingerprint
 from swarmdesk.engine.capacity import check_capacity
 from swarmdesk.engine.checkpoints import code_hash
 from swarmdesk.engine.diagnosis.cases import Case, case_of
@@ -25,10 +28,10 @@ from swarmdesk.engine.diagnosis.hindsight import Hindsight, hidden_chances
 from swarmdesk.engine.evaluation.trades import Trade
 from swarmdesk.engine.inheritance import inherit_lessons
 from swarmdesk.engine.interventions.apply import check_interventions
+from swarmdesk.engine.model_use import announce, check_models
 from swarmdesk.engine.recipe import Recipe, build_world
 from swarmdesk.engine.record import TickRecord
 from swarmdesk.engine.run import Run, new_run
-from swarmdesk.engine.runner import new_run_id
 from swarmdesk.engine.scoring import scorable
 from swarmdesk.engine.tick import tick
 from swarmdesk.engine.worlds.simulated import SimulatedWorld
@@ -39,6 +42,8 @@ from swarmdesk.market.orders import Fill
 
 # Ticks hold the interpreter, so a worker's threads gain nothing by overlapping but use of memory.
 _one_at_a_time = threading.Lock()
+
+log = logging.getLogger("swarmdesk")
 
 
 class Tally(NamedTuple):
@@ -67,22 +72,43 @@ class Ticket(NamedTuple):
     code: str
     model: str
     state: bytes
+    keep_replies: bool = False  # a language model's, once the trial is over
 
 
 def checked_world(recipe: Recipe) -> World:
-    check_desk(recipe.settings.desk, recipe.settings.debate)
+    if recipe.settings.llm.replay:
+        raise InputError("llm.replay repeats one run: use it with `simulate` or `backtest`.")
+    check_models(recipe.settings)
     world = build_world(recipe)
     check_capacity(recipe.settings, len(world.clock))
     check_interventions(recipe.settings.interventions, world)
+    announce(recipe.settings, world)
     return world
 
 
-def ticket_for(recipe: Recipe, world: World) -> Ticket:
+def warn_of_spending(planned: Sequence[tuple[Recipe, int]]) -> None:
+    """Given each recipe with the number of its runs."""
+    if caps := [(each.settings.spending, n) for each, n in planned if each.settings.llm.seated]:
+        log.warning(
+            f"Runs that ask a language model: {sum(n for _, n in caps):,}. Each has its own caps, "
+            f"which add up to {sum(n * cap.calls for cap, n in caps):,} calls and "
+            f"${sum(n * cap.dollars for cap, n in caps):,.2f}."
+        )
+
+
+def trial_name(recipe: Recipe) -> str:
+    """Its model's replies are filed under it. A higher cap goes on with the same trial."""
+    return fingerprint(recipe.model_dump_json(exclude={"settings": {"spending"}}))
+
+
+def ticket_for(recipe: Recipe, keep_replies: bool = False) -> Ticket:
+    world = build_world(recipe)
     embed(world.texts())  # here and once, so that local workers need not each load the model
-    run = new_run(new_run_id(), recipe.seed, recipe.settings, world, recipe.score_from)
+    run = new_run(trial_name(recipe), recipe.seed, recipe.settings, world, recipe.score_from)
     if recipe.pin and (journal := recipe.settings.memory.journal):
         inherit_lessons(run, journal, recipe.pin)
-    return Ticket(code_hash(), model_name(), zlib.compress(pickle.dumps(run), level=1))
+    state = zlib.compress(pickle.dumps(run), level=1)
+    return Ticket(code_hash(), model_name(), state, keep_replies)
 
 
 def play(ticket: Ticket) -> Trial:
@@ -97,6 +123,8 @@ def play(ticket: Ticket) -> Trial:
         notes = _Notes()
         while run.ticks < len(run.world.clock):
             notes.add(tick(run))
+        if run.settings.llm.seated and not ticket.keep_replies:
+            recording.forget(run.run_id)
         chances = hidden_chances(world)[0] if world else None
         known = Hindsight(notes.cases, notes.fills, notes.resolutions, notes.lessons, chances)
         return Trial(digest=run.digest, events=_tallies(run, notes, known))

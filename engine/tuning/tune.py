@@ -15,9 +15,9 @@ from swarmdesk.engine.experiments.launch import is_pack, pinned_arms
 from swarmdesk.engine.experiments.metrics import DEFAULT_METRICS
 from swarmdesk.engine.experiments.plan import Arm, Plan
 from swarmdesk.engine.experiments.results import Experiment
-from swarmdesk.engine.experiments.trials import Trial, checked_world, ticket_for
+from swarmdesk.engine.experiments.trials import Trial, checked_world, ticket_for, warn_of_spending
 from swarmdesk.engine.experiments.workers import Workers, check_workers, hire
-from swarmdesk.engine.recipe import Recipe, build_world
+from swarmdesk.engine.recipe import Recipe
 from swarmdesk.engine.runner import Progress
 from swarmdesk.engine.tuning.course import Course, read_log
 from swarmdesk.engine.tuning.knobs import DESK_SECTIONS, choose_knobs
@@ -116,6 +116,7 @@ def _follow(
     if out.suffix.lower() != ".toml" or out.is_dir() or not out.parent.is_dir():
         raise InputError(f"--out takes a .toml file in a folder that exists, not {out}.")
     checked_world(course.recipe)
+    warn_of_spending([(course.recipe, course.updates * course.batch)])
     with hire(workers, scheduler, course.updates * course.batch) as hired:
         if logged is None:
             course = course.model_copy(update={"width": hired.size})
@@ -148,7 +149,7 @@ def _train(
 ) -> Learner:
     def start(rollout: Rollout) -> Future[Trial]:
         recipe = course.recipe_at(rollout.point, rollout.seed)
-        return hired.submit(ticket_for(recipe, build_world(recipe)))
+        return hired.submit(ticket_for(recipe, keep_replies=True))  # or no replay would match
 
     learner, order = course.learner(), [arrival.rollout for arrival in logged]
     arrivals = train(learner, course.updates, course.width, start, course.reward_of, order)

@@ -2,6 +2,7 @@ import json
 import shlex
 
 import pytest
+from scripted import serving
 from typer.testing import CliRunner
 
 from swarmdesk import engine
@@ -96,6 +97,24 @@ def test_a_journal_is_read_as_it_stood_and_never_written():
     assert resume_experiment(workers=1).arms[::-1] == forward.arms
 
 
+@pytest.mark.further
+def test_each_run_has_its_own_cap_and_a_higher_one_pays_for_nothing_twice(caplog):
+    with serving() as server:
+        seated = server.settings | {"world.opening_markets": 2, "llm.roles": "manager"}
+
+        def asked(cap, **options):
+            return small(ticks=5, overrides=seated | {"spending.calls": cap}, **options)
+
+        whole, calls = asked(1_000), len(server.requests)
+        assert "language model: 4. Each has its own caps, which add up to 4,000" in caplog.text
+        server.requests.clear()
+        with pytest.raises(InputError, match="give its command again"):
+            asked(2, fresh=True)
+        assert len(server.requests) == 2
+        assert asked(calls - 1).arms == whole.arms
+        assert len(server.requests) == calls
+
+
 def test_whole_desks_are_compared_from_the_command_line(tmp_path):
     (tmp_path / "idle.toml").write_text("[desk]\nkelly = 0\n")
     (tmp_path / "$bold$.toml").write_text("[desk]\nkelly = 0.5\n[crowd]\nagents = 9999\n")
@@ -123,6 +142,7 @@ def test_values_are_split_at_the_commas_outside_lists_and_quotes():
         ({"vary": {"desk.kely": [0.1, 0.2]}}, "--vary: unknown setting.*desk.kelly"),
         ({"vary": {"debate.protocol": ["vote", "voet"]}}, "voet"),
         ({"vary": {f"key{n}": range(10) for n in range(9)}}, "1,000,000,000 arms"),
+        ({"overrides": {"llm.replay": "last"}}, "repeats one run"),
         ({"seeds": 0}, "number of seeds"),
         ({"metrics": ["luck"]}, "No metric"),
         ({"until": "2026-01-01"}, "for packs"),
