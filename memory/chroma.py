@@ -129,8 +129,13 @@ def opened(path: Path) -> Iterator["ClientAPI"]:
 def _in_folder(work: Callable[["Collection"], Result]) -> Result:
     folder().mkdir(exist_ok=True)
     (folder() / IN_USE).touch()
-    with opened(folder()) as client:
-        result = work(_collection(client))
+    try:
+        with opened(folder()) as client:
+            result = work(_collection(client))
+    except BaseException as error:
+        if not is_damage(error):  # it was closed in good order, so Ctrl-C costs no rebuild
+            (folder() / IN_USE).unlink()
+        raise
     (folder() / IN_USE).unlink()
     return result
 

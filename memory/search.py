@@ -11,7 +11,7 @@ from swarmdesk.core.embeddings import Vectors
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.queries import embed_query
 from swarmdesk.memory import index, journals
-from swarmdesk.memory.index import SEARCHABLE, Progress
+from swarmdesk.memory.index import Progress
 from swarmdesk.memory.journals import LessonFilter
 from swarmdesk.memory.lessons import Lesson
 from swarmdesk.memory.tables import LessonRow
@@ -45,13 +45,15 @@ def search(
         raise InputError("Give some text to search for.")
     if not 1 <= limit <= MAX_RESULTS:
         raise InputError(f"A search gives 1 to {MAX_RESULTS:,} lessons, not {limit}.")
-    if not _points(where, 1):
+    points = _points(where, WIDE + 1)
+    if not points:
         return []
     with ThreadPoolExecutor(1) as pool:
         query = pool.submit(embed_query, text)
         import chromadb  # noqa: F401  (it takes as long to load as the model)
     vector = query.result()
-    hits = index.with_index(lambda held: _hits(held, vector, where, limit * CANDIDATES), progress)
+    count = limit * CANDIDATES
+    hits = index.with_index(lambda held: _hits(held, vector, where, points, count), progress)
     firsts = {hit.question: hit for hit in reversed(hits)}
     chosen = set(sorted(hits, key=lambda hit: firsts[hit.question] is not hit)[:limit])
     return [
@@ -62,24 +64,30 @@ def search(
     ]
 
 
-def _hits(collection: "Collection", query: Vectors, where: LessonFilter, count: int) -> list[_Hit]:
+def _hits(
+    collection: "Collection", query: Vectors, where: LessonFilter, points: list[str], count: int
+) -> list[_Hit]:
+    """`points` are those of the lessons that pass the filter, or more than `WIDE` of them."""
     if not where.conditions():
         return _kept(index.nearest(collection, query, None, count), where)
-    if len(_points(where, WIDE + 1)) > WIDE:
+    if len(points) > WIDE:
         hits = _kept(index.nearest(collection, query, None, max(WIDE, count)), where)
         if len(hits) >= count:
             return hits[:count]
+        points = _points(where, None)
     # A point that was written a moment ago may not be in the index yet.
     among = [
         point
-        for points in journals.batches(_points(where, None))
-        for point in collection.get(points, include=[])["ids"]
+        for batch in journals.batches(sorted(set(points)))
+        for point in collection.get(batch, include=[])["ids"]
     ]
     return _kept(index.nearest(collection, query, among, count), where) if among else []
 
 
 def _points(where: LessonFilter, limit: int | None) -> list[str]:
-    query = select(LessonRow.point).where(SEARCHABLE, *where.conditions()).distinct().limit(limit)
+    """With repeats. Asked for distinct points, SQLite walks their index, which is far slower."""
+    searchable = (journals.KEPT, ~col(LessonRow.control))
+    query = select(LessonRow.point).where(*searchable, *where.conditions()).limit(limit)
     with Session(database()) as session:
         return [str(point) for point in session.exec(query)]
 

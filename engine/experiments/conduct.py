@@ -80,6 +80,7 @@ def conduct(
                     *(row.experiment_id, row.runs_done, row.experiment_id),
                 )
                 raise
+            _warn_of_failures(plan, keys, trials)
             arms, comparisons = analyse(plan, [[trials[key] for key in each] for each in keys])
             result = store.view(row).model_copy(update={"arms": arms, "comparisons": comparisons})
             store.change(row, result=result.model_dump(mode="json"), done=True)
@@ -105,6 +106,12 @@ def _inherited(recipe: Recipe) -> str:
     name, pin = recipe.settings.memory.journal, recipe.pin
     lessons = journals.read_journal(name, pin.length) if name and pin else []
     return fingerprint(*(lesson.lesson_id for lesson in lessons))
+
+
+def _warn_of_failures(plan: Plan, keys: list[list[str]], trials: Mapping[str, Trial]) -> None:
+    for arm, own in zip(plan.arms, keys, strict=True):
+        if failures := sum(trials[key].failures for key in own):
+            log.warning("In %s, %d meetings failed, and are not scored.", arm.name, failures)
 
 
 def _note_progress(

@@ -64,6 +64,7 @@ class Tally(NamedTuple):
 class Trial(BaseModel, frozen=True):
     digest: str
     events: dict[str, Tally]
+    failures: int = 0  # meetings that came to no decision
 
 
 class Ticket(NamedTuple):
@@ -127,7 +128,7 @@ def play(ticket: Ticket) -> Trial:
             recording.forget(run.run_id)
         chances = hidden_chances(world)[0] if world else None
         known = Hindsight(notes.cases, notes.fills, notes.resolutions, notes.lessons, chances)
-        return Trial(digest=run.digest, events=_tallies(run, notes, known))
+        return Trial(digest=run.digest, events=_tallies(run, notes, known), failures=notes.failures)
 
 
 @dataclass
@@ -138,6 +139,7 @@ class _Notes:
     cases: list[Case] = field(default_factory=list)
     fills: list[Fill] = field(default_factory=list)
     lessons: dict[str, str] = field(default_factory=dict)
+    failures: int = 0
 
     def add(self, record: TickRecord) -> None:
         self.markets |= {market.market_id: market for market in record.listed}
@@ -145,6 +147,7 @@ class _Notes:
         self.resolutions |= {end.market_id: end for end in record.resolutions}
         self.cases += [case_of(decision) for decision in record.decisions if not decision.warm_up]
         self.fills += record.fills
+        self.failures += len(record.failures)
         self.lessons |= {lesson.lesson_id: lesson.market_id for lesson in record.lessons}
 
 

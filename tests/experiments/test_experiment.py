@@ -1,8 +1,9 @@
 import json
+import re
 import shlex
 
 import pytest
-from scripted import serving
+from scripted import Say, serving
 from typer.testing import CliRunner
 
 from swarmdesk import engine
@@ -83,6 +84,7 @@ def test_an_interrupted_experiment_plays_only_what_is_missing(played):
     assert len(played) == 10
 
 
+@pytest.mark.further
 def test_a_journal_is_read_as_it_stood_and_never_written():
     named = {"memory.journal": "kept"}
     engine.simulate(seed=7, agents=50, ticks=30, overrides=named)
@@ -113,6 +115,14 @@ def test_each_run_has_its_own_cap_and_a_higher_one_pays_for_nothing_twice(caplog
         assert len(server.requests) == 2
         assert asked(calls - 1).arms == whole.arms
         assert len(server.requests) == calls
+
+
+@pytest.mark.further
+def test_meetings_that_fail_are_counted(caplog):
+    with serving(lambda request: Say("No.")) as server:
+        seated = server.settings | {"world.opening_markets": 2, "llm.roles": "manager"}
+        small(ticks=3, seeds=1, overrides=seated)
+    assert re.search(r"In desk.kelly=0.5, \d+ meetings failed", caplog.text)
 
 
 def test_whole_desks_are_compared_from_the_command_line(tmp_path):

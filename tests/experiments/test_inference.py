@@ -51,6 +51,7 @@ def test_on_a_pack_more_seeds_do_not_narrow_the_interval():
 
 
 @pytest.mark.parametrize(("world", "shape"), [("simulated", (5, 6, 1)), ("recorded", (5, 1, 6))])
+@pytest.mark.further
 def test_arms_that_differ_only_by_luck_are_seldom_told_apart(world, shape, monkeypatch):
     monkeypatch.setattr(inference, "RESAMPLES", 250)
     luck = np.random.default_rng(1)

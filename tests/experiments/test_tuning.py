@@ -86,6 +86,7 @@ def test_knobs_keep_to_their_bounds_and_leave_the_limits_alone():
     assert 0 < knobs["memory.openness"].at(-99) < knobs["memory.openness"].at(99) < 1
 
 
+@pytest.mark.further
 def test_a_tuned_desk_is_saved_tested_on_unseen_seeds_and_replayed(tmp_path):
     out, log = tmp_path / "tuned.toml", tmp_path / "tuned.jsonl"
     result = tune(out=out, workers=1, **TINY)

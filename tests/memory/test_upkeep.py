@@ -14,7 +14,7 @@ from swarmdesk import engine
 from swarmdesk.cli.main import app
 from swarmdesk.core.embeddings import DEFAULT_MODEL, embed
 from swarmdesk.core.queries import embed_query
-from swarmdesk.memory.index import index_state
+from swarmdesk.memory.index import index_state, with_index
 
 
 def backtest(until="2026-05-08", **memory):
@@ -93,6 +93,15 @@ def test_the_state_of_the_index_is_reported_and_left_as_it_is(home):
     assert index_state().status == "damaged"
     state = engine.reindex_lessons()
     assert (state.status, state.indexed) == ("level", len(found))
+
+
+def test_an_interrupted_search_leaves_the_index_whole():
+    def interrupt(collection):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        with_index(interrupt)
+    assert index_state().status == "level"
 
 
 def test_a_query_embeds_as_a_lesson_does():
