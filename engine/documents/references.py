@@ -6,7 +6,7 @@ A sentence becomes a skeleton, in which ⟨7⟩ stands for the seventh entity.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from swarmdesk.engine.documents.names import Span
 from swarmdesk.engine.documents.reading import Sentence
@@ -19,7 +19,8 @@ _ROLE = (
     r"(?i:chair\w*|president|chief|executive|ceo|cfo|director|secretary|leader|head|boss|founder"
     r"|manager|coach|captain|spokes\w+|analyst|economist|strategist|officer|minister|governor"
     r"|commissioner|candidate|adviser|advisor|lawyer|professor|researcher|general|owner|official"
-    r"|member|senator|mp|ambassador|envoy|negotiator|striker|partner|scientist|engineer)"
+    r"|member|senator|mp|ambassador|envoy|negotiator|striker|partner|scientist|engineer"
+    r"|mayor|councill?or|treasurer|judge)"
 )
 _TITLE = rf"(?:[\w-]+ ){{0,2}}{_ROLE}"
 _MEMBERSHIPS = (
@@ -33,6 +34,7 @@ _MEMBERSHIPS = (
 )
 _BARE_TITLE = re.compile(r"^(?=(?:Chief executive|CEO|Chair\w*|Spokes\w+|Director|Founder) ⟨)")
 _GROUPS = "company|firm|group|operator|agency|regulator|bank|fund|club|party|union|organi[sz]ation"
+_DESCRIBED_AS_GROUP = re.compile(rf", (?:an?|the) (?:[\w-]+ ){{0,2}}(?:{_GROUPS}|charity)[,.]")
 _ANAPHOR = re.compile(
     rf'"[^"]*(?:"|$)|{WHO}|\b(?P<word>[Hh]e|[Ss]he|[Hh]is|[Hh]er(?= {_TITLE})|[Ii]ts(?= {_TITLE})'
     r"|^It(?= (?:also |has )?(?:said|says|expects|opposes|supports|backs|warned))"
@@ -60,6 +62,7 @@ class Skeleton:
 def resolve(
     sentences: Sequence[Sentence], spans: Sequence[Sequence[Span]]
 ) -> tuple[Cast, list[Skeleton]]:
+    spans = [_corrected(each.text, found) for each, found in zip(sentences, spans, strict=True)]
     cast, meanings = _gather(sentences, spans)
     skeletons = []
     for sentence, found in zip(sentences, spans, strict=True):
@@ -79,6 +82,15 @@ def resolve(
         cast.subjects += [each for each in leading if cast.kinds[each] != "place"][:1]
         skeletons.append(Skeleton(sentence, text, memberships, named))
     return cast, skeletons
+
+
+def _corrected(text: str, spans: Sequence[Span]) -> list[Span]:
+    """A tagger may take a title for a name of its own, or a group for a person."""
+    return [
+        replace(span, kind="organisation") if _DESCRIBED_AS_GROUP.match(text, span.end) else span
+        for span in spans
+        if not re.fullmatch(_ROLE, text[span.start : span.end])
+    ]
 
 
 def _key(name: str) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from swarmdesk.engine.documents.reading import read_documents
 
 ARTICLE = Path(__file__).parents[2] / "docs/examples/port-strike.md"
 QUESTION = "Will the strike shut Port Halden?"
-PEOPLE = "Ana Ruiz|Ben Ruiz|Ruiz|Tom Hale|Hale"
+PEOPLE = "Ana Ruiz|Ben Ruiz|Ruiz|Tom Hale|Hale|Mayor|Green Halden"
 GROUPS = "Dock Workers Union|DWU|Acme Ports|Acme"
 
 
@@ -163,6 +163,16 @@ def test_short_names_titles_and_pronouns_find_their_owners(draft):
 )
 def test_who_is_for_whom(draft, sentence, expected):
     assert ties(draft(f"The strike will shut the port. {sentence}")) == expected
+
+
+def test_neither_a_title_nor_a_group_is_taken_for_a_person(draft):
+    world = draft(
+        "Mayor Ana Ruiz, the union leader, said that the strike will shut the port. "
+        "Green Halden, a campaign group, opposes Ruiz."
+    )
+    kinds = {entity.name: entity.kind for entity in world.entities}
+    assert kinds == {"Ana Ruiz": "person", "Green Halden": "organisation"}
+    assert [claim.account for claim in world.claims] == ["Ana Ruiz"]
 
 
 def test_stated_odds_lean_from_the_opening_price(draft):
