@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from swarmdesk import engine
 from swarmdesk.cli.options import AsJson, Configs, Sets, overrides
 from swarmdesk.cli.output import heading, progress_bar, say, show, table
 
 if TYPE_CHECKING:
-    from swarmdesk.engine.catalogue import Scenario
+    from swarmdesk.engine import Scenario
 
 app = typer.Typer()
 commands = typer.Typer(help="Make, read and check scenarios.", no_args_is_help=True)
@@ -36,10 +37,8 @@ def new(
 
     A small model on this machine reads them, unless the setting llm.name names a language model.
     """
-    from swarmdesk.engine.documents.drafting import new_scenario
-
     with progress_bar() as progress:
-        made = new_scenario(
+        made = engine.new_scenario(
             documents,
             question,
             out=out,
@@ -55,26 +54,20 @@ def new(
 @commands.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List the built-in scenarios."""
-    from swarmdesk.engine.catalogue import list_scenarios
-
-    rows = [each.model_dump(include={"name", "description"}) for each in list_scenarios()]
+    rows = [each.model_dump(include={"name", "description"}) for each in engine.list_scenarios()]
     show(rows, as_json, lambda _: table(("", ""), [list(row.values()) for row in rows]))
 
 
 @commands.command("show")
 def show_(scenario: Name, as_json: AsJson = False) -> None:
     """Show a what-if's accounts, graph and claims, or any other scenario's TOML."""
-    from swarmdesk.engine.catalogue import get_scenario
-
-    show(get_scenario(scenario), as_json, _print_scenario)
+    show(engine.get_scenario(scenario), as_json, _print_scenario)
 
 
 @commands.command()
 def check(scenario: Name, as_json: AsJson = False) -> None:
     """Find a scenario's mistakes without running it."""
-    from swarmdesk.engine.catalogue import check_scenario
-
-    show(check_scenario(scenario), as_json, _print_check)
+    show(engine.check_scenario(scenario), as_json, _print_check)
 
 
 def _print_new(scenario: "Scenario") -> None:
