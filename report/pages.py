@@ -14,6 +14,7 @@ from swarmdesk.engine.explanation import Explanation
 from swarmdesk.engine.journals import summarise_lessons
 from swarmdesk.engine.lessons import LessonView
 from swarmdesk.engine.store import reader
+from swarmdesk.engine.verdicts import BASELINES, reading
 from swarmdesk.engine.what_if.settings import Claim
 from swarmdesk.feeds.posts import Platform
 from swarmdesk.market.money import units
@@ -21,7 +22,7 @@ from swarmdesk.report.charts import influence as influence_charts
 from swarmdesk.report.charts import markets as market_charts
 from swarmdesk.report.charts import results, what_if
 from swarmdesk.report.site import Site, path
-from swarmdesk.report.verdict import experiment_headline, reading, verdict
+from swarmdesk.report.verdict import experiment_headline, verdict
 from swarmdesk.report.views.diagnosis import Graded, graded
 from swarmdesk.report.views.feeds import read_feed
 from swarmdesk.report.views.influence import influence
@@ -30,6 +31,7 @@ from swarmdesk.report.views.record import Record
 from swarmdesk.report.views.runs import (
     TradeLine,
     equity_curve,
+    is_one_seed_of_several,
     open_positions,
     run_line,
     trade_lines,
@@ -87,6 +89,8 @@ class RunPages:
             summary=record.summary,
             verdict=verdict(record.summary),
             beside=comparison(self.site, Record(parent), record) if parent else None,
+            one_of_several=is_one_seed_of_several(record.run),
+            baseline_names=BASELINES,
             curve=equity_curve(record),
             bankroll=units(record.bankroll),
             featured=featured,

@@ -1,22 +1,19 @@
 """What a run shows, in plain words."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from swarmdesk.engine.experiments.results import Experiment
 from swarmdesk.engine.summary import Summary
+from swarmdesk.engine.verdicts import BASELINES, Reading, profit_events, reading
 from swarmdesk.report.wording import (
-    BASELINES,
     between,
     counted,
     metric,
+    rough_money,
     signed_money,
     signed_percent,
 )
 
-FEW_EVENTS = 10
-
-Reading = Literal["better", "worse", "luck", "few"]
 Interval = tuple[float, float]
 TONES: dict[Reading, str] = {"better": "good", "worse": "bad", "luck": "plain", "few": "plain"}
 
@@ -42,13 +39,6 @@ def verdict(summary: Summary) -> Verdict:
     return Verdict(_headline(summary), (_skill(summary), _profit(summary), _rivals(summary)))
 
 
-def reading(interval: Interval, events: int) -> Reading:
-    low, high = interval
-    return (
-        "few" if events < FEW_EVENTS else "better" if low > 0 else "worse" if high < 0 else "luck"
-    )
-
-
 def _headline(summary: Summary) -> tuple[str, ...]:
     if summary.what_if:
         return ("A what-if, which has no score.",)
@@ -60,13 +50,13 @@ def _headline(summary: Summary) -> tuple[str, ...]:
             "luck": "The desk forecast about as well as the market",
             "few": "Too few events resolved to judge the desk’s forecasts",
         }[reading(summary.skill_interval, summary.scored_events)]
-    amount = f"${abs(summary.pnl):,.0f}" if abs(summary.pnl) >= 10 else f"${abs(summary.pnl):.2f}"
+    amount = rough_money(summary.pnl)
     if not summary.evaluation:
         return f"{forecasts} so far.", f"It is {amount} {'down' if summary.pnl < 0 else 'up'}."
     desk = summary.evaluation.desk
     if not desk.return_interval:
         return f"{forecasts}.", "It made no trade."
-    beyond = reading(desk.return_interval, desk.events) in ("better", "worse")
+    beyond = reading(desk.return_interval, profit_events(summary)) in ("better", "worse")
     luck = "more than luck explains" if beyond else "which could be luck"
     return f"{forecasts}.", f"It {'lost' if summary.pnl < 0 else 'made'} {amount}, {luck}."
 
@@ -94,20 +84,25 @@ def _skill(summary: Summary) -> Answer:
 
 
 def _profit(summary: Summary) -> Answer:
-    question, figure = "Did it make money?", signed_money(summary.pnl, 0)
+    question, figure = (
+        "Did it make money?",
+        signed_money(summary.pnl, 0 if abs(summary.pnl) >= 10 else 2),
+    )
     if not summary.evaluation:
         detail = f"After {counted(summary.trades, 'trade')}, with open shares at the last price."
         return Answer(question, "It has not finished", detail, figure, "so far")
     desk = summary.evaluation.desk
     if not desk.return_interval:
         return Answer(question, "It made no trade", "It held its cash from start to finish.")
-    found, answer = reading(desk.return_interval, desk.events), "Yes" if desk.pnl > 0 else "No"
-    ending = {"luck": "but it could be luck", "few": "on too few events to tell"}
+    found = reading(desk.return_interval, profit_events(summary))
+    answer = "Yes" if desk.pnl > 0 else "No"
+    ending = "but it could be luck" if found in ("luck", "few") else "and it is more than luck"
+    few = " Too few events have resolved to judge by." if found == "few" else ""
     return Answer(
         question,
-        f"{answer}, {ending.get(found, 'and it is more than luck')}",
+        f"{answer}, {ending}",
         f"A return of {signed_percent(desk.total_return)}, with a 95% interval of "
-        f"{between(desk.return_interval)}, over {counted(desk.trades, 'trade')}.",
+        f"{between(desk.return_interval)}, over {counted(desk.trades, 'trade')}.{few}",
         figure,
         "after costs",
         TONES[found],
@@ -126,7 +121,8 @@ def _rivals(summary: Summary) -> Answer:
         question,
         "All of them" if beaten == len(baselines) else "Some of them" if beaten else "None of them",
         "Each rule traded the same markets at the same moments, and paid the same costs. The best "
-        f"of them, “{BASELINES.get(name, name)}”, ended on {signed_money(best.pnl, 0)}.",
+        f"of them, “{BASELINES.get(name, name)}”, ended on {signed_money(best.pnl, 0)}. "
+        "The order may be luck.",
         f"{beaten} of {len(baselines)}",
         "beaten on profit",
     )

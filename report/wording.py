@@ -13,14 +13,6 @@ WORLDS = {
     "recorded": "Prices and outcomes are replayed from a pack, and every fill is on paper.",
     "live": "Prices and outcomes are read from Polymarket, and every fill is on paper.",
 }
-BASELINES = {
-    "cash": "Hold cash",
-    "random": "Bet at random",
-    "favourite": "Buy the favourite",
-    "sharpen": "Sharpen the price",
-    "momentum": "Follow momentum",
-    "crowd": "Follow the crowd",
-}
 SEATS = {"manager": "Research manager", "portfolio": "Portfolio manager"}
 SIDES = {"bear": "right", "conservative": "right", "neutral": "centre"}  # of a conversation
 METRICS = {"pnl": "Profit"}
@@ -37,6 +29,11 @@ CITATION = re.compile(r"\((E\d+)\)|\b(E\d+)\b")
 
 def money(amount: float, digits: int = 2) -> str:
     return f"{'−' if round(amount, digits) < 0 else ''}${abs(amount):,.{digits}f}"
+
+
+def rough_money(amount: float) -> str:
+    """For a sentence, which gives the sign in words."""
+    return money(abs(amount), 0 if abs(amount) >= 10 else 2)
 
 
 def signed_money(amount: float, digits: int = 2) -> str:

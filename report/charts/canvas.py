@@ -86,6 +86,7 @@ def time_axis(axes: Axes) -> None:
     locator = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
     formats = ["%Y", "%b", "%b %d", "%H:%M", "%H:%M", "%H:%M"]
     zeros = ["%Y", "%Y", "%b %d", "%b %d", "%H:%M", "%H:%M"]
+    axes.xaxis.set_label_coords(0, 0)  # or it lays out every tick twice, to place no label
     axes.xaxis.set_major_locator(locator)
     axes.xaxis.set_major_formatter(
         ConciseDateFormatter(locator, None, formats, None, zeros, show_offset=False)  # type: ignore[no-untyped-call]
@@ -101,7 +102,7 @@ def value_axis(
     shown = [level for level in ticks if low <= level <= high]
     across = axes.get_yaxis_transform()
     left = -axes.get_position().x0 / axes.get_position().width
-    axes.set_yticks([])
+    axes.yaxis.set_visible(False)
     axes.hlines(shown, left, 1, LINE, lw=0.8, transform=across, clip_on=False, zorder=0)
     for level in shown:
         axes.annotate(words(level), (left, level), (0, 4), across, "offset points",

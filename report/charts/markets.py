@@ -48,7 +48,7 @@ def timeline(
                                  marker=marker, edgecolors=PAPER, zorder=5)  # fmt: skip
             marks.set_urls([link(each.decision_id) for each in made])
     if line.market.resolved_at and line.market.payout is not None:
-        axes.plot(days([line.market.resolved_at]), line.market.payout, "o", color=INK, ms=8,
+        axes.plot(days([line.market.resolved_at]), line.market.payout, "o", color=INK, ms=11,
                   mfc=PAPER, mew=1.8, clip_on=False, zorder=4)  # fmt: skip
     fit_probabilities(axes, cents)
     _number_the_posts(axes, line)

@@ -40,8 +40,8 @@ WholePages = Annotated[RunPages, Depends(_whole_pages)]
 
 @router.get("/")
 def home(page: Annotated[int, Query(ge=1, le=1_000_000)] = 1) -> str:
-    lines = runs.run_lines(ROWS + 1, (page - 1) * ROWS)
-    return _page("runs", runs=lines[:ROWS], page=page, more=len(lines) > ROWS)
+    rows = reader.all_runs(ROWS + 1, (page - 1) * ROWS)
+    return _page("runs", runs=runs.seeds_folded(rows[:ROWS]), page=page, more=len(rows) > ROWS)
 
 
 @router.get("/runs/{run}")
@@ -104,7 +104,7 @@ def experiment(experiment_id: str) -> str:
 @router.get("/positions")
 def positions() -> str:
     kept_going = [each.run_id for each in engine.list_schedules() if each.run_id]
-    recent = [line.run_id for line in runs.run_lines(RECENT)]
+    recent = [line.run_id for line, _ in runs.seeds_folded(reader.all_runs(ROWS))[:RECENT]]
     rows = filter(None, map(reader.run_by_id, dict.fromkeys(kept_going + recent)))
     books = [RunPages(site, Record(row)) for row in rows]
     held = [(pages, lines) for pages in books if (lines := runs.open_positions(pages.record))]

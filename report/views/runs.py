@@ -1,5 +1,7 @@
 """Runs at a glance, and the desk's account in one of them."""
 
+from collections.abc import Sequence
+
 from pydantic import BaseModel
 
 from swarmdesk.core.times import iso
@@ -63,6 +65,27 @@ class PositionLine(BaseModel, frozen=True):
 def run_lines(limit: int, offset: int = 0) -> list[RunLine]:
     """Newest first."""
     return [run_line(run) for run in reader.all_runs(limit, offset)]
+
+
+def seeds_folded(runs: Sequence[RunRow]) -> list[tuple[RunLine, str]]:
+    """A what-if's other seeds go under the run that holds its range. Each has a word on seeds."""
+    folded = {each for run in runs for each in _companions(run)}
+    return [(run_line(run), _on_seeds(run)) for run in runs if run.run_id not in folded]
+
+
+def is_one_seed_of_several(run: RunRow) -> bool:
+    return run.settings["world"]["seeds"] > 1 and not run.parent and not _companions(run)
+
+
+def _companions(run: RunRow) -> list[str]:
+    return [] if run.parent else run.recipe["companions"]
+
+
+def _on_seeds(run: RunRow) -> str:
+    if others := len(_companions(run)):
+        return f"seeds {run.seed} to {run.seed + others}"
+    several = f", one of {run.settings['world']['seeds']}" if is_one_seed_of_several(run) else ""
+    return f"seed {run.seed}{several}"
 
 
 def run_line(run: RunRow) -> RunLine:

@@ -21,6 +21,7 @@ from swarmdesk.engine.retention import prune_run
 from swarmdesk.engine.runner import execute
 from swarmdesk.engine.store import reader
 from swarmdesk.report import document
+from swarmdesk.report.dashboard import routes
 from swarmdesk.report.views.record import open_record
 
 WHAT_IF = """
@@ -108,7 +109,8 @@ def test_a_model_s_words_and_its_failures_are_both_shown(played, write):
     pages = write(run.run_id)
     assert "1 turn failed. 1 meeting came to no decision" in first(pages)
     debates = [page for path, page in pages.items() if "/decisions/" in path]
-    assert sum("This turn failed" in page for page in debates) == 1
+    (failed,) = (page for page in debates if "This turn failed" in page)
+    assert "<progress" not in failed  # no evidence was ruled on
     assert sum("scripted · " in page and "&lt;img" in page for page in debates) == run.decisions
     assert_links_lead_somewhere(pages)
 
@@ -124,7 +126,7 @@ def test_a_pruned_run_keeps_its_verdict_and_the_decisions_of_its_lessons(played,
     assert_links_lead_somewhere(pages)
 
 
-def test_a_what_if_has_a_range_and_no_score(tmp_path, write):
+def test_a_what_if_has_a_range_no_score_and_one_row_among_the_runs(tmp_path, write):
     (tmp_path / "tram.toml").write_text(WHAT_IF)
     run = engine.simulate(tmp_path / "tram.toml", agents=100, ticks=5, seeds=2)
     page = first(write(run.run_id))
@@ -132,6 +134,13 @@ def test_a_what_if_has_a_range_and_no_score(tmp_path, write):
     assert "played 2 times" in page
     assert "<li><p>We have the votes.</p>\n<small>The Mayor · " in page.partition("up close")[2]
     assert "Did it" not in page
+    assert "What it learned" not in page
+
+    listed, other = routes.home(), run.what_if.run_ids[1]
+    assert (run.run_id in listed, other in listed, "seeds 0 to 1" in listed) == (True, False, True)
+    assert "This is one of 2 seeds" in first(write(other))
+    engine.delete_run(run.run_id)
+    assert "seed 1, one of 2" in routes.home()
 
 
 def test_a_live_run_with_uneven_ticks_says_that_it_is_on_paper(polymarket, tmp_path, write):

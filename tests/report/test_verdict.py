@@ -31,10 +31,19 @@ def test_skill_counts_only_when_its_interval_clears_zero(played, interval, event
         (1200, (-0.02, 0.2), 30, "It made $1,200, which could be luck.", "plain"),
         (1200, (0.02, 0.2), 3, "It made $1,200, which could be luck.", "plain"),
         (-3.5, (-0.2, -0.0001), 30, "It lost $3.50, more than luck explains.", "bad"),
+        (0.4, (-0.2, 0.2), 30, "It made $0.40, which could be luck.", "plain"),
         (0, None, 0, "It made no trade.", "plain"),
     ],
 )
 def test_profit_is_told_apart_from_luck(played, pnl, interval, events, sentence, tone):
     desk = {"pnl": pnl, "return_interval": interval, "events": events}
-    found = verdict(changed(played.simulated, desk))
+    found = verdict(changed(played.simulated, desk, scored_events=30))
     assert (found.headline[1], found.answers[1].tone) == (sentence, tone)
+
+
+def test_a_profit_on_markets_that_are_still_open_could_be_luck(played):
+    desk = {"pnl": 1200, "return_interval": (0.02, 0.2), "events": 30}
+    found = verdict(changed(played.simulated, desk, scored_events=9))
+    assert found.headline[1] == "It made $1,200, which could be luck."
+    assert found.answers[1].answer == "Yes, but it could be luck"
+    assert "Too few events have resolved" in found.answers[1].detail
