@@ -1,5 +1,6 @@
 import re
 import socket
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
@@ -16,6 +17,7 @@ from swarmdesk.report.dashboard.app import create_app
 MANUAL = Path(__file__).parents[2] / "docs" / "api.md"
 
 
+@cache  # building the routes takes longer than most of these tests
 def visitor(host="127.0.0.1", token=None):
     return TestClient(create_app(host, token), base_url="http://localhost")
 

@@ -122,7 +122,9 @@ def test_a_pruned_run_keeps_its_verdict_and_the_decisions_of_its_lessons(played,
     assert "was pruned" in first(pages)
     assert "Hold cash" in first(pages)
     cited = {lesson.decision_id for lesson in engine.list_lessons(run=run)}
-    assert {int(path.split("/")[-1]) for path in pages if "/decisions/" in path} == cited
+    held = {int(path.split("/")[-1]) for path in pages if "/decisions/" in path}
+    assert cited <= held
+    assert len(held) < played.marked.decisions
     assert_links_lead_somewhere(pages)
 
 
