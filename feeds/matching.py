@@ -15,8 +15,9 @@ from swarmdesk.market.markets import Market
 
 LOOK_BACK = 7 * DAY  # a new market is matched with posts this recent
 UNRELATED, SAME_SUBJECT = 0.2, 0.65  # cosines at which relevance is 0 and 1
+AS_NEAR = 0.01  # cosines this close are a tie
 
-Match = tuple[Post, Market, float]
+Match = tuple[Post, Market, float, bool]
 
 
 def relevance(similarity: float) -> float:
@@ -28,30 +29,31 @@ class Matcher:
     min_similarity: float
     markets: dict[str, Market] = field(default_factory=dict)
     recent: deque[Post] = field(default_factory=deque)
+    best_fits: dict[Post, float] = field(default_factory=dict)  # each recent post's top cosine
     # Posts that name a market before it lists.
     early: defaultdict[str, list[Post]] = field(default_factory=lambda: defaultdict(list))
     questions: dict[str, Vectors] = field(default_factory=dict)
 
     def mentions(self, listed: Sequence[Market], posts: Sequence[Post], now: Time) -> list[Mention]:
         while self.recent and self.recent[0].known_at < now - LOOK_BACK:
-            self.recent.popleft()
+            self.best_fits.pop(self.recent.popleft(), None)
         matches = self._by_meaning(list(self.recent), listed)
         for market in listed:
             self.markets[market.market_id] = market
-            matches += [(post, market, 1.0) for post in self.early.pop(market.market_id, ())]
+            matches += [(post, market, 1.0, True) for post in self.early.pop(market.market_id, ())]
         for post in posts:
             if post.market_id in self.markets:
-                matches.append((post, self.markets[post.market_id], 1.0))
+                matches.append((post, self.markets[post.market_id], 1.0, True))
             elif post.market_id:
                 self.early[post.market_id].append(post)
         loose = [post for post in posts if not post.market_id]
         self.recent += loose
         matches += self._by_meaning(loose, list(self.markets.values()))
         matches.sort(key=lambda match: match[0].known_at)
-        readings = read_stances([(post.text, market.question) for post, market, _ in matches])
+        readings = read_stances([(post.text, market.question) for post, market, *_ in matches])
         return [
-            Mention(post, market.market_id, fit, reading.stance, reading.odds)
-            for (post, market, fit), reading in zip(matches, readings, strict=True)
+            Mention(post, market.market_id, fit, reading.stance, reading.odds, nearest)
+            for (post, market, fit, nearest), reading in zip(matches, readings, strict=True)
         ]
 
     def close(self, market_id: str) -> None:
@@ -66,7 +68,11 @@ class Matcher:
             self.questions[market.market_id] = vector
         questions = np.array([self.questions[market.market_id] for market in markets])
         similarity = embed([post.text for post in posts]) @ questions.T
-        return [
-            (posts[row], markets[column], relevance(float(similarity[row, column])))
-            for row, column in np.argwhere(similarity >= self.min_similarity).tolist()
-        ]
+        for post, best in zip(posts, similarity.max(axis=1).tolist(), strict=True):
+            self.best_fits[post] = max(best, self.best_fits.get(post, 0.0))
+        matches = []
+        for row, column in np.argwhere(similarity >= self.min_similarity).tolist():
+            post, cosine = posts[row], float(similarity[row, column])
+            nearest = cosine >= self.best_fits[post] - AS_NEAR
+            matches.append((post, markets[column], relevance(cosine), nearest))
+        return matches

@@ -33,6 +33,7 @@ class Mention:
     relevance: float  # 0 to 1
     stance: float  # −1 to 1, and 0 when it takes no view
     odds: float | None = None  # the probability of YES, where the text states one
+    nearest: bool = True  # no other market has fitted the post better
 
     @property
     def has_view(self) -> bool:

@@ -58,7 +58,8 @@ class Dossier:
             push = gap(mention.odds, price) * mention.relevance
         if push:
             self.recent.append(call := Call(mention, price, push))
-            if keep_record:
+            # A tip on one market says nothing of its author's view on others that are worded alike.
+            if keep_record and mention.nearest:
                 self.first_calls.setdefault(post.author, call)
                 self.last_calls[post.author] = call
 

@@ -19,6 +19,7 @@ SHORTEST_QUESTION = 8  # a shorter one could turn up in a text by chance
 STRONGEST = 0.9  # words alone never amount to certainty
 FAINTEST = 0.1  # a score below this is no view
 
+_INVERTED = re.compile(r"(?:Will|Does|Did|Is|Are|Can) \S+ \S")
 _CASHTAG = re.compile(r"\$[A-Z]")
 
 
@@ -44,6 +45,8 @@ def _read_pair(text: str, question: str) -> Reading:
     said = text.replace(f"“{question}”", "\n")
     if len(question) >= SHORTEST_QUESTION:
         said = said.replace(question, "\n")
+        if _INVERTED.match(question):  # it asks even without its question mark
+            said = said.replace(question.rstrip("?"), "\n")
     quoted = said != text
     if len(said) > HEAD + TAIL:
         said = _ends(said)

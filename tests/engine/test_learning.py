@@ -63,6 +63,20 @@ def test_a_proven_author_counts_in_full_and_the_brief_says_how_far():
         assert (logit(decision.verdict.probability) - logit(brief.price)) * call.push > 1
 
 
+def test_a_tip_without_a_market_is_on_record_for_the_one_that_it_fits_best():
+    pack = one_market([0.5, 0.5])
+    june = replace(pack.markets[0], question="Will the Fed cut interest rates in June?")
+    july = replace(june, market_id="n", question="Will the Fed cut interest rates in July?")
+    quotes = (*pack.quotes, *(replace(each, market_id="n") for each in pack.quotes))
+    tip = Post(T0 + DAY, "twitter", "ann", f"{june.question} No chance.")
+    quotes = tuple(sorted(quotes, key=lambda each: each.known_at))
+    run = replaying(replace(pack, markets=(june, july), quotes=quotes, posts=(tip,)))
+    play(run)
+    dossiers = run.desk.dossiers
+    assert (list(dossiers["m"].first_calls), list(dossiers["n"].first_calls)) == (["ann"], [])
+    assert any(call.mention.post == tip for call in dossiers["n"].recent)
+
+
 def test_mirroring_yes_and_no_mirrors_the_evidence():
     def evidence(prices, text, odds):
         posts = (Post(T0 + DAY, "reddit", "ann", text, market_id="m"),)

@@ -70,6 +70,7 @@ def test_stance_is_toward_the_question(text, question, label):
         ("resolved YES.", "for"),
         ("I expect no, this looks very unlikely.", "against"),
         ("This is not going to happen. Buying NO.", "against"),
+        ("Buying NO on this one.", "against"),
         ("It won't happen", "against"),
         ("resolved NO.", "against"),
     ],
