@@ -31,7 +31,6 @@ from swarmdesk.report.views.record import Record
 from swarmdesk.report.views.runs import (
     TradeLine,
     equity_curve,
-    is_one_seed_of_several,
     open_positions,
     run_line,
     trade_lines,
@@ -89,7 +88,6 @@ class RunPages:
             summary=record.summary,
             verdict=verdict(record.summary),
             beside=comparison(self.site, Record(parent), record) if parent else None,
-            one_of_several=is_one_seed_of_several(record.run),
             baseline_names=BASELINES,
             curve=equity_curve(record),
             bankroll=units(record.bankroll),

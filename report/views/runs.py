@@ -73,10 +73,6 @@ def seeds_folded(runs: Sequence[RunRow]) -> list[tuple[RunLine, str]]:
     return [(run_line(run), _on_seeds(run)) for run in runs if run.run_id not in folded]
 
 
-def is_one_seed_of_several(run: RunRow) -> bool:
-    return run.settings["world"]["seeds"] > 1 and not run.parent and not _companions(run)
-
-
 def _companions(run: RunRow) -> list[str]:
     return [] if run.parent else run.recipe["companions"]
 
@@ -84,8 +80,7 @@ def _companions(run: RunRow) -> list[str]:
 def _on_seeds(run: RunRow) -> str:
     if others := len(_companions(run)):
         return f"seeds {run.seed} to {run.seed + others}"
-    several = f", one of {run.settings['world']['seeds']}" if is_one_seed_of_several(run) else ""
-    return f"seed {run.seed}{several}"
+    return f"seed {run.seed}{' alone' if run.settings['world']['seeds'] > 1 else ''}"
 
 
 def run_line(run: RunRow) -> RunLine:

@@ -131,6 +131,13 @@ def test_markup_shows_as_text_and_every_page_fits_a_phone(played, page, open_run
     expect(page.locator(".steps")).to_contain_text("Buy YES")
 
 
+def test_the_keyboard_reaches_a_feed_without_passing_every_post(played, page, open_run):
+    open_run(played.marked)
+    open_tab(page, "Feeds")
+    press_tab_until(page, page.get_by_role("link", name="Reddit"))
+    expect(page.get_by_role("region", name="Reddit")).to_be_focused()
+
+
 def test_a_list_is_filtered_as_one_types(played, page, open_run):
     open_run(played.marked)
     open_tab(page, "Markets")

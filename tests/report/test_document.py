@@ -140,9 +140,9 @@ def test_a_what_if_has_a_range_no_score_and_one_row_among_the_runs(tmp_path, wri
 
     listed, other = routes.home(), run.what_if.run_ids[1]
     assert (run.run_id in listed, other in listed, "seeds 0 to 1" in listed) == (True, False, True)
-    assert "This is one of 2 seeds" in first(write(other))
+    assert "plays 2, and the last of its runs holds their range" in first(write(other))
     engine.delete_run(run.run_id)
-    assert "seed 1, one of 2" in routes.home()
+    assert "seed 1 alone" in routes.home()
 
 
 def test_a_live_run_with_uneven_ticks_says_that_it_is_on_paper(polymarket, tmp_path, write):
