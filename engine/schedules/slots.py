@@ -29,10 +29,10 @@ class Slot(BaseModel, frozen=True):
     error: str
 
 
-def schedule_history(name: str) -> list[Slot]:
-    """Oldest first."""
+def schedule_history(name: str, *, latest: int | None = None) -> list[Slot]:
+    """Oldest first: every slot, or only the `latest` so many."""
     schedule = find_schedule(name)
-    slots = slot_rows(col(SlotRow.schedule) == name)
+    slots = slot_rows(col(SlotRow.schedule) == name, latest=latest)
     # A failed run may have been finished by hand since.
     doubtful = (slot.run_id for slot in slots if slot.run_id and slot.status != "done")
     runs = {} if schedule.long_lived else {each: reader.run_by_id(each) for each in doubtful}

@@ -20,6 +20,7 @@ from swarmdesk.report.views.record import Record, open_record
 
 ROWS = 50  # runs, posts or slots on a page
 LESSONS = 24
+SLOTS = 12  # of each schedule in their list
 RECENT = 5  # runs whose positions are shown, besides those that a schedule keeps going
 
 router = APIRouter(default_response_class=HTMLResponse)
@@ -113,7 +114,9 @@ def positions() -> str:
 
 @router.get("/schedules")
 def schedules() -> str:
-    listed = [(each, engine.schedule_history(each.name)) for each in engine.list_schedules()]
+    listed = [
+        (each, engine.schedule_history(each.name, latest=SLOTS)) for each in engine.list_schedules()
+    ]
     return _page("schedules", schedules=listed)
 
 
@@ -165,10 +168,10 @@ def problem(status: int, detail: str) -> Response:
 
 
 def _history(name: str) -> Markup:
-    slots = engine.schedule_history(name)[::-1]
+    slots = engine.schedule_history(name, latest=ROWS + 1)[::-1]
     rows = (reader.run_by_id(slot.run_id) if slot.run_id else None for slot in slots[:ROWS])
     shown = [(slot, row and runs.run_line(row)) for slot, row in zip(slots, rows, strict=False)]
-    return site.render("dashboard/history", name=name, slots=shown, total=len(slots))
+    return site.render("dashboard/history", name=name, slots=shown, more=len(slots) > ROWS)
 
 
 def _page(tab: str, **context: object) -> str:

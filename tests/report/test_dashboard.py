@@ -10,6 +10,8 @@ from fastapi.testclient import TestClient
 
 from swarmdesk import engine
 from swarmdesk.engine.retention import prune_run
+from swarmdesk.engine.schedules.book import find_schedule
+from swarmdesk.engine.schedules.slots import claim_slot
 from swarmdesk.engine.store import reader
 from swarmdesk.report.dashboard import server, serving
 from swarmdesk.report.dashboard.app import create_app
@@ -162,6 +164,16 @@ def test_a_pruned_run_says_so_in_place_of_showing_no_trades(played, client):
             404,
             True,
         )
+
+
+def test_a_long_history_shows_its_latest_slots(client):
+    engine.add_schedule("often", every="1m")
+    schedule = find_schedule("often")
+    claim_slot(schedule, schedule.due_from + 100 * 60)
+    assert engine.schedule_history("often", latest=3) == engine.schedule_history("often")[-3:]
+    assert client.get("/schedules").text.count('<i class="missed"') == 11
+    page = client.get("/schedules/often").text
+    assert (page.count(">Missed<"), "These are the latest 50" in page) == (49, True)
 
 
 def test_a_lesson_outlives_its_run(played, client):
