@@ -68,7 +68,7 @@ def tune(
 
 def _print_tuning(result: "engine.Tuning") -> None:
     say(
-        f"Trained for {result.reward}: {result.updates} updates from {result.rollouts_used} runs; "
+        f"Trained for {result.reward} on {result.rollouts_used} runs, to version {result.updates}; "
         f"{result.rollouts_dropped} came too late.\n",
         "bold",
     )

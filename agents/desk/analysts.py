@@ -108,8 +108,8 @@ def proven_authors(view: View) -> Iterator[Evidence]:
         item = _cite(view, call, "record", push)
         if record := item.record:
             item.sentence += (
-                f" Right in {record.right} of {record.markets:.0f} markets, where the odds "
-                f"implied {record.expected:.0f}."
+                f" (Right in {record.right} of {record.markets:.0f} markets, where the odds "
+                f"implied {record.expected:.0f}.)"
             )
         yield item
 
