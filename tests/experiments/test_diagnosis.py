@@ -75,6 +75,7 @@ def test_a_hold_is_right_at_a_fair_price_and_wrong_beside_an_edge():
     assert graded(**hold).longest_unfinished_path == ["sized", "taught"]
 
 
+@pytest.mark.further
 def test_a_desk_is_told_the_step_that_it_gets_wrong():
     small = {"agents": 100, "ticks": 30}
     usual = diagnose(engine.simulate(**small).run_id)

@@ -62,6 +62,7 @@ def test_an_arm_plays_the_run_that_simulate_plays():
     assert [arm.changes for arm in result.arms] == [{"desk.kelly": 0.1}, {"desk.kelly": 0.5}]
 
 
+@pytest.mark.further
 def test_an_arm_plays_the_run_that_backtest_plays():
     span = {"agents": 20, "until": "2026-05-20", "score_from": "2026-05-04"}
     result = experiment("sample", vary=KELLY, seeds=1, workers=1, **span)
