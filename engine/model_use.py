@@ -50,6 +50,11 @@ class ModelUse(BaseModel, frozen=True):
 def check_models(settings: Settings) -> None:
     """All that would stop the desk or the voices later."""
     cast.check_desk(settings.desk, settings.debate, settings.llm)
+    if settings.llm.replay and not settings.llm.seated:
+        raise InputError(
+            "llm.replay needs the run's own model settings. To replay a run, use "
+            "`swarmdesk runs fork RUN --at 0 --set llm.replay=RUN`."
+        )
     voices, agents = settings.voices.agents, settings.crowd.agents
     if bool(voices) != ("voices" in settings.llm.cast()):
         raise InputError("voices.agents and a model with the role `voices` go together.")

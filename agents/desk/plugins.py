@@ -1,6 +1,7 @@
 """A user's own analysts, seats and protocols, named by import path or entry point."""
 
 import difflib
+import inspect
 import pkgutil
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -20,6 +21,8 @@ from swarmdesk.agents.desk.turns import Turn, fault
 from swarmdesk.core.errors import InputError
 
 Kind = Literal["analyst", "seat", "protocol"]
+
+ARGUMENTS = {"analyst": ("view",), "seat": ("brief", "heard"), "protocol": ("floor",)}
 
 _TURN, _FINDING = TypeAdapter(Turn), TypeAdapter(tuple[str, float])
 
@@ -41,8 +44,11 @@ def load(kind: Kind, name: str, built_in: Collection[str] = ()) -> Callable[...,
         found = pkgutil.resolve_name(path)
     except (ImportError, AttributeError, ValueError, SyntaxError) as error:
         raise InputError(f"The {kind} {name!r} cannot be loaded: {error}.") from error
-    if not callable(found):
-        raise InputError(f"The {kind} {name!r} is not a function.")
+    try:
+        inspect.signature(found).bind(*ARGUMENTS[kind])
+    except (TypeError, ValueError) as error:
+        wanted = ", ".join(ARGUMENTS[kind])
+        raise InputError(f"The {kind} {name!r} must be a function of ({wanted}).") from error
     return found  # type: ignore[no-any-return]
 
 

@@ -87,7 +87,7 @@ def _enter(
     settings: DeskSettings,
 ) -> Ruling:
     market_id, bet = market.market_id, proposal.bet
-    setter = "I set" if proposal.portfolio_seated else "The risk seats average"
+    setter = "I set" if proposal.portfolio_seated else "The risk seats come to"
     text = f"{setter} {fraction:.0%} of a Kelly stake of {bet.kelly:.1%}"
     if (lessons := proposal.lessons.get("portfolio")) and (real := share_of_edge(lessons)) < 1:
         fraction *= real

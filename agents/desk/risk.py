@@ -79,8 +79,10 @@ def size(minutes: Minutes[Proposal], rounds: int) -> float | None:
         turns += minutes.together("answer", dict.fromkeys(names, turns))
     if turns and "portfolio" in minutes.seats:
         return minutes.ask("ruling", "portfolio", turns).fraction
-    fractions = last_fractions(turns)
-    return sum(fractions.values()) / len(fractions) if fractions else None
+    fractions = last_fractions(turns).values()
+    if len(fractions) < len(names):  # the cautious seat's failure must not raise the stake
+        return min(fractions, default=None)
+    return sum(fractions) / len(fractions)
 
 
 def share_of_edge(lessons: Recalled, boldness: int = 0) -> float:

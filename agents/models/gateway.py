@@ -156,6 +156,8 @@ class Gateway:
             return self._line.meter
 
     def _warn(self, model: Model, problem: str) -> None:
+        if self.settings.replay:  # it was told when it happened
+            return
         self._line.warned += 1
         if self._line.warned <= WARNINGS:
             rest = " The summary counts the rest." if self._line.warned == WARNINGS else ""

@@ -61,7 +61,7 @@ class Model(Section):
             raise ValueError("key_env is the name of an environment variable, never the key itself")
         if self.url is not None:
             parts = urlsplit(self.url)
-            if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            if not (re.fullmatch(r"https?://\S+", self.url) and parts.hostname) or parts.port == 0:
                 raise ValueError("url must look like http://127.0.0.1:8080/v1")
             if "@" in parts.netloc or parts.query:
                 raise ValueError("url may hold no password or query: name the key by key_env")

@@ -77,7 +77,7 @@ def send(model: Model, messages: Sequence[str], schema: dict[str, Any]) -> Attem
         status = error.status_code
         fatal = status in REFUSED or isinstance(error, exceptions.ModelQuotaExceededError)
         return failed(
-            f"HTTP {status}: {error.body}", retry_after=error.retry_after, fatal=fatal,
+            f"HTTP {status}: {_message(error.body)}", retry_after=error.retry_after, fatal=fatal,
             passing=not fatal and (status in PASSING or status >= 500),
         )  # fmt: skip
     except exceptions.ModelConnectionError:
@@ -139,6 +139,12 @@ def _loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="models", daemon=True).start()
     return loop
+
+
+def _message(body: object) -> object:
+    """Both providers' errors hold one, at the top or under "error"."""
+    inner = body.get("error", body) if isinstance(body, dict) else body
+    return inner.get("message") or inner if isinstance(inner, dict) else inner
 
 
 def _clean(text: object, key: str) -> str:

@@ -83,7 +83,7 @@ def test_a_bad_reply_is_asked_again_with_its_error(reply, cause):
         *((*case, 3) for case in BAD.values()),
         (lambda r: Say("Slow down.", 429), "HTTP 429", 4),
         (lambda r: Say("Oops.", 500), "HTTP 500", 4),
-        (lambda r: Say("The prompt is too long.", 400), "too long", 1),
+        (lambda r: Say("The prompt is too long.", 400), "400: The prompt is too long.", 1),
         (lambda r: Say(body="<html>Sign in</html>"), "cannot be read", 4),
         (lambda r: Say(body="{}"), "cannot be read", 4),
     ],
@@ -164,6 +164,12 @@ def test_when_no_risk_seat_answers_the_meeting_is_not_a_hold():
     record, _ = meet(lambda request: "", llm_roles="risk", llm_reasks=0)
     assert (record.decisions, record.failed_turns) == ([], 3)
     assert record.failures[0].cause == "the stake could not be sized"
+
+
+def test_a_failed_conservative_seat_does_not_leave_the_stake_to_the_bold():
+    record, _ = meet(lambda request: "", llm_roles="conservative", llm_reasks=0, debate_rounds=0)
+    assert [turn.fraction for turn in record.decisions[0].risk_debate] == [0.7812, None, 0.25]
+    assert record.decisions[0].ruling.startswith("The risk seats come to 25% ")
 
 
 def test_a_side_that_cannot_open_does_not_hand_the_debate_to_the_other():

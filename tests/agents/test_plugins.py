@@ -84,7 +84,9 @@ def test_an_analyst_that_gives_no_pairs_is_told_so(folder, found):
         play(replaying(one_market([0.5]), {"desk.analysts": "my_desk:mine"}))
 
 
-@pytest.mark.parametrize("name", ["no_such_module:seat", "my_desk:missing", "my_desk:__name__"])
+@pytest.mark.parametrize(
+    "name", ["no_such_module:seat", "my_desk:missing", "my_desk:__name__", "my_desk:fade"]
+)
 def test_a_wrong_path_is_named_in_the_error(name):
     with pytest.raises(InputError, match=name):
         plugins.load("seat", name)
