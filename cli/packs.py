@@ -2,17 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
+from swarmdesk import engine
 from swarmdesk.cli.options import AsJson
 from swarmdesk.cli.output import CONTROL, heading, progress_bar, say, show
-
-if TYPE_CHECKING:
-    from swarmdesk.engine.packs.check import PackCheck
-    from swarmdesk.engine.packs.fetch import Fetched
-    from swarmdesk.engine.packs.importing import Imported
 
 app = typer.Typer()
 fetch = typer.Typer(help="Download markets into a pack.", no_args_is_help=True)
@@ -67,17 +63,15 @@ def polymarket(
     Without --slug, --search or --update it lists the largest markets. Run a fetch again to go on
     where it stopped.
     """
-    from swarmdesk.engine.packs.fetch import fetch_polymarket
-    from swarmdesk.market.polymarket.client import Endpoints, VenueDown
-
+    endpoints = engine.Endpoints(gamma_url, clob_url, data_url)
     try:
         with progress_bar() as progress:
-            fetched = fetch_polymarket(
+            fetched = engine.fetch_polymarket(
                 out, slugs=slugs or (), search=search, tag=tag, start=start, until=until,
                 status=status, min_volume=min_volume, limit=limit, every=every, update=update,
-                again=again, endpoints=Endpoints(gamma_url, clob_url, data_url), progress=progress,
+                again=again, endpoints=endpoints, progress=progress,
             )  # fmt: skip
-    except VenueDown as error:
+    except engine.VenueDown as error:
         print(f"Error: {CONTROL.sub(' ', str(error))}", file=sys.stderr)
         raise typer.Exit(1) from None
     show(fetched, as_json, _print_fetched)
@@ -116,10 +110,8 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Add Polymarket charts, Reddit dumps, X pages or CSV files to a pack."""
-    from swarmdesk.engine.packs.importing import import_files
-
     with progress_bar() as progress:
-        imported = import_files(
+        imported = engine.import_files(
             files, out, match=match or (), communities=communities or (), start=start, until=until,
             market=market, platform=platform, keep_names=keep_names, keep_likes=keep_likes,
             skip_bad_lines=skip_bad_lines, question=question, winner=winner,
@@ -135,9 +127,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Report gaps, stale prices and signs of look-ahead."""
-    from swarmdesk.engine.packs.check import check_pack
-
-    checked = check_pack(folder)
+    checked = engine.check_pack(folder)
     show(checked, as_json, _print_check)
     if strict and checked.findings:
         raise typer.Exit(1)
@@ -148,7 +138,7 @@ def _counts(**counts: int) -> str:
     return ", ".join(named) or "nothing"
 
 
-def _print_fetched(done: "Fetched") -> None:
+def _print_fetched(done: "engine.Fetched") -> None:
     if done.found:
         current = f", {done.up_to_date:,} already up to date" if done.up_to_date else ""
         say(f"Found {_counts(market=done.found)}{current}.")
@@ -158,7 +148,7 @@ def _print_fetched(done: "Fetched") -> None:
         say(note)
 
 
-def _print_imported(done: "Imported") -> None:
+def _print_imported(done: "engine.Imported") -> None:
     added = _counts(
         market=done.markets, price=done.prices, outcome=done.outcomes, post=done.posts,
         signal=done.signals,
@@ -170,7 +160,7 @@ def _print_imported(done: "Imported") -> None:
         say(note)
 
 
-def _print_check(checked: "PackCheck") -> None:
+def _print_check(checked: "engine.PackCheck") -> None:
     contents = _counts(
         market=checked.markets, outcome=checked.resolved, price=checked.prices, book=checked.books,
         post=checked.posts, signal=checked.signals,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from swarmdesk.cli.output import dollars, estimate, say, table
 from swarmdesk.cli.what_if import print_outlook
+from swarmdesk.engine.verdicts import BASELINES, reading
 
 if TYPE_CHECKING:
     from swarmdesk.engine import Summary
@@ -19,15 +20,6 @@ WORLDS = {
     "recorded": "A recorded world: paper fills against a pack's prices.",
     "live": "A live world: paper fills against real prices, as they were read.",
 }
-BASELINES = {
-    "cash": "Hold cash",
-    "random": "Random",
-    "favourite": "Buy the favourite",
-    "sharpen": "Sharpen the price",
-    "momentum": "Follow momentum",
-    "crowd": "Follow the crowd",
-}
-FEW_EVENTS = 10
 OVERDUE_SHOWN = 3
 
 Line = tuple[str, str]
@@ -77,22 +69,20 @@ def _skill(score: "Score | Summary") -> str:
 def _on_skill(summary: "Summary") -> str:
     if summary.skill_interval is None:
         return "the market made no error" if summary.scored else "no market could be scored"
-    low, high = summary.skill_interval
-    if summary.scored_events < FEW_EVENTS:
-        return f"too few events ({summary.scored_events}) to judge by"
-    if low <= 0 <= high:
-        return "no different from the market, within luck"
-    return f"{'better' if low > 0 else 'worse'} than the market"
+    return {
+        "better": "better than the market",
+        "worse": "worse than the market",
+        "luck": "no different from the market, within luck",
+        "few": f"too few events ({summary.scored_events}) to judge by",
+    }[reading(summary.skill_interval, summary.scored_events)]
 
 
 def _on_profit(evaluation: "Evaluation") -> str:
     desk, baselines = evaluation.desk, evaluation.baselines.values()
     if desk.return_interval is None:
         return "The desk made no trade."
-    low, high = desk.return_interval
-    verdict = "within luck" if low <= 0 <= high else "more than luck"
-    if desk.events < FEW_EVENTS:
-        verdict = f"too few events ({desk.events}) to judge by"
+    doubts = {"luck": "within luck", "few": f"too few resolved events ({desk.events}) to judge by"}
+    verdict = doubts.get(reading(desk.return_interval, desk.events), "more than luck")
     beaten = sum(desk.pnl > baseline.pnl for baseline in baselines)
     return (
         f"Return {estimate(desk.total_return, desk.return_interval)}: {verdict}. "

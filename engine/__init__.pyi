@@ -43,7 +43,7 @@ from .packs.fetch import Endpoints as Endpoints
 from .packs.fetch import Fetched as Fetched
 from .packs.fetch import VenueDown as VenueDown
 from .packs.fetch import fetch_polymarket as fetch_polymarket
-from .packs.importing import Imported as Imported
+from .packs.imported import Imported as Imported
 from .packs.importing import import_files as import_files
 from .resuming import fork_run as fork_run
 from .resuming import resume_run as resume_run

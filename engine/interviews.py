@@ -17,10 +17,11 @@ from swarmdesk.agents.models.replies import Shape, Words
 from swarmdesk.agents.models.settings import LlmSettings, Model, SpendingSettings
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.odds import cents, percent
+from swarmdesk.core.progress import Progress
 from swarmdesk.core.times import iso
 from swarmdesk.engine.configuration import Layer, combine, override_layer, user_layers
 from swarmdesk.engine.evaluation.history import History, known_by
-from swarmdesk.engine.runner import Progress, played_again
+from swarmdesk.engine.replaying import played_again
 from swarmdesk.engine.settings import Settings
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.tables import RunRow

@@ -9,9 +9,10 @@ from pydantic import BaseModel
 from sqlmodel import col
 
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.progress import Progress
 from swarmdesk.engine.lessons import Filters, narrow
 from swarmdesk.memory import index, journals, summary, transfer
-from swarmdesk.memory.index import IndexState, Progress
+from swarmdesk.memory.index import IndexState
 from swarmdesk.memory.lessons import WorldKind
 from swarmdesk.memory.tables import LessonRow
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
+from swarmdesk.core.progress import Progress
 from swarmdesk.engine.arguments import check_seed, optional_time
 from swarmdesk.engine.configuration import combine, scenario_layers, user_layers
 from swarmdesk.engine.recipe import SAMPLE, Recipe
-from swarmdesk.engine.runner import Progress, execute
+from swarmdesk.engine.runner import execute
 from swarmdesk.engine.summary import Summary
 
 

@@ -7,10 +7,10 @@ from pydantic import BaseModel
 from sqlmodel import col
 
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.progress import Progress
 from swarmdesk.core.times import iso
 from swarmdesk.engine.arguments import optional_time
 from swarmdesk.memory import journals
-from swarmdesk.memory.index import Progress
 from swarmdesk.memory.lessons import Lesson, Numbers, Outcome, Role, WorldKind
 from swarmdesk.memory.search import search
 from swarmdesk.memory.tables import LessonRow

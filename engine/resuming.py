@@ -5,10 +5,11 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.progress import Progress
 from swarmdesk.engine.configuration import combine, override_layer, user_layers
 from swarmdesk.engine.recipe import Stage, recipe_of
 from swarmdesk.engine.retuning import check_retuning, differences
-from swarmdesk.engine.runner import Progress, execute, take_up
+from swarmdesk.engine.runner import execute, take_up
 from swarmdesk.engine.settings import Settings
 from swarmdesk.engine.store import reader
 from swarmdesk.engine.summary import Summary, summarise

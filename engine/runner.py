@@ -4,12 +4,9 @@ import gc
 import logging
 import secrets
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from functools import cache, partial
-from importlib.metadata import version
-from typing import Any
 
 from sqlalchemy.exc import OperationalError
 
@@ -18,15 +15,22 @@ from swarmdesk.agents.models import recording
 from swarmdesk.agents.models.errors import Halted
 from swarmdesk.core import locks
 from swarmdesk.core.embeddings import embed
-from swarmdesk.core.errors import InputError
+from swarmdesk.core.progress import Progress, silent
 from swarmdesk.engine import checkpoints
 from swarmdesk.engine.capacity import check_capacity
-from swarmdesk.engine.inheritance import inherit_lessons, pin_journal
+from swarmdesk.engine.inheritance import pin_journal
 from swarmdesk.engine.interventions.apply import check_interventions
 from swarmdesk.engine.model_use import announce, check_models
-from swarmdesk.engine.recipe import Recipe, build_world, pack_hash, recipe_of
-from swarmdesk.engine.retuning import retuned
-from swarmdesk.engine.run import Run, new_run
+from swarmdesk.engine.recipe import Recipe, build_world
+from swarmdesk.engine.replaying import (
+    Diverged,
+    first_state,
+    made_with,
+    replayed,
+    tuned,
+    warn_of_changes,
+)
+from swarmdesk.engine.run import Run
 from swarmdesk.engine.store import reader, writer
 from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.engine.summary import Summary, summarise
@@ -35,16 +39,10 @@ from swarmdesk.engine.worlds.world import World
 from swarmdesk.memory import journals
 from swarmdesk.memory.index import sync_index
 
-Progress = Callable[[str, int, int], None]  # the stage, how much is done, and of how much
-
 CHECKPOINT_SECONDS = 20.0
 CHECKPOINT_SHARE = 0.05  # of a run's time, at most
 
 log = logging.getLogger("swarmdesk")
-
-
-class Diverged(InputError):
-    """Played again, a run does not do what its record says."""
 
 
 def new_run_id() -> str:
@@ -60,18 +58,18 @@ def execute(
     long_lived: bool = False,
 ) -> Summary:
     """Start a run. One that is `long_lived` ends with a checkpoint, to be taken up again."""
-    run_id, report = run_id or new_run_id(), progress or _silent
+    run_id, report = run_id or new_run_id(), progress or silent
     world = _prepare(recipe, report)  # all that can fail on input comes before the first write
     if recipe.pin is None and (name := recipe.settings.memory.journal) is not None:
         journals.check_journal(name, world.kind)
         recipe = recipe.model_copy(update={"pin": pin_journal(name)})
     recipe = _with_replay_found(recipe)
     announce(recipe.settings, world)
-    run = _first_state(run_id, recipe, world, forked=parent is not None)
+    run = first_state(run_id, recipe, world, forked=parent is not None)
     row = RunRow(
         run_id=run_id,
         **recipe.columns(),
-        **_made_with(recipe),
+        **made_with(recipe),
         parent=parent.run_id if parent else None,
         journal=run.desk.notebook.journal,
         started_at=int(time.time()),
@@ -90,48 +88,20 @@ def take_up(
     row: RunRow, recipe: Recipe, progress: Progress | None = None, *, long_lived: bool = False
 ) -> Summary:
     """Go on from the last committed tick. The recipe may differ in what is still to come."""
-    report = progress or _silent
+    report = progress or silent
     with _in_charge_of(row.run_id):
         row = reader.find_run(row.run_id)  # another process may have had it until now
         world = _prepare(recipe, report)
         changes = warn_of_changes(row, recipe)
-        run = _replayed(row, recipe, world, report)
+        run = replayed(row, recipe, world, report)
         if (run.ticks, run.digest) != (row.ticks, row.digest):
             raise Diverged(
                 f"Run {row.run_id} cannot go on: played again, its first {row.ticks} ticks differ "
                 f"from its record, since {' and '.join(changes) or 'one of its inputs has changed'}"
                 f". Undo the change, or start over with `swarmdesk runs fork {row.run_id} --at 0`."
             )
-        row = writer.reopen_run(row, len(world.clock), recipe.columns() | _made_with(recipe))
+        row = writer.reopen_run(row, len(world.clock), recipe.columns() | made_with(recipe))
         return _finish(run, row, recipe, report, long_lived)
-
-
-def played_again(row: RunRow, progress: Progress | None = None) -> Iterator[Run]:
-    """A run's state after each of its ticks, for what its record leaves out. Nothing is written."""
-    recipe, report = recipe_of(row), progress or _silent
-    run = _first_state(row.run_id, recipe, build_world(recipe), forked=row.parent is not None)
-    while run.ticks < min(row.ticks, len(run.world.clock)):
-        report("Replaying", run.ticks, row.ticks)
-        run = _tuned(run, recipe)
-        # Should it stray from its record, no server is asked and nothing is spent.
-        run.desk.gateway.settings = run.settings.llm.model_copy(update={"replay": row.run_id})
-        tick(run)
-        yield run
-    if run.digest != row.digest:
-        changes = " and ".join(warn_of_changes(row, recipe)) or "one of its inputs has changed"
-        raise Diverged(f"Played again, run {row.run_id} differs from its record: {changes}.")
-
-
-def warn_of_changes(row: RunRow, recipe: Recipe) -> list[str]:
-    now, changes = _made_with(recipe), []
-    if now["pack_hash"] != row.pack_hash:
-        changes.append(f"the pack {recipe.source} has changed")
-    if (now["version"], now["code_hash"]) != (row.version, row.code_hash):
-        versions = f"version {row.version} then, {now['version']} now"
-        changes.append(f"swarmdesk's code has changed ({versions})")
-    for change in changes:
-        log.warning("Since run %s began, %s.", row.run_id, change)
-    return changes
 
 
 def _prepare(recipe: Recipe, report: Progress) -> World:
@@ -164,29 +134,6 @@ def _with_replay_found(recipe: Recipe) -> Recipe:
     return recipe.model_copy(update={"settings": settings.model_copy(update={"llm": llm})})
 
 
-def _first_state(run_id: str, recipe: Recipe, world: World, forked: bool) -> Run:
-    run = new_run(run_id, recipe.seed, recipe.settings_at(0), world, recipe.score_from)
-    if forked:  # a what-if reads its parent's journal, but must not teach it
-        run.desk.notebook = replace(run.desk.notebook, journal=run_id)
-    if recipe.pin and (name := recipe.settings.memory.journal):
-        inherit_lessons(run, name, recipe.pin)
-    return run
-
-
-def _replayed(row: RunRow, recipe: Recipe, world: World, report: Progress) -> Run:
-    """The state after the last committed tick. Nothing is written on the way there."""
-    last = min(row.ticks, len(world.clock))
-    branched = max((stage.until_tick for stage in recipe.earlier), default=0)
-    run = checkpoints.load(
-        row.run_id, pack_hash(recipe), range(branched + 1, last + 1), world, recipe.settings
-    ) or _first_state(row.run_id, recipe, world, forked=row.parent is not None)
-    while run.ticks < last:
-        report("Replaying", run.ticks, last)
-        run = _tuned(run, recipe)
-        tick(run)
-    return run
-
-
 def _finish(run: Run, row: RunRow, recipe: Recipe, report: Progress, long_lived: bool) -> Summary:
     with _failure_recorded(row):
         run = _run_ticks(run, row, recipe, report)
@@ -207,7 +154,7 @@ def _run_ticks(run: Run, row: RunRow, recipe: Recipe, report: Progress) -> Run:
     checkpoint_due = time.perf_counter() + CHECKPOINT_SECONDS
     while run.ticks < total:
         report("Ticks", run.ticks, total)
-        run = _tuned(run, recipe)
+        run = tuned(run, recipe)
         writer.commit_tick(row, run, tick(run), time.perf_counter() - started)
         if (now := time.perf_counter()) > checkpoint_due and run.ticks < total:
             checkpoints.save(run, row.pack_hash)
@@ -216,11 +163,6 @@ def _run_ticks(run: Run, row: RunRow, recipe: Recipe, report: Progress) -> Run:
     writer.update_run(row, seconds=time.perf_counter() - started)
     report("Ticks", total, total)
     return run
-
-
-def _tuned(run: Run, recipe: Recipe) -> Run:
-    settings = recipe.settings_at(run.ticks)
-    return run if settings is run.settings else retuned(run, settings)
 
 
 @contextmanager
@@ -243,15 +185,3 @@ def _in_charge_of(run_id: str) -> Iterator[None]:
     with locks.holding(run_id, f"Run {run_id} is running in another process."):
         yield
         locks.forget(run_id)
-
-
-def _made_with(recipe: Recipe) -> dict[str, Any]:
-    return {
-        "version": version("swarmdesk"),
-        "code_hash": checkpoints.code_hash(),
-        "pack_hash": pack_hash(recipe),
-    }
-
-
-def _silent(stage: str, done: int, total: int) -> None:
-    return

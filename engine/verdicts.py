@@ -1,9 +1,6 @@
 """When a result is more than luck. The terminal and the report judge by this one rule."""
 
-from typing import TYPE_CHECKING, Literal
-
-if TYPE_CHECKING:  # the command line imports this module, and must start quickly
-    from swarmdesk.engine.summary import Summary
+from typing import Literal
 
 FEW_EVENTS = 10
 BASELINES = {
@@ -23,8 +20,3 @@ def reading(interval: tuple[float, float], events: int) -> Reading:
     if events < FEW_EVENTS:
         return "few"
     return "better" if low > 0 else "worse" if high < 0 else "luck"
-
-
-def profit_events(summary: "Summary") -> int:
-    """The events that its profit is judged on. A gain on an open one may yet be given back."""
-    return min(summary.evaluation.desk.events, summary.scored_events) if summary.evaluation else 0

@@ -19,6 +19,7 @@ from sqlmodel import Session, col, select
 from swarmdesk.core.database import database
 from swarmdesk.core.embeddings import Vectors, embed, model_name
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.progress import Progress, silent
 from swarmdesk.memory import chroma
 from swarmdesk.memory.journals import batches
 from swarmdesk.memory.tables import LessonRow
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
     from chromadb.api import ClientAPI
 
 Result = TypeVar("Result")
-Progress = Callable[[str, int, int], None]
 Points = dict[str, tuple[str, str]]  # the question and the gist of each
 Status = Literal["level", "behind", "damaged", "unreachable"]
 
@@ -70,7 +70,7 @@ def rebuild_index(progress: Progress | None = None) -> None:
 
 
 def with_index(work: Callable[["Collection"], Result], progress: Progress | None = None) -> Result:
-    report = progress or (lambda stage, done, total: None)
+    report = progress or silent
 
     def if_level(collection: "Collection") -> list[Result] | Points:
         if _is_level(collection, _stamp()):

@@ -9,9 +9,9 @@ from sqlmodel import Session, col, select
 from swarmdesk.core.database import database
 from swarmdesk.core.embeddings import Vectors
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.progress import Progress
 from swarmdesk.core.queries import embed_query
 from swarmdesk.memory import index, journals
-from swarmdesk.memory.index import Progress
 from swarmdesk.memory.journals import LessonFilter
 from swarmdesk.memory.lessons import Lesson
 from swarmdesk.memory.tables import LessonRow

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from swarmdesk.engine.experiments.results import Experiment
 from swarmdesk.engine.summary import Summary
-from swarmdesk.engine.verdicts import BASELINES, Reading, profit_events, reading
+from swarmdesk.engine.verdicts import BASELINES, Reading, reading
 from swarmdesk.report.wording import (
     between,
     counted,
@@ -56,7 +56,7 @@ def _headline(summary: Summary) -> tuple[str, ...]:
     desk = summary.evaluation.desk
     if not desk.return_interval:
         return f"{forecasts}.", "It made no trade."
-    beyond = reading(desk.return_interval, profit_events(summary)) in ("better", "worse")
+    beyond = reading(desk.return_interval, desk.events) in ("better", "worse")
     luck = "more than luck explains" if beyond else "which could be luck"
     return f"{forecasts}.", f"It {'lost' if summary.pnl < 0 else 'made'} {amount}, {luck}."
 
@@ -94,7 +94,7 @@ def _profit(summary: Summary) -> Answer:
     desk = summary.evaluation.desk
     if not desk.return_interval:
         return Answer(question, "It made no trade", "It held its cash from start to finish.")
-    found = reading(desk.return_interval, profit_events(summary))
+    found = reading(desk.return_interval, desk.events)
     answer = "Yes" if desk.pnl > 0 else "No"
     ending = "but it could be luck" if found in ("luck", "few") else "and it is more than luck"
     few = " Too few events have resolved to judge by." if found == "few" else ""

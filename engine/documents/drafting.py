@@ -1,10 +1,11 @@
 """`scenario new`: documents and a question in, a scenario file out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.progress import Progress, silent
 from swarmdesk.engine.catalogue import Scenario, get_scenario
 from swarmdesk.engine.configuration import combine, override_layer, user_layers
 from swarmdesk.engine.documents import asking, names, offline
@@ -27,7 +28,7 @@ def new_scenario(
     force: bool = False,
     configs: Sequence[str | Path] = (),
     overrides: Mapping[str, object] | None = None,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Scenario:
     """Write a what-if to `out`: by default, the first document's name with `.toml`.
 
@@ -42,7 +43,7 @@ def new_scenario(
     sentences = read_documents(paths)
     target = Path(f"{paths[0].stem}.toml" if out is None else out)
     _check_target(target, paths, force)
-    report = partial(progress or (lambda *_: None), "Reading")
+    report = partial(progress or silent, "Reading")
     if settings.llm.name:
         found = asking.extract(sentences, question, settings, report)
     else:

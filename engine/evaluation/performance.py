@@ -18,7 +18,7 @@ YEAR = 365 * DAY
 class Performance(BaseModel, frozen=True):
     pnl: float
     trades: int
-    events: int  # those traded
+    events: int  # traded and resolved: a gain on an open one may yet be given back
     costs: float  # fees, spread and impact
     total_return: float
     return_interval: tuple[float, float] | None
@@ -36,10 +36,11 @@ def measure(
     start = history.decisions[0].time if history.decisions else history.end
     traded = (value for time, value in zip(history.equity, curve, strict=True) if time >= start)
     equity = [bankroll, *traded]  # the idle ticks of a warm-up would dilute the Sharpe ratio
+    settled = {trade.fill.market_id for trade in trades} & history.resolutions.keys()
     return Performance(
         pnl=units(equity[-1] - bankroll),
         trades=len(trades),
-        events=len({history.markets[trade.fill.market_id].event for trade in trades}),
+        events=len({history.markets[market_id].event for market_id in settled}),
         costs=round(sum(trade.costs for trade in trades) / ONE, 6),
         total_return=(equity[-1] - bankroll) / bankroll,
         return_interval=_return_interval(trades, history) if trades else None,

@@ -9,6 +9,7 @@ from swarmdesk.agents.models import recording
 from swarmdesk.agents.models.errors import Halted
 from swarmdesk.core import locks
 from swarmdesk.core.embeddings import embed, model_name
+from swarmdesk.core.progress import Progress, silent
 from swarmdesk.core.streams import fingerprint
 from swarmdesk.engine.checkpoints import code_hash
 from swarmdesk.engine.experiments import store
@@ -25,7 +26,6 @@ from swarmdesk.engine.experiments.trials import (
 )
 from swarmdesk.engine.experiments.workers import Workers, hire
 from swarmdesk.engine.recipe import Recipe, pack_hash
-from swarmdesk.engine.runner import Progress
 from swarmdesk.memory import journals
 
 log = logging.getLogger("swarmdesk")
@@ -40,7 +40,7 @@ def conduct(
     row: ExperimentRow | None = None,
 ) -> Experiment:
     """A request that was interrupted goes on as the same experiment, with its journals' pins."""
-    report = progress or (lambda stage, done, total: None)
+    report = progress or silent
     row = row or (None if fresh else store.unfinished(plan))
     if row:
         plan = Plan.model_validate(row.plan)

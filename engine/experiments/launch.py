@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.progress import Progress
 from swarmdesk.engine.arguments import check_seed, optional_time
 from swarmdesk.engine.configuration import SCENARIOS, combine, scenario_layers, user_layers
 from swarmdesk.engine.experiments import store
@@ -17,7 +18,6 @@ from swarmdesk.engine.experiments.workers import check_workers
 from swarmdesk.engine.inheritance import pin_journal
 from swarmdesk.engine.launch import pack_source
 from swarmdesk.engine.recipe import SAMPLE, JournalPin, Recipe
-from swarmdesk.engine.runner import Progress
 from swarmdesk.memory import journals
 from swarmdesk.memory.lessons import WorldKind
 

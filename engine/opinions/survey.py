@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.progress import Progress, silent
 from swarmdesk.engine.opinions.posts import ReadPost, read_posts, write_posts
 from swarmdesk.engine.questions import check_question
 from swarmdesk.feeds.stance import Label
@@ -54,7 +55,7 @@ def opinion(
     *,
     out: str | Path | None = None,
     min_relevance: float = MIN_RELEVANCE,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Opinion:
     """Read a CSV file of posts, or a pack's. `out` gets a row for each post, relevant or not."""
     path = Path(posts, "posts.csv") if Path(posts).is_dir() else Path(posts)
@@ -63,7 +64,7 @@ def opinion(
         raise InputError(f"--min-relevance lies between 0 and 1, not {min_relevance}.")
     if out is not None:
         _check_target(Path(out), path)
-    read = read_posts(path, question, partial(progress or (lambda *_: None), "Embedding texts"))
+    read = read_posts(path, question, partial(progress or silent, "Embedding texts"))
     if out is not None:
         write_posts(read, Path(out))
     relevant = [post for post in read if post.text and post.relevance >= min_relevance]

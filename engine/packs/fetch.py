@@ -2,7 +2,7 @@
 
 import heapq
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain, islice
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import get_args
 
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.progress import Progress, silent
 from swarmdesk.core.times import Time
 from swarmdesk.engine.arguments import optional_time
 from swarmdesk.engine.packs.extend import draft_additions, joined, what_is_new
@@ -56,13 +57,13 @@ def fetch_polymarket(
     update: bool = False,
     again: bool = False,
     endpoints: Endpoints | None = None,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Fetched:
     """Add markets, their prices and their outcomes to a pack. A second call goes on from the first.
 
     `start` and `until` bound the planned close. `update` takes the pack's unresolved markets.
     """
-    folder, report = Path(out), progress or (lambda stage, done, total: None)
+    folder, report = Path(out), progress or silent
     ends = optional_time(start, "--from"), optional_time(until, "--until")
     filters = Filters(status, *ends, min_volume)
     _check(filters, limit, every)
@@ -173,7 +174,7 @@ def _download(
     width: int,
     now: Time,
     result: Fetched,
-    report: Callable[[str, int, int], None],
+    report: Progress,
 ) -> None:
     unsaved: list[Pack] = []
     empty, done, save_at = [], 0, time.monotonic() + SAVE_EVERY

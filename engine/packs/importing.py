@@ -1,64 +1,46 @@
 """Adds the files that people bring to a pack: all of them, or nothing."""
 
-import hashlib
 import re
-import sqlite3
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import chain
 from pathlib import Path
 from typing import Literal
 
 from swarmdesk.core.errors import InputError
-from swarmdesk.core.table_edits import TableFull, extend_table
+from swarmdesk.core.progress import Progress, silent
 from swarmdesk.core.tables import column_key, header_candidates
 from swarmdesk.core.times import Time
 from swarmdesk.engine.arguments import optional_time
 from swarmdesk.engine.packs import charts
 from swarmdesk.engine.packs.extend import draft_additions, joined, what_is_new
+from swarmdesk.engine.packs.imported import Imported, account
 from swarmdesk.engine.packs.layout import MARKETS, POSTS, PRICES, SIGNALS
 from swarmdesk.engine.packs.locking import changing
 from swarmdesk.engine.packs.markets import read_markets
+from swarmdesk.engine.packs.new_posts import draft_posts
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.plain_posts import post_columns, read_plain_posts
 from swarmdesk.engine.packs.reader import (
     PLATFORMS,
-    posts_in_batches,
     read_parts,
     read_quotes,
     read_signals,
 )
-from swarmdesk.engine.packs.writer import post_rows
 from swarmdesk.feeds.importers.dumps import is_dump, read_dump
 from swarmdesk.feeds.importers.pseudonyms import Pseudonyms
 from swarmdesk.feeds.posts import Post
 
 Kind = Literal["dump", "posts", "chart", "markets", "prices", "signals"]
-Progress = Callable[[str, int, int], None]
 
 LONGEST_POST = 100_000  # characters; Reddit allows 40,000
-MANY_POSTS = 100_000
 _TABLES: dict[Kind, Sequence[str]] = {
     "chart": (charts.TIME,),
     "signals": SIGNALS.required,
     "prices": PRICES.required,
     "markets": MARKETS.required,
 }
-
-
-@dataclass
-class Imported:
-    pack: str
-    markets: int = 0  # the counts are of what the pack gained
-    prices: int = 0
-    outcomes: int = 0
-    posts: int = 0
-    signals: int = 0
-    skipped: Counter[str] = field(default_factory=Counter)  # by reason
-    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -88,7 +70,7 @@ def import_files(
 ) -> Imported:
     """Add chart downloads, Reddit dumps, X pages and CSV files to a pack, or start one."""
     folder, result = Path(out), Imported(str(out))
-    report = progress or (lambda stage, done, total: None)
+    report = progress or silent
     sources = [_identify(Path(file), folder) for file in files]
     if platform is not None and platform.casefold() not in PLATFORMS:
         raise InputError(f"--platform is twitter, reddit or news, not {platform!r}.")
@@ -131,8 +113,8 @@ def import_files(
             raise InputError(f"--market {market!r} is not in {folder / MARKETS.file}.")
         draft_additions(folder, drafts, new)
         _check_volumes(folder, drafts, joined(old, new), new, ids)
-        _draft_posts(folder, drafts, posts(ids), ids, result)
-    _account(result, old, found, new)
+        draft_posts(folder, drafts, posts(ids), ids, result)
+    account(result, old, found, new)
     if new.markets and not question and any(source.kind == "chart" for source in sources):
         result.notes.append(
             f"A chart has no questions, so one reads {new.markets[0].question!r}. Posts are "
@@ -217,89 +199,3 @@ def _sieve(
 def _meter(path: Path, report: Progress) -> Callable[[int], None]:
     stage, size = f"Reading {path.name} (MB)", path.stat().st_size
     return lambda done: report(stage, done >> 20, max(1, size >> 20))
-
-
-def _draft_posts(
-    folder: Path, drafts: Path, posts: Iterator[Post], ids: Collection[str], result: Imported
-) -> None:
-    if not (first := next(posts, None)):
-        return
-    path, scratch = folder / POSTS.file, drafts / "known.sqlite"
-    try:
-        # On disk, so that memory does not grow with the dump.
-        with closing(sqlite3.connect(scratch)) as known:
-            known.executescript(
-                "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -65536;"
-                "CREATE TABLE posts (hash INTEGER PRIMARY KEY)"
-            )
-
-            def is_new(post: Post) -> bool:
-                added = known.execute("INSERT OR IGNORE INTO posts VALUES (?)", (_hash(post),))
-                return added.rowcount == 1
-
-            def fresh() -> Iterator[Post]:
-                for post in chain([first], posts):
-                    if is_new(post):
-                        result.posts += 1
-                        yield post
-                    else:
-                        result.skipped["posts that the pack already has"] += 1
-
-            for post in posts_in_batches(path, ids) if path.exists() else ():
-                is_new(post)
-            extend_table(
-                path, drafts / POSTS.file, POSTS.required, POSTS.columns, post_rows(fresh())
-            )
-    except sqlite3.OperationalError as error:
-        raise InputError(f"Cannot write to {folder}: {error}.") from error
-    except TableFull as error:
-        raise InputError(
-            f"{error} Narrow it with --match, --community, --from or --until."
-        ) from None
-    scratch.unlink()
-    if not result.posts:
-        (drafts / POSTS.file).unlink()
-
-
-def _hash(post: Post) -> int:
-    """Line breaks are spelled anew in a pack, so spaces do not count."""
-    text = " ".join(post.text.split())
-    content = f"{post.known_at}\x1f{post.platform}\x1f{post.author}\x1f{post.market_id}\x1f{text}"
-    digest = hashlib.blake2b(content.encode(errors="replace"), digest_size=8).digest()
-    return int.from_bytes(digest, signed=True)
-
-
-def _account(result: Imported, old: Pack, found: Pack, new: Pack) -> None:
-    result.markets, result.prices = len(new.markets), len(new.quotes)
-    result.outcomes, result.signals = len(new.resolutions), len(new.signals)
-    for name in ("quotes", "signals"):
-        if repeats := len(getattr(found, name)) - len(getattr(new, name)):
-            result.skipped[f"{name.replace('quotes', 'prices')} that the pack already has"] = (
-                repeats
-            )
-    pack = joined(old, new)
-    kept = {(quote.market_id, quote.known_at): quote.price for quote in pack.quotes}
-    if differing := sum(kept[each.market_id, each.known_at] != each.price for each in found.quotes):
-        result.notes.append(
-            f"{differing:,} prices differ from the pack's for the same market and time, and the "
-            "pack's stand. Charts of different events each need their own --question."
-        )
-    payouts = {end.market_id: end.payout for end in pack.resolutions}
-    if any(payouts[end.market_id] != end.payout for end in found.resolutions):
-        result.notes.append(
-            "The pack has other outcomes, which stand. Edit markets.csv to change them."
-        )
-    if not pack.quotes:
-        result.notes.append(
-            "The pack has no prices yet: import a chart, or run `fetch polymarket`."
-        )
-    elif new.markets and not pack.resolutions:
-        result.notes.append(
-            "No market has an outcome, so a backtest has nothing to score. Fill in outcome and "
-            "resolved_at in markets.csv, or import a chart with --winner and --resolved-at."
-        )
-    if result.posts > MANY_POSTS:
-        result.notes.append(
-            "A backtest holds every post in memory, and embeds each that names no market. "
-            "--match and --community make a smaller pack."
-        )

@@ -9,8 +9,9 @@ from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import iso
 from swarmdesk.engine.packs.poll import poll
 from swarmdesk.engine.recipe import Recipe, recipe_of
+from swarmdesk.engine.replaying import Diverged
 from swarmdesk.engine.retention import prune_run, thin_run
-from swarmdesk.engine.runner import Diverged, execute, take_up
+from swarmdesk.engine.runner import execute, take_up
 from swarmdesk.engine.schedules.book import change_schedule
 from swarmdesk.engine.schedules.slots import slot_rows
 from swarmdesk.engine.schedules.tables import ScheduleRow, SlotRow

@@ -9,6 +9,7 @@ import tomli_w
 from pydantic import BaseModel, ValidationError
 
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.progress import Progress
 from swarmdesk.engine.configuration import combine, scenario_layers, user_layers
 from swarmdesk.engine.experiments.conduct import conduct
 from swarmdesk.engine.experiments.launch import is_pack, pinned_arms
@@ -18,7 +19,6 @@ from swarmdesk.engine.experiments.results import Experiment
 from swarmdesk.engine.experiments.trials import Trial, checked_world, ticket_for, warn_of_spending
 from swarmdesk.engine.experiments.workers import Workers, check_workers, hire
 from swarmdesk.engine.recipe import Recipe
-from swarmdesk.engine.runner import Progress
 from swarmdesk.engine.tuning.course import Course, read_log
 from swarmdesk.engine.tuning.knobs import DESK_SECTIONS, choose_knobs
 from swarmdesk.engine.tuning.learner import MAX_AGE, Learner, Rollout

@@ -57,6 +57,12 @@ def test_the_favourite_pays_spread_impact_and_fee(backtest):
     assert played["sharpen"].score.skill == pytest.approx(1 - (1 - sharpened) ** 2 / 0.04)
 
 
+def test_profit_is_judged_only_on_events_that_have_resolved(backtest):
+    still_open = backtest(one_market([0.8, 0.9]), FREE).evaluation.baselines["favourite"]
+    assert (still_open.pnl > 0, still_open.events) == (True, 0)
+    assert backtest(ending_yes([0.8, 0.9]), FREE).evaluation.baselines["favourite"].events == 1
+
+
 def test_momentum_knows_only_the_moves_so_far(backtest):
     momentum = backtest(ending_yes([0.5, 0.8])).evaluation.baselines["momentum"]
     assert momentum.score.brier == pytest.approx((0.5**2 + (1 / 9) ** 2) / 2)  # odds 1, then 8

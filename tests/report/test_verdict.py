@@ -42,8 +42,8 @@ def test_profit_is_told_apart_from_luck(played, pnl, interval, events, sentence,
 
 
 def test_a_profit_on_markets_that_are_still_open_could_be_luck(played):
-    desk = {"pnl": 1200, "return_interval": (0.02, 0.2), "events": 30}
-    found = verdict(changed(played.simulated, desk, scored_events=9))
+    desk = {"pnl": 1200, "return_interval": (0.02, 0.2), "events": 9}
+    found = verdict(changed(played.simulated, desk, scored_events=30))
     assert found.headline[1] == "It made $1,200, which could be luck."
     assert found.answers[1].answer == "Yes, but it could be luck"
     assert "Too few events have resolved" in found.answers[1].detail
