@@ -52,10 +52,8 @@ def _recipe(schedule: ScheduleRow, slot: SlotRow, run: RunRow | None) -> Recipe:
 
 
 def _poll(schedule: ScheduleRow, run: RunRow | None) -> None:
-    now = int(time.time())
-    if run and run.clock == now:  # two polls cannot share a second
-        time.sleep(1)
-        now += 1
+    now = int(time.time()) + 1  # two polls cannot share a second
+    time.sleep(max(0, now - time.time()))
     try:
         poll(Path(schedule.source), schedule.watch or [], now)
     except VenueDown as error:

@@ -139,7 +139,8 @@ def test_the_sample_reads_back(tmp_path):
 
 @st.composite
 def packs(draw):
-    text = st.text(st.characters(codec="utf-8", exclude_characters="\r"), max_size=8).map(str.strip)
+    letters = st.characters(codec="utf-8", exclude_characters="\r\0")  # the reader drops NUL
+    text = st.text(letters, max_size=8).map(str.strip)
     word, time = text.filter(bool), st.integers(-(10**10), 10**11)
     price, share = st.integers(0, ONE), st.floats(0, 1)
     ids = draw(st.lists(word, min_size=1, max_size=3, unique=True))
