@@ -15,7 +15,7 @@ demo: install
 	@echo "  swarmdesk backtest sample                   the same desk on a recorded pack"
 
 test: install
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

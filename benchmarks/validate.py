@@ -27,7 +27,7 @@ What the [crowd](crowd.md) and the simulated prices do when tested. This shows t
 the behaviour claimed for it, not that people do. The settings of the [scenarios](scenarios.md) were
 chosen to bring each behaviour out, on the first few of these seeds.
 
-```sh
+```shell
 python benchmarks/validate.py [PACK]   # rewrites this page; PACK holds real daily prices
 ```
 

@@ -39,7 +39,7 @@ def test_every_link_leads_somewhere_and_every_page_is_linked():
     ids=lambda page: page.name,
 )
 def test_the_examples_run(page, tmp_path):
-    """A block with a title is a file. One fenced as `shell` needs what CI lacks, and is not run."""
+    """A titled block is a file. One fenced as `shell` never ends or needs what CI lacks."""
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     for block in blocks(page):
         if title := re.search(r'title="(.+)"', block.info):
@@ -48,6 +48,6 @@ def test_the_examples_run(page, tmp_path):
         elif block.info in RUNNERS:
             command = [*RUNNERS[block.info], block.content]
             ran = subprocess.run(
-                command, cwd=tmp_path, env=environment, capture_output=True, text=True
+                command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600
             )
             assert ran.returncode == 0, f"{block.content}\n{ran.stderr}"

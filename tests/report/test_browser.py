@@ -14,7 +14,7 @@ from swarmdesk.report.dashboard import serving
 from swarmdesk.report.document import write_report
 
 pytestmark = pytest.mark.further
-PATIENCE_MS = 120_000
+PATIENCE_MS = 60_000
 QUIET = (
     "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
     "--disable-component-update", "--disable-sync",
