@@ -8,6 +8,7 @@ from swarmdesk.agents.crowd.activity import Round, take_round
 from swarmdesk.agents.crowd.voices import views_of
 from swarmdesk.agents.desk.account import DESK
 from swarmdesk.agents.desk.decision import Failure
+from swarmdesk.core.times import DAY
 from swarmdesk.engine.interventions.apply import intervene
 from swarmdesk.engine.record import TickRecord, chain_digest
 from swarmdesk.engine.run import Run
@@ -18,6 +19,8 @@ from swarmdesk.market.markets import Quote, Resolution
 from swarmdesk.market.money import Micros, units
 from swarmdesk.market.orders import Fill
 from swarmdesk.market.venue import trading
+
+DORMANT = 30 * DAY
 
 
 def tick(run: Run) -> TickRecord:
@@ -149,9 +152,15 @@ def _as_published(quote: Quote, volume: Micros) -> Quote:
 
 def _close_the_books(run: Run, record: TickRecord) -> None:
     run.venue.ledger.audit()
-    record.beliefs = census.survey(run.crowd, run.venue.ledger)
+    record.beliefs = census.survey(run.crowd, run.venue.ledger, _worth_a_survey(run, record))
     unsampled = (agent for agent in run.voices.agents if agent >= run.settings.crowd.sample)
     record.agents = [*census.sample(run.crowd), *views_of(run.crowd, unsampled)]
     record.failed_elsewhere, run.desk.gateway.unanswered = run.desk.gateway.unanswered, 0
     run.desk.account.mark(run.venue)
     record.cash, record.equity = run.venue.ledger.cash[DESK], run.desk.account.equity
+
+
+def _worth_a_survey(run: Run, record: TickRecord) -> list[str]:
+    """A pack's markets that never resolve pile up, and each would cost a row at every tick."""
+    since, venue = record.time - max(DORMANT, run.world.step), run.venue
+    return [each for each in venue.markets if venue.quote(each).known_at > since]

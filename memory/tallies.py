@@ -18,9 +18,7 @@ class Tallies:
     def __init__(self, pattern: str, width: float) -> None:
         self.pattern = pattern
         self.trials = Trials(width)
-        self.rows: dict[
-            tuple[str, str, str], int
-        ] = {}  # by role, cue and the world that it holds in
+        self.rows: dict[tuple[str, str, str], int] = {}  # by role, cue and world
         self.records: list[Floats] = []
         self.newest: list[deque[tuple[str, Floats]]] = []
         self.chances: dict[float, Floats] = {}  # by openness, until the next lesson

@@ -1,6 +1,7 @@
 """What is kept of the crowd at each tick: sums over everyone, and a few agents in full."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,9 +41,10 @@ class AgentView:
     shares: int  # YES above zero, NO below
 
 
-def survey(crowd: Crowd, ledger: Ledger) -> list[Belief]:
+def survey(crowd: Crowd, ledger: Ledger, market_ids: Iterable[str]) -> list[Belief]:
     """Sum up beliefs, and check in the same pass that the wallets match the ledger."""
-    topics, platforms = list(crowd.calls), crowd.platforms
+    platforms = crowd.platforms
+    topics = [platforms.topics[market_id] for market_id in market_ids]
     rows = np.full(len(crowd.topics) + 1, len(topics))
     rows[topics] = range(len(topics))
 

@@ -39,7 +39,7 @@ def compile_kernels() -> None:
     venue.list_market(market, Quote(market.market_id, 0, ONE // 2))
     crowd.take_up(market, 0.5)
     take_round(crowd, venue, DAY)
-    survey(crowd, ledger)
+    survey(crowd, ledger, venue.markets)
     crowd.settle(Resolution(market.market_id, 0, ONE), announced=True)
 
 

@@ -82,8 +82,12 @@ def main() -> None:
             os.environ["SWARMDESK_HOME"] = str(Path(scratch, name))
             used = measure(*SWARMDESK, "backtest", pack, "--json")
             print(f"{name}: {json.loads(used.output)['decisions']:,} decisions, {used}", flush=True)
-            costs.append(used.cpu_seconds)
-    print(f"{options.times} times the pack took {costs[-1] / costs[-2]:.1f} times the CPU.")
+            costs.append(used)
+    small, large_run = costs[-2:]
+    print(
+        f"{options.times} times the pack took {large_run.seconds / small.seconds:.1f} times the "
+        f"time, and {large_run.cpu_seconds / small.cpu_seconds:.1f} times the CPU."
+    )
 
 
 if __name__ == "__main__":

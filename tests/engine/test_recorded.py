@@ -1,7 +1,7 @@
 import logging
 from dataclasses import replace
 
-from builders import T0, one_market
+from builders import T0, one_market, play, replaying
 
 from swarmdesk.core.times import DAY, HOUR
 from swarmdesk.engine.worlds.recorded import replay
@@ -32,3 +32,11 @@ def test_a_market_with_no_price_before_its_outcome_is_named(caplog, monkeypatch)
     )
     replay(pack, DAY, None, None)
     assert "Left out 1 of 2 markets" in caplog.text and "'late'" in caplog.text
+
+
+def test_beliefs_are_not_kept_while_a_market_has_gone_30_days_without_a_quote():
+    pack = replace(
+        PACK, quotes=(PACK.quotes[0], Quote("m", T0 + 40 * DAY, 500_000)), resolutions=()
+    )
+    records = play(replaying(pack))
+    assert [(each.time - T0) // DAY for each in records if each.beliefs] == [*range(30), 40]
