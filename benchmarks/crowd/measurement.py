@@ -26,8 +26,9 @@ class Measurement:
         """Agent-rounds a second. A short feed counts in proportion, and a long one as one."""
         return min(self.agent_rounds, self.posts_read / FEED) / self.seconds
 
-    def emit(self) -> None:
-        print(json.dumps(asdict(self)))
+
+def emit(results: list[Measurement]) -> None:
+    print(json.dumps([asdict(result) for result in results]))
 
 
 def peak_bytes() -> int:

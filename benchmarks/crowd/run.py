@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 from measurement import Measurement
@@ -19,7 +19,7 @@ from swarmdesk.core.folders import cache
 OASIS_VERSION = "0.2.5"
 COLUMNS = (
     "System", "Agents", "Threads", "Posts per agent-round", "s a tick", "CPU s a tick",
-    "Agent-rounds/s", "× OASIS", "Peak RSS (GB)",
+    "Agent-rounds/s", "Peak RSS (GB)",
 )  # fmt: skip
 
 
@@ -35,13 +35,12 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("--agents", type=count, nargs="+", default=[10_000, 100_000, 1_000_000], help="our sizes")
-    add("--rounds", type=count, default=12, help="our timed ticks")
-    add("--warm-up", type=count, default=4, help="our untimed ticks, while the feeds fill")
+    add("--rounds", type=count, default=12, help="timed rounds")
+    add("--warm-up", type=count, default=4, help="untimed rounds, while the feeds fill")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of ours")
     add("--book-agents", type=int, default=100_000, help="a size to time on the book too; 0: none")
     add("--skip-oasis", action="store_true", help="time swarmdesk alone")
     add("--oasis-agents", type=count, default=10_000, help="its size")
-    add("--oasis-rounds", type=count, default=2, help="its rounds; the fastest counts")
     add("--oasis-python", default=sys.executable, help="makes its environment; 3.10 or 3.11")
     return parser.parse_args()
 
@@ -62,7 +61,7 @@ def install_oasis(base_python: str) -> Path:
     return python
 
 
-def measure(python: str | Path, script: str, agents: int, *arguments: object) -> Measurement:
+def measure(python: str | Path, script: str, agents: int, *arguments: object) -> list[Measurement]:
     """One side in a process of its own, and a scratch folder: OASIS writes logs where it runs."""
     print(f"Running {script} with {agents:,} agents…", file=sys.stderr)
     with tempfile.TemporaryDirectory() as scratch:
@@ -71,11 +70,10 @@ def measure(python: str | Path, script: str, agents: int, *arguments: object) ->
             cwd=scratch,
             env=os.environ | {"SWARMDESK_HOME": scratch},
         )
-    return Measurement(**json.loads(output.splitlines()[-1]))
+    return [Measurement(**each) for each in json.loads(output.splitlines()[-1])]
 
 
-def cells(result: Measurement, peer: Measurement | None) -> list[str]:
-    comparable = peer if peer and peer.agents == result.agents else None
+def cells(result: Measurement) -> list[str]:
     return [
         result.system,
         f"{result.agents:,}",
@@ -84,7 +82,6 @@ def cells(result: Measurement, peer: Measurement | None) -> list[str]:
         f"{result.seconds / result.rounds:.3f}",
         f"{result.cpu_seconds / result.rounds:.3f}",
         f"{result.rate:,.0f}",
-        f"{result.rate / comparable.rate:,.0f}" if comparable else "",
         f"{result.peak_bytes / 1e9:.2f}",
     ]
 
@@ -99,12 +96,15 @@ def hardware() -> str:
     return ", ".join([*parts, platform.system(), platform.machine()])
 
 
-def print_report(ours: Sequence[Measurement], peer: Measurement | None) -> None:
-    results = [peer, *ours] if peer else ours
+def print_report(ours: Sequence[Measurement], peers: Sequence[Measurement]) -> None:
+    results = [*peers, *ours]
     rule = ["---", *["---:"] * (len(COLUMNS) - 1)]
-    for row in (COLUMNS, rule, *(cells(result, peer) for result in results)):
+    for row in (COLUMNS, rule, *map(cells, results)):
         print(f"| {' | '.join(row)} |")
     print()
+    for own, peer in product(ours, peers):
+        if own.agents == peer.agents:
+            print(f"- {own.system}: {own.rate / peer.rate:,.0f} × the rate of {peer.system}")
     for pool, book in pairwise(ours):
         if pool.agents == book.agents and pool.system != book.system:
             ratio = book.seconds / pool.seconds
@@ -121,14 +121,14 @@ def main() -> None:
     ours = []
     for agents in args.agents:
         common = (sys.executable, "time_swarmdesk.py", agents, args.warm_up, args.rounds, *args.set)
-        ours.append(measure(*common))
+        ours += measure(*common)
         if agents == args.book_agents:
-            ours.append(measure(*common, "venue.kind=book"))
-    peer = None
+            ours += measure(*common, "venue.kind=book")
+    peers = []
     if not args.skip_oasis:
         python = install_oasis(args.oasis_python)
-        peer = measure(python, "time_oasis.py", args.oasis_agents, args.oasis_rounds)
-    print_report(ours, peer)
+        peers = measure(python, "time_oasis.py", args.oasis_agents, args.warm_up, args.rounds)
+    print_report(ours, peers)
 
 
 if __name__ == "__main__":

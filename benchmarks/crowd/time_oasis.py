@@ -1,4 +1,4 @@
-"""Times OASIS, in its own environment: `time_oasis.py AGENTS ROUNDS`.
+"""Times OASIS, in its own environment: `time_oasis.py AGENTS WARM_UP ROUNDS`.
 
 It gets every advantage that needs no change to its code; README.md lists them.
 """
@@ -10,7 +10,7 @@ import time
 from importlib.metadata import version
 from typing import Any
 
-from measurement import FEED, Measurement, peak_bytes
+from measurement import FEED, Measurement, emit, peak_bytes
 from oasis import Platform  # type: ignore[import-not-found]
 
 POSTING_EVERY = 10  # one agent in ten posts, about as many as in swarmdesk's default crowd
@@ -55,30 +55,33 @@ async def take_round(platform: Platform, agents: int, voted: set[tuple[int, int]
     return read
 
 
-async def measure(agents: int, rounds: int) -> Measurement:
-    """The fastest round: OASIS slows down as its tables grow."""
+async def measure(agents: int, warm_up: int, rounds: int) -> list[Measurement]:
+    """The same rounds as ours, and then its fastest alone: it slows down as its tables grow."""
     platform = await open_platform(agents)
     voted: set[tuple[int, int]] = set()
     timings = []
-    for _ in range(rounds):
+    for _ in range(warm_up + rounds):
         started, cpu_started = time.perf_counter(), time.process_time()
         read = await take_round(platform, agents, voted)
         timings.append((time.perf_counter() - started, time.process_time() - cpu_started, read))
-    seconds, cpu_seconds, read = min(timings)
-    return Measurement(
-        system="OASIS",
-        versions=f"camel-oasis {version('camel-oasis')}, Python {sys.version.split()[0]}, "
-        f"SQLite {sqlite3.sqlite_version}",
-        threads=1,
-        agents=agents,
-        rounds=1,
-        agent_rounds=agents,
-        posts_read=read,
-        seconds=seconds,
-        cpu_seconds=cpu_seconds,
-        peak_bytes=peak_bytes(),
-    )
+    counted = {"OASIS": timings[warm_up:], "OASIS, fastest round": [min(timings)]}
+    return [
+        Measurement(
+            system=name,
+            versions=f"camel-oasis {version('camel-oasis')}, Python {sys.version.split()[0]}, "
+            f"SQLite {sqlite3.sqlite_version}",
+            threads=1,
+            agents=agents,
+            rounds=len(each),
+            agent_rounds=agents * len(each),
+            posts_read=sum(read for _, _, read in each),
+            seconds=sum(seconds for seconds, _, _ in each),
+            cpu_seconds=sum(cpu_seconds for _, cpu_seconds, _ in each),
+            peak_bytes=peak_bytes(),
+        )
+        for name, each in counted.items()
+    ]
 
 
 if __name__ == "__main__":
-    asyncio.run(measure(int(sys.argv[1]), int(sys.argv[2]))).emit()
+    emit(asyncio.run(measure(*map(int, sys.argv[1:]))))

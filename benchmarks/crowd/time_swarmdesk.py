@@ -5,7 +5,7 @@ import time
 from importlib.metadata import version
 
 import numba
-from measurement import FEED, Measurement, peak_bytes
+from measurement import FEED, Measurement, emit, peak_bytes
 
 from swarmdesk import engine
 from swarmdesk.cli.options import overrides
@@ -48,7 +48,7 @@ def measure(agents: int, warm_up: int, rounds: int, sets: list[str]) -> Measurem
 
 if __name__ == "__main__":
     try:
-        measure(int(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]), sys.argv[4:]).emit()
+        emit([measure(int(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]), sys.argv[4:])])
     except engine.InputError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
