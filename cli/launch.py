@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from swarmdesk import engine
+from swarmdesk.cli.collector import collect_seldom
 from swarmdesk.cli.options import Agents, AsJson, Configs, Seed, Sets, Ticks, overrides
 from swarmdesk.cli.output import progress_bar, show
 from swarmdesk.cli.summary import print_summary
@@ -53,6 +54,7 @@ def backtest(
     as_json: AsJson = False,
 ) -> None:
     """Run the same loop on recorded prices and posts."""
+    collect_seldom()
     with progress_bar() as progress:
         summary = engine.backtest(
             pack,

@@ -1,8 +1,5 @@
 """`lessons`."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
@@ -10,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from swarmdesk import engine
+from swarmdesk.cli.collector import without_collection
 from swarmdesk.cli.options import AsJson
 from swarmdesk.cli.output import heading, progress_bar, say, show, table
 
@@ -53,7 +51,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """The lessons nearest in meaning to TEXT."""
-    with _without_collection(), progress_bar() as progress:
+    with without_collection(), progress_bar() as progress:
         found = engine.search_lessons(text, limit=limit, progress=progress, **_filters(context))
     show(found, as_json, _print_lessons if found else partial(_say_why_none, context))
 
@@ -166,17 +164,6 @@ def reindex(as_json: AsJson = False) -> None:
         state = engine.reindex_lessons(progress)
     text = f"Indexed {state.indexed:,} distinct lessons with {state.model} in {state.location}."
     show(state, as_json, lambda _: say(text))
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """A cold search is mostly imports, and looking among them for garbage finds none."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()  # or the exit would look
-        gc.enable()
 
 
 def _filters(context: typer.Context) -> "Filters":

@@ -1,11 +1,11 @@
 """The `report` command."""
 
-import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from swarmdesk.cli.collector import collect_seldom
 from swarmdesk.cli.options import AsJson
 from swarmdesk.cli.output import say, show
 
@@ -32,7 +32,7 @@ def report(
     """Write one HTML file that opens offline."""
     from swarmdesk.report.document import write_report
 
-    gc.set_threshold(200_000)  # or a sixth of the time goes on sweeping a record that stays in use
+    collect_seldom()
     show(write_report(run, out, other), as_json, _print_written)
 
 

@@ -40,7 +40,7 @@ from swarmdesk.memory import journals
 from swarmdesk.memory.index import sync_index
 
 CHECKPOINT_SECONDS = 20.0
-CHECKPOINT_SHARE = 0.05  # of a run's time, at most
+CHECKPOINT_SHARE = 0.02  # of a run's time
 
 log = logging.getLogger("swarmdesk")
 

@@ -49,7 +49,7 @@ class Crowd:
         )
         if market.market_id in ending:
             return
-        rivals = sum(platforms.markets[each].market_id not in ending for each in self.calls)
+        rivals = len(self.calls) - sum(platforms.topics.get(each) in self.calls for each in ending)
         chance = float(min(settings.interest, SLOTS / rivals))
         communities = len(platforms.settings.communities)
         camps = np.linspace(-1, 1, communities) * (communities > 1) * (1 if luck % 2 else -1)
