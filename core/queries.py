@@ -60,7 +60,8 @@ def _load(folder: Path) -> tuple[Any, Any]:
     tokenizer.enable_truncation(MAX_TOKENS)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    # For one short text, optimising the graph costs more than it saves.
+    # For one short text, optimising the graph and the weights costs more than it saves.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.add_session_config_entry("session.disable_prepacking", "1")
     providers = ["CPUExecutionProvider"]
     return tokenizer, onnxruntime.InferenceSession(folder / WEIGHTS, options, providers)

@@ -63,22 +63,28 @@ def invent(texts: list[str]) -> Iterator[Lesson]:
 
 
 def time_recall() -> None:
-    """From 10,000 lessons on, while more arrive: taking them in and redrawing topics count too."""
+    """From 10,000 lessons on, while more arrive. Taking them in includes redrawing the topics."""
     texts = questions()
     vectors = dict(zip(texts, embed(texts), strict=True))
     lessons = list(islice(invent(texts), 12_600))
     recall = Recall(0, MemorySettings(), "world")
     recall.add(lessons)
-    start = time.process_time()
-    recall.advance(lessons[10_000].known_at)
-    for role in ROLES:
-        recall.similar(role, Situation(vectors[texts[0]], 0.0, 3.0))
-    print(f"Taking in 10,000 lessons: {time.process_time() - start:.2f} s of CPU")
+
+    def take_in(now: int) -> None:
+        recall.advance(now)
+        for role in ROLES:  # a role catches up when it is first asked
+            recall.similar(role, Situation(vectors[texts[0]], 0.0, 3.0))
+
+    start = time.perf_counter()
+    take_in(lessons[10_000].known_at)
+    print(f"Taking in 10,000 lessons: {time.perf_counter() - start:.2f} s")
     markets = lessons[10_000 :: len(ROLES)]
-    start = time.process_time()
+    start, learning = time.perf_counter(), 0.0
     for number, lesson in enumerate(markets):
         if not number % 5:
-            recall.advance(lesson.known_at)
+            paused = time.perf_counter()
+            take_in(lesson.known_at)
+            learning += time.perf_counter() - paused
         for day in range(DECISIONS):
             situation = Situation(vectors[lesson.question], 0.3, day)
             for role in ROLES[2:]:
@@ -86,8 +92,9 @@ def time_recall() -> None:
             for role in ROLES[:2]:
                 recall.weight(role, "post/recorded")
                 recall.record(str(number % 200))
-    each = (time.process_time() - start) / len(markets) / DECISIONS
-    print(f"A decision in which every role recalls: {1_000 * each:.2f} ms of CPU")
+    recalling, scale = time.perf_counter() - start - learning, 1_000 / len(markets) / DECISIONS
+    print(f"A decision in which every role recalls: {recalling * scale:.2f} ms")
+    print(f"Taking in new lessons, for each decision: {learning * scale:.2f} ms")
 
 
 def time_search(home: Path) -> None:
