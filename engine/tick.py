@@ -162,5 +162,7 @@ def _close_the_books(run: Run, record: TickRecord) -> None:
 
 def _worth_a_survey(run: Run, record: TickRecord) -> list[str]:
     """A pack's markets that never resolve pile up, and each would cost a row at every tick."""
+    if run.crowd.trades:  # its wallets are audited in the survey, however long a dispute lasts
+        return list(run.venue.markets)
     since, venue = record.time - max(DORMANT, run.world.step), run.venue
     return [each for each in venue.markets if venue.quote(each).known_at > since]

@@ -1,7 +1,7 @@
 import logging
 from dataclasses import replace
 
-from builders import T0, one_market, play, replaying
+from builders import T0, one_market, play, replaying, simulation
 
 from swarmdesk.core.times import DAY, HOUR
 from swarmdesk.engine.worlds.recorded import replay
@@ -40,3 +40,11 @@ def test_beliefs_are_not_kept_while_a_market_has_gone_30_days_without_a_quote():
     )
     records = play(replaying(pack))
     assert [(each.time - T0) // DAY for each in records if each.beliefs] == [*range(30), 40]
+
+
+def test_a_simulated_market_is_surveyed_however_long_its_dispute():
+    disputed = {"world.dispute_rate": 1, "world.dispute_days": 300, "venue.kind": "book"}
+    run = simulation(disputed | {"run.ticks": 200, "crowd.agents": 50})
+    last = play(run)[-1]
+    surveyed = run.venue.closed.keys() & {belief.market_id for belief in last.beliefs}
+    assert min(run.venue.closed[market_id] for market_id in surveyed) < last.time - 30 * DAY
