@@ -90,9 +90,7 @@ def take_round(crowd: Crowd, venue: Venue, step: int, voiced: Sequence[int] = ()
     # Ties in rank go to the latest post. In order of id, the same few agents would always win.
     first = np.searchsorted(drafts["author"], act_key % len(minds))
     platforms.add(joined([drafts[first:], drafts[:first]]))
-    fills, volumes = (
-        trading.trade(minds, intents, platforms.markets, venue) if crowd.trades else ([], {})
-    )
+    fills, volumes = trading.trade(minds, intents, platforms.markets, venue)
     actions = {name: int(counts[name].sum()) for name in ACTIONS}
     actions["searches"] = int(np.count_nonzero(errands == SEARCH))
     actions["trend_views"] = int(np.count_nonzero(errands == TRENDS))

@@ -33,14 +33,16 @@ def trade(
     minds: Array, intents: Array, markets: list[Market], venue: Venue
 ) -> tuple[list[Fill], dict[str, int]]:
     """Returns the venue's fills and, by market, the millionths of a dollar that changed hands."""
-    books = _by_level(intents, len(markets))
+    traded = np.bincount(intents["topic"]) > 0
+    topics = np.flatnonzero(traded).tolist()
+    books = _by_level(intents, np.cumsum(traded) - 1, len(topics))
     allotments = np.zeros(len(markets), ALLOTMENT)
     fills: list[Fill] = []
     volumes, held = {}, {}
-    for topic in np.flatnonzero(np.bincount(intents["topic"])).tolist():
+    for topic, (bids, offers) in zip(topics, books, strict=True):
         market_id = markets[topic].market_id
         held[topic] = venue.ledger.holding(CROWD, market_id).yes
-        deal = clear(venue, CROWD, market_id, books[topic, 0], books[topic, 1])
+        deal = clear(venue, CROWD, market_id, bids, offers)
         allotments[topic] = (
             deal.level, (deal.bid, deal.offered), (deal.bought, deal.sold),
             (deal.buy_price, deal.sell_price), (0, 0), 0,
@@ -101,10 +103,11 @@ def form_intents(
 
 
 @kernel
-def _by_level(intents: Array, topics: int) -> Array:
+def _by_level(intents: Array, rows: Array, topics: int) -> Array:
+    """A book for each topic with orders only: those ever listed may be thousands."""
     books = np.zeros((topics, 2, LEVELS), np.int64)
     for intent in intents:
-        books[intent.topic, int(intent.shares < 0), intent.level] += abs(intent.shares)
+        books[rows[intent.topic], int(intent.shares < 0), intent.level] += abs(intent.shares)
     return books
 
 
