@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 
 from swarmdesk import engine
-from swarmdesk.cli.collector import collect_seldom
 from swarmdesk.cli.options import Agents, AsJson, Configs, Seed, Sets, Ticks, overrides
 from swarmdesk.cli.output import progress_bar, show
 from swarmdesk.cli.summary import print_summary
+from swarmdesk.core.collector import collect_seldom
 
 
 def simulate(

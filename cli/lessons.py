@@ -1,5 +1,6 @@
 """`lessons`."""
 
+import gc
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
@@ -7,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from swarmdesk import engine
-from swarmdesk.cli.collector import without_collection
 from swarmdesk.cli.options import AsJson
 from swarmdesk.cli.output import heading, progress_bar, say, show, table
+from swarmdesk.core.collector import without_collection
 
 if TYPE_CHECKING:
     from swarmdesk.engine.lessons import Filters
@@ -53,6 +54,7 @@ def search(
     """The lessons nearest in meaning to TEXT."""
     with without_collection(), progress_bar() as progress:
         found = engine.search_lessons(text, limit=limit, progress=progress, **_filters(context))
+        gc.freeze()  # or the exit would look for garbage among all that was imported
     show(found, as_json, _print_lessons if found else partial(_say_why_none, context))
 
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from swarmdesk.cli.collector import collect_seldom
 from swarmdesk.cli.options import AsJson
 from swarmdesk.cli.output import say, show
+from swarmdesk.core.collector import collect_seldom
 
 if TYPE_CHECKING:
     from swarmdesk.report.document import Written

@@ -1,11 +1,9 @@
 """A run's state on disk. It only saves time: without it, the run is replayed from its recipe."""
 
-import gc
 import hashlib
 import logging
 import pickle
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,6 +11,7 @@ from typing import Any, BinaryIO
 from pydantic import BaseModel
 
 from swarmdesk.core import folders
+from swarmdesk.core.collector import without_collection
 from swarmdesk.engine.run import Run
 from swarmdesk.engine.settings import Settings
 from swarmdesk.engine.worlds.world import World
@@ -77,7 +76,7 @@ def freeze(run: Run, file: BinaryIO) -> None:
         def persistent_id(self, obj: Any) -> str | None:
             return names.get(id(obj))
 
-    with _no_collections():
+    with without_collection():
         Freezer(file, pickle.HIGHEST_PROTOCOL).dump(run)
 
 
@@ -88,21 +87,9 @@ def thaw(file: BinaryIO, world: World, settings: Settings) -> Run:
         def persistent_load(self, pid: str) -> object:
             return parts[pid]
 
-    with _no_collections():
+    with without_collection():
         run: Run = Thawer(file).load()
     return run
-
-
-@contextmanager
-def _no_collections() -> Iterator[None]:
-    """Pickling makes millions of objects and no garbage, and looking for some doubles its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _replaceable(world: World, settings: Settings) -> Iterator[tuple[str, object]]:
