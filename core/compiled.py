@@ -3,6 +3,7 @@
 import math
 import os
 import zlib
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -97,14 +98,29 @@ def in_blocks(work: Callable[[int, int], Result], count: int, size: int = BLOCK)
     if count > size:  # equal blocks, and an even number, so that no thread waits for the last
         size = math.ceil(count / (2 * math.ceil(count / (2 * size))))
     starts = range(0, count, size)
-    threads = min(numba.config.NUMBA_NUM_THREADS, len(starts))
+    waiting, results = iter(starts), {}
 
-    def block(start: int) -> Result:
-        return work(start, min(start + size, count))
+    def take_blocks() -> None:
+        for start in waiting:
+            results[start] = work(start, min(start + size, count))
 
-    if threads <= 1:
-        return [block(start) for start in starts]
-    return list(_workers(os.getpid()).map(block, starts))
+    others = min(numba.config.NUMBA_NUM_THREADS, len(starts)) - 1
+    helping = [_workers(os.getpid()).submit(take_blocks) for _ in range(others)]
+    try:
+        take_blocks()  # this thread works too, since waking another takes time
+    finally:
+        deque(waiting, maxlen=0)  # after an error or Ctrl-C, no further block is begun
+        for each in helping:
+            if not each.cancel():  # one that has not begun may be queued behind this very call
+                each.result()
+    return [results[start] for start in starts]
+
+
+def aside(work: Callable[[], Result]) -> Callable[[], Result]:
+    """Starts the work on another core, if there is one. Call what it returns for the result."""
+    if numba.config.NUMBA_NUM_THREADS == 1:
+        return work
+    return _workers(os.getpid()).submit(work).result
 
 
 @cache

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from swarmdesk.agents.crowd import census
 from swarmdesk.agents.crowd.activity import Round, take_round
 from swarmdesk.agents.crowd.voices import views_of
 from swarmdesk.agents.desk.account import DESK
 from swarmdesk.agents.desk.decision import Failure
+from swarmdesk.core.compiled import aside
 from swarmdesk.core.times import DAY
 from swarmdesk.engine.interventions.apply import intervene
 from swarmdesk.engine.record import TickRecord, chain_digest
@@ -37,10 +39,11 @@ def tick(run: Run) -> TickRecord:
         _settle(run, resolution, record)
     _publish(run, arrivals, record)
     crowd_round = _let_the_crowd_act(run, record)
+    counted = aside(partial(census.count, run.crowd, _worth_a_survey(run, record)))
     _book(run, run.venue.react(), record)
     _convene_the_desk(run, _freshly_quoted(run, record), record)
     _post_prices(run, crowd_round, record)
-    _close_the_books(run, record)
+    _close_the_books(run, counted(), record)
 
     run.ticks += 1
     run.digest = chain_digest(run.digest, record)
@@ -150,9 +153,9 @@ def _as_published(quote: Quote, volume: Micros) -> Quote:
     return replace(quote, volume=volume)
 
 
-def _close_the_books(run: Run, record: TickRecord) -> None:
+def _close_the_books(run: Run, counted: census.Count, record: TickRecord) -> None:
     run.venue.ledger.audit()
-    record.beliefs = census.survey(run.crowd, run.venue.ledger, _worth_a_survey(run, record))
+    record.beliefs = census.survey(run.crowd, run.venue.ledger, counted)
     unsampled = (agent for agent in run.voices.agents if agent >= run.settings.crowd.sample)
     record.agents = [*census.sample(run.crowd), *views_of(run.crowd, unsampled)]
     record.failed_elsewhere, run.desk.gateway.unanswered = run.desk.gateway.unanswered, 0

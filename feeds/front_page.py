@@ -4,7 +4,7 @@ from collections.abc import Container
 
 import numpy as np
 
-from swarmdesk.core.compiled import Array, Record
+from swarmdesk.core.compiled import Array
 from swarmdesk.feeds import wording
 from swarmdesk.feeds.layout import NOBODY, PLATFORMS, REDDIT
 from swarmdesk.feeds.platforms import Platforms
@@ -37,25 +37,27 @@ def top_posts(platforms: Platforms, open_markets: Container[str]) -> list[Mentio
     liked = np.flatnonzero(_by_the_crowd(platforms, posts) & (scores > 0))
     liked = liked[np.lexsort((-scores[liked], groups[liked]))]
     place = np.arange(len(liked)) - np.searchsorted(groups[liked], groups[liked])
-    top = posts[liked[place < platforms.settings.shown]]
-    mentions = (as_mention(platforms, post) for post in top)
+    top = posts.take(liked[place < platforms.settings.shown])
+    fields = ("topic", "author", "platform", "community", "form", "reason", "stance")
+    columns = (*(top[name] for name in fields), top["up"] - top["down"])
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    mentions = (_as_mention(platforms, *row) for row in rows)
     return [mention for mention in mentions if mention.market_id in open_markets]
 
 
-def as_mention(platforms: Platforms, record: Record) -> Mention:
+def _as_mention(
+    platforms: Platforms, topic: int, author: int, platform: int, community: int, form: int,
+    reason: int, stance: float, likes: int,
+) -> Mention:  # fmt: skip
     """An agent's post in words. Its stance is the odds that it states, and nothing private."""
-    market = platforms.markets[record["topic"]]
-    author, odds = int(record["author"]), round((1 + float(record["stance"])) / 2, 4)
-    on_reddit = record["platform"] == REDDIT
+    market, odds = platforms.markets[topic], round((1 + stance) / 2, 4)
     post = Post(
         known_at=platforms.now,  # the count of likes is today's
-        platform=PLATFORMS[record["platform"]],
+        platform=PLATFORMS[platform],
         author=platforms.name_of(author),
-        text=wording.opinion(
-            market.question, int(record["form"]), int(record["reason"]), odds, author
-        ),
-        community=platforms.settings.communities[record["community"]] if on_reddit else "",
-        likes=int(record["up"] - record["down"]),
+        text=wording.opinion(market.question, form, reason, odds, author),
+        community=platforms.settings.communities[community] if platform == REDDIT else "",
+        likes=likes,
         market_id=market.market_id,
         origin="synthetic",
     )
@@ -63,9 +65,9 @@ def as_mention(platforms: Platforms, record: Record) -> Mention:
 
 
 def _by_the_crowd(platforms: Platforms, posts: Array) -> Array:
-    chosen: Array = (posts["reason"] != NOBODY) & ~np.isin(
-        posts["author"], list(platforms.silenced)
-    )
+    chosen: Array = posts["reason"] != NOBODY
+    if platforms.silenced:
+        chosen &= ~np.isin(posts["author"], list(platforms.silenced))
     return chosen
 
 

@@ -64,3 +64,4 @@ ACCOUNT = np.dtype(
     ],
     align=True,
 )
+ACCOUNT_BYTES = ACCOUNT.itemsize

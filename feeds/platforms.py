@@ -24,7 +24,10 @@ class Platforms:
     settings: FeedSettings
     accounts: Array
     tweeted: Array = field(init=False)  # per account, the serial of its last tweet or repost
-    posts: Array = field(default_factory=lambda: np.zeros(0, POST))  # oldest tick first
+    # The live posts lie in this, with room after them, so that adding a few does not copy them all.
+    room: Array = field(default_factory=lambda: np.zeros(0, POST))
+    start: int = 0
+    end: int = 0
     retired: int = 0  # a post's serial is its index plus this
     markets: list[Market] = field(default_factory=list)  # by topic
     topics: dict[str, int] = field(default_factory=dict)
@@ -41,10 +44,15 @@ class Platforms:
         if self.settings.trace:
             self.trace = read_trace(Path(self.settings.trace))
 
+    @property
+    def posts(self) -> Array:
+        """The live ones, oldest tick first."""
+        return self.room[self.start : self.end]
+
     def begin_tick(self, tick: int, now: Time) -> None:
         self.tick, self.now = tick, now
         expired = len(self.of_ticks(0, tick - self.settings.lifetime - 1))
-        self.posts = self.posts[expired:]
+        self.start += expired
         self.retired += expired
 
     def of_ticks(self, first: int, last: int) -> Array:
@@ -61,6 +69,8 @@ class Platforms:
 
     def circulate(self, mentions: Sequence[Mention]) -> None:
         """Put outside posts before the crowd: a copy for each market that they mention."""
+        if not mentions:
+            return
         posts = np.zeros(len(mentions), POST)
         sources = [mention.post for mention in mentions]
         likes = np.array([max(-MAX_LIKES, min(post.likes, MAX_LIKES)) for post in sources])
@@ -80,7 +90,12 @@ class Platforms:
         posts["tick"] = self.tick
         tweets = np.flatnonzero((posts["platform"] == TWITTER) & (posts["form"] < AGREEMENT))
         self.tweeted[posts["author"][tweets]] = self.retired + len(self.posts) + tweets
-        self.posts = joined([self.posts, posts])
+        if self.end + len(posts) > len(self.room):
+            live = self.posts
+            self.room = joined([live, np.zeros(len(live) // 2 + len(posts), POST)])
+            self.start, self.end = 0, len(live)
+        self.room[self.end : self.end + len(posts)].view(np.uint8)[:] = posts.view(np.uint8)
+        self.end += len(posts)
 
     def repost(self, agents: Array, posts: Array) -> None:
         """A repost shows the original, votes and all, to the reposter's followers."""

@@ -24,7 +24,7 @@ class Post:
     origin: Origin = "recorded"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Mention:
     """What one post says about one market."""
 

@@ -1,13 +1,13 @@
 """The order in which a platform lists its live posts."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from swarmdesk.core.compiled import Array, kernel
+from swarmdesk.core.compiled import Array, helper, kernel, lean_kernel
 from swarmdesk.feeds.layout import AGREEMENT, CARD, NOBODY, POLYMARKET, SITES, TWITTER
 from swarmdesk.feeds.platforms import Platforms
-from swarmdesk.feeds.settings import Recommender
 
 REDDIT_EPOCH = 1_134_028_003
 SECONDS_PER_TENFOLD = 45_000
@@ -15,6 +15,8 @@ WILSON_Z = 1.281551565545
 REPOST_WORTH = 2  # in likes, as in X's published weights
 TRENDING = 3
 THREAD_SHOWN = 255
+NEWEST, HOT, BEST, CONTROVERSIAL = range(4)
+ORDERS = {"hot": HOT, "best": BEST, "controversial": CONTROVERSIAL}
 
 
 class Listings(NamedTuple):
@@ -28,25 +30,31 @@ class Listings(NamedTuple):
     trending: Array  # topics, the busiest first
 
 
-def hot(score: Array, created: Array) -> Array:
+@lean_kernel
+def hot(score: int, created: int) -> float:
     """Reddit's hot rank: ten times the score is worth twelve and a half hours."""
-    size = np.sign(score) * np.log10(np.maximum(np.abs(score), 1))
-    rank: Array = np.round(size + (created - REDDIT_EPOCH) / SECONDS_PER_TENFOLD, 7)
-    return rank
+    size = math.copysign(math.log10(abs(score)), score) if abs(score) > 1 else 0.0
+    return _rounded(size + (created - REDDIT_EPOCH) / SECONDS_PER_TENFOLD, 1e7)
 
 
-def best(up: Array, down: Array) -> Array:
+@lean_kernel
+def best(up: int, down: int) -> float:
     """The lower end of Wilson's 80% interval for the share of upvotes."""
-    votes = np.maximum(up + down, 1.0)
+    votes = max(up + down, 1)
     share, slack = up / votes, WILSON_Z**2 / votes
-    doubt = np.sqrt(slack * (share * (1 - share) + slack / 4))
-    rank: Array = np.round((share + slack / 2 - doubt) / (1 + slack), 9)
-    return rank
+    doubt = math.sqrt(slack * (share * (1 - share) + slack / 4))
+    return _rounded((share + slack / 2 - doubt) / (1 + slack), 1e9)
 
 
-def controversial(up: Array, down: Array) -> Array:
-    balance = np.minimum(up, down) / np.maximum(np.maximum(up, down), 1)
-    return np.where(balance > 0, np.round((up + down) ** balance, 7), 0.0)
+@lean_kernel
+def controversial(up: int, down: int) -> float:
+    balance = min(up, down) / max(up, down, 1)
+    return _rounded((up + down) ** balance, 1e7) if balance > 0 else 0.0
+
+
+@helper
+def _rounded(rank: float, steps: float) -> float:
+    return float(np.rint(rank * steps) / steps)
 
 
 def rank_posts(platforms: Platforms) -> Listings:
@@ -54,7 +62,7 @@ def rank_posts(platforms: Platforms) -> Listings:
     shelves = len(platforms.markets) * channels
     silenced = np.zeros(len(platforms.tweeted), np.bool_)
     silenced[list(platforms.silenced)] = True
-    merit = _merit(posts, platforms.settings.recommender)
+    merit = _merit(posts, ORDERS.get(platforms.settings.recommender, NEWEST))
     newest_first = len(posts) - 1 - np.argsort(-merit[::-1], kind="stable")
     cards, starts, latest = _deal(
         posts, newest_first, shelves, channels, platforms.retired, platforms.tick, silenced,
@@ -75,15 +83,24 @@ def trending(platforms: Platforms) -> Array:
     return busiest[totals[busiest] > 0].astype(np.int32)
 
 
-def _merit(posts: Array, recommender: Recommender) -> Array:
+@kernel
+def _merit(posts: Array, order: int) -> Array:
     """Prices always go newest first. Under `hot`, comments go by `best`, as on Reddit."""
-    up, down = posts["up"] + REPOST_WORTH * posts["reposts"], posts["down"].copy()
-    merit = posts["time"].astype(np.float64)
-    if recommender == "hot":
-        merit = np.where(posts["form"] >= AGREEMENT, best(up, down), hot(up - down, merit))
-    elif recommender in ("best", "controversial"):
-        merit = (best if recommender == "best" else controversial)(up, down)
-    return np.where(posts["platform"] == POLYMARKET, 0.0, merit)
+    merit = np.zeros(len(posts))
+    for index in range(len(posts)):
+        post = posts[index]
+        up, down = post.up + REPOST_WORTH * post.reposts, int(post.down)
+        if post.platform == POLYMARKET:
+            continue
+        if order == NEWEST:
+            merit[index] = post.time
+        elif order == CONTROVERSIAL:
+            merit[index] = controversial(up, down)
+        elif order == BEST or post.form >= AGREEMENT:
+            merit[index] = best(up, down)
+        else:
+            merit[index] = hot(up - down, post.time)
+    return merit
 
 
 @kernel

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from swarmdesk.core.compiled import Array, Record, at, bits, helper, lean_kernel, stirred
-from swarmdesk.core.vectors import find
+from swarmdesk.core.vectors import CACHE_LINE, fetch, find
 from swarmdesk.feeds.layout import (
+    ACCOUNT_BYTES,
     BROWSE,
     FOLLOWS,
     NEWS,
@@ -18,7 +19,7 @@ from swarmdesk.feeds.layout import (
     TWITTER,
 )
 from swarmdesk.feeds.ranking import Listings
-from swarmdesk.feeds.settings import FeedSettings
+from swarmdesk.feeds.settings import MAX_FEED, FeedSettings
 
 BY_RANK, AT_RANDOM, BY_INTEREST = range(3)  # how attention falls on a list
 ATTENTION = {"random": AT_RANDOM, "interest": BY_INTEREST}
@@ -36,6 +37,7 @@ VISIT = np.dtype(
         ("reader", np.int64),
         ("shelves", np.int64, 32),  # of each topic, its first list
         ("positions", np.float32, 32),
+        ("listed", np.int32, max(FOLLOWS, MAX_FEED)),  # cards that a part may draw on
         ("stamps", np.int32, STAMPS),
     ],
     align=True,
@@ -82,6 +84,9 @@ def _fill(
     visit, size = visits[0], feeds.shape[1]
     for row in range(len(readers)):
         reader, feed, errand = readers[row], feeds[row], errands[row]
+        coming = readers[min(row + 2, len(readers) - 1)]
+        fetch(interests, coming, CACHE_LINE)
+        fetch(accounts, coming, ACCOUNT_BYTES)
         account, luck, filled, topics = accounts[reader], bits(key, reader, 0), 0, 0
         visit.reader = reader
         for slot in range(interests.shape[1]):
@@ -151,12 +156,15 @@ def _timeline(
     listings: Listings,
     luck: int,
 ) -> int:
-    for step in range(FOLLOWS):
+    found = 0
+    for step in range(FOLLOWS):  # listing them first saves a branch on each
         card = listings.latest[account.follows[(luck + step) & (FOLLOWS - 1)]]
-        if card != NOBODY:
-            filled = _show(feed, filled, visit, account, listings.cards, card)
-            if filled >= stop:
-                break
+        visit.listed[at(found)] = card
+        found += card != NOBODY
+    for place in range(found):
+        filled = _show(feed, filled, visit, account, listings.cards, visit.listed[at(place)])
+        if filled >= stop:
+            break
     return filled
 
 
@@ -172,13 +180,14 @@ def _threads(
     luck: int,
 ) -> int:
     """Open the threads under the posts just shown, and read a comment from each."""
+    found = 0
     for place in range(filled - 1, -1, -1):
-        card = cards[at(feed[at(place)])]
-        if card.comment_count:
-            luck = stirred(luck)
-            comment = card.comments + _rank(card.comment_count, attention, luck)
-            if not account.reads[cards[at(comment)].platform]:  # news is discussed on both
-                continue
+        visit.listed[at(found)] = feed[at(place)]
+        found += cards[at(feed[at(place)])].comment_count > 0
+    for place in range(found):
+        card, luck = cards[at(visit.listed[at(place)])], stirred(luck)
+        comment = card.comments + _rank(card.comment_count, attention, luck)
+        if account.reads[cards[at(comment)].platform]:  # news is discussed on both
             filled = _show(feed, filled, visit, account, cards, comment)
             if filled >= stop:
                 break

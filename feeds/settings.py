@@ -7,13 +7,15 @@ from pydantic import Field, model_validator
 from swarmdesk.core.settings import Section
 
 Site = Literal["twitter", "reddit", "polymarket"]
+MAX_FEED = 200
+
 Recommender = Literal[
     "hot", "best", "controversial", "chronological", "random", "interest", "trace"
 ]
 
 
 class FeedSettings(Section):
-    size: int = Field(20, ge=1, le=200, description="Posts that an agent reads in a round")
+    size: int = Field(20, ge=1, le=MAX_FEED, description="Posts that an agent reads in a round")
     platforms: list[Site] = Field(
         ["twitter", "reddit", "polymarket"], description="The feeds that exist; news always does"
     )

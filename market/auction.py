@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
-from functools import cache
 
 from swarmdesk.core.compiled import Array
 from swarmdesk.market.ledger import FEES
@@ -32,19 +31,22 @@ def clear(venue: Venue, account: str, market_id: str, bids: Array, offers: Array
     """`bids` and `offers` hold shares by limit level. `account` holds all the traders' assets."""
     if market_id in venue.closed:
         return Clearing(1, int(bids.sum()), int(offers.sum()), 0, 0, 0, 0, ())
-    demand, supply = bids[::-1].cumsum()[::-1].tolist(), offers.cumsum().tolist()
+    demand, supply = bids[::-1].cumsum()[::-1].item, offers.cumsum().item  # by level
+    rooms: dict[tuple[int, Token], int] = {}
 
-    @cache
     def room(level: int, token: Token) -> int:
-        return venue.depth(market_id, "buy", token, price_of(token, level * LEVEL)) // ONE
+        if (level, token) not in rooms:
+            depth = venue.depth(market_id, "buy", token, price_of(token, level * LEVEL))
+            rooms[level, token] = depth // ONE
+        return rooms[level, token]
 
     def traded(level: int) -> tuple[int, int]:
-        bought = min(demand[level], supply[level] + room(level, "yes"))
-        return bought, min(supply[level], demand[level] + room(level, "no"))
+        bought = min(demand(level), supply(level) + room(level, "yes"))
+        return bought, min(supply(level), demand(level) + room(level, "no"))
 
     def oversupplied(level: int) -> bool:
         """The venue has room on one side at most, and only one side could change the answer."""
-        excess = demand[level] - supply[level]
+        excess = demand(level) - supply(level)
         return bool(excess <= room(level, "yes") if excess > 0 else room(level, "no") <= -excess)
 
     crossing = bisect_left(range(LEVELS), True, 1, LEVELS - 1, key=oversupplied)
@@ -60,7 +62,7 @@ def clear(venue: Venue, account: str, market_id: str, bids: Array, offers: Array
     outlay = crossed * limit + cost
     each = divide_up(outlay, crossed + taken) if taken else limit
     venue.ledger.pay(account, FEES, each * (crossed + taken) - outlay)  # under a millionth a share
-    wanted = (level, demand[level], supply[level])
+    wanted = (level, demand(level), supply(level))
     if token == "yes":
         return Clearing(*wanted, crossed + taken, crossed, each, price, fills)
     return Clearing(*wanted, crossed, crossed + taken, price, ONE - each, fills)

@@ -55,7 +55,7 @@ def take_round(crowd: Crowd, venue: Venue, step: int, voiced: Sequence[int] = ()
         trace.replay_feeds(platforms.trace, tick, listings.cards, names) if feeds.trace else {}
     )
 
-    observed: list[bytes] = []
+    observed: list[Array] = []
 
     def block(start: int, stop: int) -> tuple[Array, ...]:
         agents, errands = population.wake(
@@ -69,7 +69,7 @@ def take_round(crowd: Crowd, venue: Venue, step: int, voiced: Sequence[int] = ()
                 feeds, pick_key,
             )  # fmt: skip
         if start == 0:
-            observed.append(influence.observe_panel(crowd, agents, picked, stage))
+            observed.append(influence.observe_panel(agents, picked, stage))
         output = rounds.take_round(agents, picked, stage)
         intents = trading.form_intents(
             agents[: None if crowd.trades else 0], minds, *tables, trade_key
@@ -81,6 +81,7 @@ def take_round(crowd: Crowd, venue: Venue, step: int, voiced: Sequence[int] = ()
 
     blocks = zip(*in_blocks(block, len(minds)), strict=True)
     votes, reposts, drafts, counts, intents, errands, readings = map(joined, blocks)
+    swayed = influence.pack_influence(crowd, *observed)
     if voiced:
         drafts = drafts[~np.isin(drafts["author"], voiced)]
         intents = intents[~np.isin(intents["agent"], voiced)]
@@ -95,7 +96,7 @@ def take_round(crowd: Crowd, venue: Venue, step: int, voiced: Sequence[int] = ()
     actions["searches"] = int(np.count_nonzero(errands == SEARCH))
     actions["trend_views"] = int(np.count_nonzero(errands == TRENDS))
     trending = [platforms.markets[topic].market_id for topic in listings.trending]
-    return Round(len(errands), actions, trending, readings, fills, volumes, observed[0])
+    return Round(len(errands), actions, trending, readings, fills, volumes, swayed)
 
 
 def _see_prices(crowd: Crowd, venue: Venue) -> None:

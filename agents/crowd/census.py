@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class Belief:
     histogram: list[int]  # agents by tenth
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class AgentView:
     """Where one agent stands on one market."""
 
@@ -41,10 +42,14 @@ class AgentView:
     shares: int  # YES above zero, NO below
 
 
-def survey(crowd: Crowd, ledger: Ledger, market_ids: Iterable[str]) -> list[Belief]:
-    """Sum up beliefs, and check in the same pass that the wallets match the ledger."""
-    platforms = crowd.platforms
-    topics = [platforms.topics[market_id] for market_id in market_ids]
+class Count(NamedTuple):
+    topics: list[int]
+    blocks: list[tuple[Array, int, int]]  # of each, its tallies, its cash and the least wallet
+
+
+def count(crowd: Crowd, market_ids: Iterable[str]) -> Count:
+    """One pass over everyone's beliefs and wallets."""
+    topics = [crowd.platforms.topics[market_id] for market_id in market_ids]
     rows = np.full(len(crowd.topics) + 1, len(topics))
     rows[topics] = range(len(topics))
 
@@ -52,7 +57,13 @@ def survey(crowd: Crowd, ledger: Ledger, market_ids: Iterable[str]) -> list[Beli
         tallies = np.zeros(len(topics) + 1, slots.TALLY)
         return tallies, *slots.survey(crowd.minds[start:stop], rows, tallies)
 
-    parts, cash, least = zip(*in_blocks(block, len(crowd.minds), LARGE_BLOCK), strict=True)
+    return Count(topics, in_blocks(block, len(crowd.minds), LARGE_BLOCK))
+
+
+def survey(crowd: Crowd, ledger: Ledger, counted: Count) -> list[Belief]:
+    """Sum up beliefs, and check that the wallets match the ledger."""
+    platforms, topics = crowd.platforms, counted.topics
+    parts, cash, least = zip(*counted.blocks, strict=True)
     if sum(cash) != ledger.cash[CROWD] or min(least) < 0:
         raise LedgerError(
             f"Wallets hold {sum(cash)} (least {min(least)}), not {ledger.cash[CROWD]}"

@@ -1,25 +1,41 @@
 """What reading did to a panel of agents in one round: whose posts moved whom, and how far each
 outside post got. The panel has a fixed size, so the record does not grow with the crowd."""
 
-import zlib
 from typing import NamedTuple
 
 import numpy as np
+from isal import isal_zlib as zlib
 from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from swarmdesk.agents.crowd.crowd import Crowd
-from swarmdesk.agents.crowd.layout import FELT, SLOTS
+from swarmdesk.agents.crowd.layout import AHEAD, PAGE
 from swarmdesk.agents.crowd.reading import read_feed, recall_tips
 from swarmdesk.agents.crowd.rounds import Stage
 from swarmdesk.agents.crowd.settings import TYPE_NAMES
 from swarmdesk.core.compiled import Array, lean_kernel
 from swarmdesk.core.times import Time
+from swarmdesk.core.vectors import fetch
 from swarmdesk.feeds.layout import NEWS, NOBODY
 from swarmdesk.feeds.posts import AGENT_PREFIX, PRICE_AUTHOR
 
 PANEL = 500  # the first agents; types are dealt at random, so they are a fair sample
 AUTHORS, POSTS = 12, 24  # the strongest of a round are kept by name
 SOURCES = (*TYPE_NAMES, "news", "prices", "outside")
+FROM_NEWS, FROM_PRICES, FROM_OUTSIDE = range(len(TYPE_NAMES), len(SOURCES))
+
+# One member of the panel, and one post.
+READING = np.dtype(
+    [
+        ("moved", np.float64),
+        ("post", np.int32),
+        ("author", np.int32),
+        ("audience", np.int8),
+        ("is_news", np.bool_),
+        ("scripted", np.bool_),  # it came from outside, even if an agent's name is on it
+    ],
+    align=True,
+)
 
 
 class Sway(NamedTuple):
@@ -56,24 +72,22 @@ def unpack_influence(stored: bytes) -> Influence:
     return _INFLUENCE.validate_json(zlib.decompress(stored)) if stored else Influence([], [])
 
 
-def observe_panel(crowd: Crowd, agents: Array, feeds: Array, stage: Stage) -> bytes:
-    """Copies of the panel read their feeds. Call it before the agents themselves do."""
-    agents, feeds = agents[agents < PANEL], feeds[agents < PANEL]
-    moves, before = np.zeros(feeds.shape), np.zeros(SLOTS, np.float32)
-    _read(agents, feeds, stage.minds.take(agents), stage, np.empty(1, FELT), before, moves)
-    shown = feeds != NOBODY
-    read = stage.cards.take(feeds[shown])  # `take` copies records whole; indexing goes by field
+def observe_panel(agents: Array, feeds: Array, stage: Stage) -> Array:
+    """What each post does to copies of the panel. Call it before the agents themselves read."""
+    agents = agents[: agents.searchsorted(PANEL)]
+    readings = np.empty(len(agents) * feeds.shape[1], READING)
+    copies = stage.minds.take(agents)
+    return readings[: _read(agents, feeds, copies, stage, np.empty(1, PAGE), readings)]
+
+
+def pack_influence(crowd: Crowd, readings: Array) -> bytes:
+    """Call it before the round's votes are counted."""
     named = crowd.platforms.outsiders | crowd.platforms.aliases
     names = {account: name for name, account in named.items()}
-    moved, audiences = moves[shown], stage.minds["type"][agents].repeat(shown.sum(axis=1))
-    sources = _sources(crowd, read)
-    scripted = stage.posts["reason"][read["post"]] == NOBODY  # even if an agent's name is on it
-    outside = scripted & (sources != SOURCES.index("prices"))
-    influence = Influence(
-        _sways(read["author"], sources, audiences, np.abs(moved), names),
-        _reaches(crowd, read["post"][outside], moved[outside], names),
-    )
-    return zlib.compress(_INFLUENCE.dump_json(influence), level=1)
+    prices = crowd.platforms.outsiders.get(PRICE_AUTHOR, NOBODY)
+    outside = readings.compress(readings["scripted"] & (readings["author"] != prices))
+    influence = (_sways(readings, crowd.minds, prices, names), _reaches(crowd, outside, names))
+    return zlib.compress(to_json(influence), level=1)
 
 
 @lean_kernel
@@ -82,70 +96,87 @@ def _read(
     feeds: Array,
     minds: Array,
     stage: Stage,
-    felt: Array,
-    before: Array,
-    moves: Array,
-) -> None:
+    pages: Array,
+    readings: Array,
+) -> int:
+    count, page = 0, pages[0]
     for row in range(len(agents)):
         agent, mind = agents[row], minds[row]
         kind = stage.types[mind.type]
         if kind.hears_early:
             recall_tips(mind, stage.topics, agent)
-        for place in range(feeds.shape[1]):
-            for slot in range(SLOTS):
-                before[slot] = mind.position[slot]
-            post = feeds[row, place : place + 1]
-            read_feed(agent, post, mind, stage.cards, kind, stage.rules[0], stage.key, felt)
-            for slot in range(SLOTS):
-                moves[row, place] += (mind.position[slot] - before[slot]) / 2
-
-
-def _sources(crowd: Crowd, posts: Array) -> Array:
-    authors, size = posts["author"], len(crowd.minds)
-    prices = crowd.platforms.outsiders.get(PRICE_AUTHOR, NOBODY)
-    return np.select(
-        [authors < size, authors == prices, posts["platform"] == NEWS],
-        [crowd.minds["type"][authors % size], SOURCES.index("prices"), SOURCES.index("news")],
-        SOURCES.index("outside"),
-    )
+        read, heeded = read_feed(feeds[row], mind, stage.cards, kind, stage.rules[0], page)
+        line = 0
+        for place in range(read):
+            card, reading, moved = stage.cards[feeds[row, place]], readings[count], 0.0
+            if line < heeded and page.card[line] == feeds[row, place]:
+                moved = (page.after[line] - page.before[line]) / 2
+                line += 1
+            reading.moved, reading.post, reading.author = moved, card.post, card.author
+            reading.audience, reading.is_news = mind.type, card.platform == NEWS
+            reading.scripted = stage.posts[card.post].reason == NOBODY
+            count += 1
+    return count
 
 
 def _sways(
-    authors: Array, sources: Array, audiences: Array, moved: Array, names: dict[int, str]
-) -> list[Sway]:
-    accounts, which = np.unique(authors, return_inverse=True)
-    strongest = np.sort(np.argsort(-np.bincount(which, moved), kind="stable")[:AUTHORS])
-    bylines = ["", *(_name(each, names) for each in accounts[strongest].tolist())]
-    byline = np.zeros(len(accounts), np.int64)
-    byline[strongest] = range(1, len(bylines))
-    codes = (byline[which] * len(SOURCES) + sources) * len(TYPE_NAMES) + audiences
-    totals = np.bincount(codes, moved)
-    sways = []
-    for code, total in zip(
-        np.flatnonzero(totals).tolist(), totals[totals > 0].tolist(), strict=True
-    ):
-        code, audience = divmod(code, len(TYPE_NAMES))
-        author, source = divmod(code, len(SOURCES))
-        sways.append(Sway(bylines[author], SOURCES[source], TYPE_NAMES[audience], round(total, 4)))
-    return sways
+    readings: Array, minds: Array, prices: int, names: dict[int, str]
+) -> list[tuple[str, str, str, float]]:
+    by_account = np.bincount(readings["author"], np.abs(readings["moved"]))
+    strongest = np.sort(_largest(by_account, by_account > 0, AUTHORS))
+    bylines = ["", *(_name(each, names) for each in strongest.tolist())]
+    byline_of = np.zeros(len(by_account), np.int8)
+    byline_of[strongest] = range(1, len(bylines))
+    totals = np.zeros((len(bylines), len(SOURCES), len(TYPE_NAMES)))
+    _add_up(readings, byline_of, minds, prices, totals)
+    found = totals.nonzero()
+    return [
+        (bylines[byline], SOURCES[source], TYPE_NAMES[audience], round(total, 4))
+        for byline, source, audience, total in zip(
+            *(each.tolist() for each in (*found, totals[found])), strict=True
+        )
+    ]
 
 
-def _reaches(crowd: Crowd, read: Array, moved: Array, names: dict[int, str]) -> list[Reach]:
+@lean_kernel
+def _add_up(readings: Array, byline_of: Array, minds: Array, prices: int, totals: Array) -> None:
+    types = minds["type"]
+    for place, reading in enumerate(readings):
+        fetch(types, readings[min(place + 2 * AHEAD, len(readings) - 1)].author, 1)
+        source = FROM_NEWS if reading.is_news else FROM_OUTSIDE
+        if reading.author < len(minds):
+            source = minds[reading.author].type
+        elif reading.author == prices:
+            source = FROM_PRICES
+        totals[byline_of[reading.author], source, reading.audience] += abs(reading.moved)
+
+
+def _reaches(crowd: Crowd, readings: Array, names: dict[int, str]) -> list[Reach]:
     platforms = crowd.platforms
-    posts, which, readers = np.unique(read, return_inverse=True, return_counts=True)
-    totals = np.bincount(which, moved)
-    reaches = []
-    for place in np.argsort(-np.abs(totals), kind="stable")[:POSTS]:
-        post = platforms.posts[posts[place]]
-        reaches.append(
-            Reach(
-                platforms.markets[post["topic"]].market_id, _name(int(post["author"]), names),
-                int(post["time"]), int(post["argument"]), round(float(post["stance"]), 3),
-                int(readers[place]), round(float(totals[place]), 4), int(post["up"]),
-                int(post["down"]), int(post["reposts"]),
-            )
-        )  # fmt: skip
-    return reaches
+    readers = np.bincount(readings["post"])
+    totals = np.bincount(readings["post"], readings["moved"])
+    top = _largest(np.abs(totals), readers > 0, POSTS)
+    posts = platforms.posts.take(top)
+    fields = ("topic", "author", "time", "argument", "stance", "up", "down", "reposts")
+    columns = (readers[top], totals[top], *(posts[name] for name in fields))
+    return [
+        Reach(
+            platforms.markets[topic].market_id, _name(author, names), time, argument,
+            round(stance, 3), count, round(total, 4), *reactions,
+        )
+        for count, total, topic, author, time, argument, stance, *reactions in zip(
+            *(column.tolist() for column in columns), strict=True
+        )
+    ]  # fmt: skip
+
+
+def _largest(sizes: Array, eligible: Array, count: int) -> Array:
+    """Their places, largest first, and ties in order."""
+    (places,) = eligible.nonzero()
+    if len(places) > count:  # which is quicker than sorting them all
+        places = places[sizes[places] >= np.partition(sizes[places], -count)[-count]]
+    largest: Array = places[(-sizes[places]).argsort(kind="stable")[:count]]
+    return largest
 
 
 def _name(account: int, names: dict[int, str]) -> str:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from swarmdesk.feeds.settings import MAX_FEED
+
 SLOTS = 8  # topics that an agent follows at once
 TRUSTED = 16  # authors of whom it has an opinion
 SEEN_BITS = 7
@@ -37,6 +39,12 @@ MIND = np.dtype(
     ],
     align=True,
 )
+# A pass over the crowd asks for the memory of the agent this far ahead, as much as it will read.
+AHEAD = 8
+BELIEF_BYTES = sum(MIND[name].itemsize for name in ("topic", "position", "confidence"))
+WALLET_BYTES = BELIEF_BYTES + MIND["shares"].itemsize + MIND["cash"].itemsize
+TRUST_BYTES = MIND["author"].itemsize + MIND["trust"].itemsize
+MIND_BYTES = MIND.itemsize
 
 TOPIC = np.dtype(
     [
@@ -53,7 +61,18 @@ TOPIC = np.dtype(
 VOTE = np.dtype([("post", np.int32), ("up", np.int8), ("down", np.int8)], align=True)
 # What a block of agents did, and how far its output arrays are filled.
 COUNTS = np.dtype([(name, np.int64) for name in (*ACTIONS, "votes", "drafts")])
-FELT = np.dtype([("card", np.int32), ("liking", np.float32)])
+# One reader's feed while it is read: a column of each of these, with a row for each post.
+PAGE = np.dtype(
+    [
+        *((name, np.float64, MAX_FEED) for name in ("pull", "urge")),
+        *((name, np.float32, MAX_FEED) for name in ("stance", "trust", "confidence", "liking")),
+        *((name, np.float32, MAX_FEED) for name in ("before", "after")),  # its position
+        *((name, np.int32, MAX_FEED) for name in ("card", "slot", "score")),
+        *((name, np.int32, MAX_FEED) for name in ("seen", "stranger", "votable")),
+        ("felt", np.int32, MAX_FEED),  # the rows that it reacts to
+    ],
+    align=True,
+)
 REPOST = np.dtype([("agent", np.int32), ("post", np.int32)])
 INTENT = np.dtype(
     [

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from swarmdesk.agents.crowd.layout import MIND
+from swarmdesk.agents.crowd.layout import AHEAD, MIND
 from swarmdesk.agents.crowd.settings import CrowdSettings
 from swarmdesk.agents.crowd.slots import fill_slot
 from swarmdesk.core.compiled import Array, as_records, draw, kernel
 from swarmdesk.core.streams import stream
 from swarmdesk.core.times import DAY, HOUR, Time
-from swarmdesk.core.vectors import find
+from swarmdesk.core.vectors import fetch, find
 from swarmdesk.feeds.layout import BROWSE, NOBODY, PLATFORMS, SEARCH, TRENDS
 from swarmdesk.market.money import micros
 
@@ -71,9 +71,10 @@ def wake(
 ) -> tuple[Array, Array]:
     """Who takes the round, and on what errand. One with room takes up a trend that it sees."""
     agents, errands = np.empty(stop - start, np.int64), np.empty(stop - start, np.int8)
-    rule, count = rules[0], 0
+    rule, count, types_of = rules[0], 0, minds["type"]
     for agent in range(start, stop):
         mind = minds[agent]
+        fetch(types_of, agent + 2 * AHEAD, 1)
         if draw(key, agent, 0) >= chances[mind.type, mind.peak_hour]:
             continue
         luck = draw(key, agent, 1)

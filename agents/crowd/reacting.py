@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from swarmdesk.agents.crowd.layout import BALLOTS, MIN_CONFIDENCE, SERIAL_MASK
+from swarmdesk.agents.crowd.layout import AHEAD, BALLOTS, BELIEF_BYTES, MIN_CONFIDENCE, SERIAL_MASK
 from swarmdesk.agents.crowd.trust import bounded, shift_trust
 from swarmdesk.core.compiled import Array, Record, helper, kernel
-from swarmdesk.core.vectors import find
+from swarmdesk.core.vectors import fetch, find
 from swarmdesk.feeds.layout import FOLLOWS, MUTES, NOBODY, REDDIT, TWITTER
 
 
@@ -77,6 +77,7 @@ def count_votes(votes: Array, posts: Array, minds: Array, rules: Array) -> None:
         totals[vote.post, 0] += vote.up
         totals[vote.post, 1] += vote.down
     for index in range(len(posts)):
+        fetch(minds, posts[min(index + 2 * AHEAD, len(posts) - 1)].author, BELIEF_BYTES)
         post, up, down = posts[index], totals[index, 0], totals[index, 1]
         post.up += up
         post.down += down

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmdesk.agents.crowd.layout import COUNTS, FELT, REPOST, VOTE
+from swarmdesk.agents.crowd.layout import COUNTS, MIND_BYTES, PAGE, REPOST, VOTE
 from swarmdesk.agents.crowd.reacting import cast_vote, change_ties
-from swarmdesk.agents.crowd.reading import read_feed, recall_tips
+from swarmdesk.agents.crowd.reading import feel, read_feed, recall_tips
 from swarmdesk.agents.crowd.trust import shift_trust
 from swarmdesk.agents.crowd.writing import write_post, write_reply
 from swarmdesk.core.compiled import (
@@ -20,9 +20,20 @@ from swarmdesk.core.compiled import (
     lean_kernel,
     stirred,
 )
-from swarmdesk.feeds.layout import AGREEMENT, NOBODY, OBJECTION, POST, QUOTE, REDDIT, TWITTER
+from swarmdesk.core.vectors import fetch
+from swarmdesk.feeds.layout import (
+    ACCOUNT_BYTES,
+    AGREEMENT,
+    NOBODY,
+    OBJECTION,
+    POST,
+    QUOTE,
+    REDDIT,
+    TWITTER,
+)
 
-POST_TURN, REACT_TURN = 16, 512
+# Each use of `draw` has its own turns, so that one choice never shifts another.
+POST_TURN, FEEL_TURN, REACT_TURN = 16, 256, 512
 THIRD = 1 << 21  # three chances are cut from each draw
 
 
@@ -54,7 +65,7 @@ def take_round(agents: Array, feeds: Array, stage: Stage) -> Output:
         np.empty(2 * len(agents), POST),
         np.zeros(1, COUNTS),
     )
-    _take_turns(agents, feeds, np.empty(feeds.shape[1], FELT), stage, output)
+    _take_turns(agents, feeds, np.empty(1, PAGE), stage, output)
     votes, reposts, drafts, (counts,) = output
     return Output(  # copies, so that the room left over is freed
         joined([votes[: counts["votes"]]]),
@@ -65,17 +76,22 @@ def take_round(agents: Array, feeds: Array, stage: Stage) -> Output:
 
 
 @lean_kernel
-def _take_turns(agents: Array, feeds: Array, felt: Array, stage: Stage, output: Output) -> None:
-    rule, counts, key = stage.rules[0], output.counts[0], stage.key
+def _take_turns(agents: Array, feeds: Array, pages: Array, stage: Stage, output: Output) -> None:
+    rule, counts, key, page = stage.rules[0], output.counts[0], stage.key, pages[0]
     for row in range(len(agents)):
-        agent = agents[row]
+        agent, coming = agents[row], min(row + 1, len(agents) - 1)
+        fetch(stage.minds, agents[coming], MIND_BYTES)
+        fetch(stage.accounts, agents[coming], ACCOUNT_BYTES)
         mind, account = stage.minds[agent], stage.accounts[agent]
         kind = stage.types[mind.type]
         if kind.hears_early:
             recall_tips(mind, stage.topics, agent)
-        read, moved = read_feed(agent, feeds[row], mind, stage.cards, kind, rule, key, felt)
+        read, count = read_feed(feeds[row], mind, stage.cards, kind, rule, page)
         counts.reads += read
-        _react(agent, mind, account, felt[:moved], stage, output)
+        for card in feeds[coming]:
+            fetch(stage.cards, card, 1)
+        felt = feel(page, count, kind, rule, bits(key, agent, FEEL_TURN))
+        _react(agent, mind, account, page, felt, stage, output)
         if draw(key, agent, POST_TURN) < kind.posts:
             draft = output.drafts[counts.drafts]
             wrote = write_post(agent, mind, account, stage.topics, rule, key, draft)
@@ -85,14 +101,15 @@ def _take_turns(agents: Array, feeds: Array, felt: Array, stage: Stage, output: 
 
 @helper
 def _react(
-    agent: int, mind: Record, account: Record, felt: Array, stage: Stage, output: Output
+    agent: int, mind: Record, account: Record, page: Record, felt: int, stage: Stage, output: Output
 ) -> None:
     """It may vote on each of these posts, and pass on one and answer one."""
     rule, counts, key = stage.rules[0], output.counts[0], stage.key
     shared, answered, form = NOBODY, NOBODY, QUOTE
     luck = bits(key, agent, REACT_TURN)
-    for place in range(len(felt)):
-        card, side = stage.cards[at(felt[place].card)], 1 if felt[place].liking > 0 else -1
+    for place in range(felt):
+        row = at(page.felt[place])
+        card, side = stage.cards[at(page.card[row])], 1 if page.liking[row] > 0 else -1
         vote, luck = output.votes[at(counts.votes)], stirred(luck)
         cast = cast_vote(mind, card, side, stage.retired, len(stage.posts), vote)
         if cast:
@@ -108,16 +125,15 @@ def _react(
             shared = card.post
         urge = (luck & THIRD - 1) / THIRD
         if urge < rule.comments + rule.quotes * tweetable:
-            answered = place
+            answered = card.post
             form = QUOTE if urge >= rule.comments else AGREEMENT if side > 0 else OBJECTION
     if shared != NOBODY:
         output.reposts[counts.reposts].agent, output.reposts[counts.reposts].post = agent, shared
         counts.reposts += 1
     if answered != NOBODY and (account.reads[TWITTER] or account.reads[REDDIT]):
-        index = stage.cards[felt[answered].card].post
         write_reply(
-            agent, mind, account, stage.topics, stage.posts[index],
-            stage.retired + index, form, key, output.drafts[counts.drafts],
+            agent, mind, account, stage.topics, stage.posts[answered],
+            stage.retired + answered, form, key, output.drafts[counts.drafts],
         )  # fmt: skip
         counts.drafts += 1
         counts.quotes += form == QUOTE

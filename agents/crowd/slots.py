@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from swarmdesk.agents.crowd.layout import SLOTS
+from swarmdesk.agents.crowd.layout import AHEAD, SLOTS, WALLET_BYTES
 from swarmdesk.core.compiled import Array, Record, draw, helper, lean_kernel
-from swarmdesk.core.vectors import find
+from swarmdesk.core.vectors import fetch, find
 from swarmdesk.feeds.layout import NOBODY
 from swarmdesk.market.money import ONE
 
@@ -38,6 +38,7 @@ def take_up(
 ) -> None:
     """Some agents take up a new topic, with a belief near their community's `log_odds`."""
     for agent in range(start, stop):
+        fetch(minds, agent + AHEAD, WALLET_BYTES)
         if draw(key, agent, 0) >= chance:
             continue
         mind = minds[agent]
@@ -68,6 +69,7 @@ def fill_slot(mind: Record, slot: int, topic: int, position: float, types: Array
 def last_words(minds: Array, topic: int, said: Array) -> None:
     """Fill in the side that each agent last took in public."""
     for agent in range(len(minds)):
+        fetch(minds, agent + AHEAD, WALLET_BYTES)
         slot = find(minds[agent].topic, topic)
         if slot != NOBODY:
             said[agent] = minds[agent].said[slot]
@@ -76,7 +78,8 @@ def last_words(minds: Array, topic: int, said: Array) -> None:
 @lean_kernel
 def release(minds: Array, topic: int, payout: int) -> None:
     """Pay out a resolved topic and free its slots."""
-    for mind in minds:
+    for agent, mind in enumerate(minds):
+        fetch(minds, agent + AHEAD, WALLET_BYTES)
         slot = find(mind.topic, topic)
         if slot != NOBODY:
             shares = mind.shares[slot]
@@ -88,7 +91,9 @@ def release(minds: Array, topic: int, payout: int) -> None:
 def survey(minds: Array, rows: Array, tallies: Array) -> tuple[int, int]:
     """Add each topic to its row of the tallies. Returns the cash, and the least that one has."""
     cash, least = 0, minds[0].cash
-    for mind in minds:
+    for agent in range(len(minds)):
+        fetch(minds, agent + AHEAD, WALLET_BYTES)
+        mind = minds[agent]
         cash += mind.cash
         least = min(least, mind.cash)
         for slot in range(SLOTS):

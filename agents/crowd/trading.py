@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from swarmdesk.agents.crowd.layout import INTENT, SLOTS
+from swarmdesk.agents.crowd.layout import AHEAD, INTENT, SLOTS, WALLET_BYTES
 from swarmdesk.core.compiled import Array, draw, kernel, lean_kernel
+from swarmdesk.core.vectors import fetch
 from swarmdesk.feeds.layout import NOBODY
 from swarmdesk.market.auction import LEVELS, clear
 from swarmdesk.market.markets import Market
@@ -64,15 +65,21 @@ def form_intents(
 ) -> Array:
     """Each agent moves toward the Kelly position for its belief, if it is far enough from it."""
     intents = np.empty(len(agents) * SLOTS, INTENT)
-    count = 0
-    for agent in agents:
-        mind = minds[agent]
+    count, listed = 0, np.empty(SLOTS, np.int64)
+    types_of = minds["type"]
+    for row, agent in enumerate(agents):
+        mind, coming = minds[agent], agents[min(row + AHEAD, len(agents) - 1)]
+        fetch(minds, coming, WALLET_BYTES)
+        fetch(types_of, coming, 1)
         kind = types[mind.type]
         budget = mind.cash / ONE
         stake = kind.kelly * rules[0].bankroll
-        for slot in range(SLOTS if stake else 0):
-            if mind.topic[slot] == NOBODY or draw(key, agent, slot) >= kind.trades:
-                continue
+        due = 0
+        for slot in range(SLOTS if stake else 0):  # listing them first saves a branch on each draw
+            listed[due] = slot
+            due += (mind.topic[slot] != NOBODY) & (draw(key, agent, slot) < kind.trades)
+        for place in range(due):
+            slot = listed[place]
             topic = topics[mind.topic[slot]]
             variance = max(topic.price * (1 - topic.price), 1 / LEVELS)
             belief = (1 + mind.position[slot]) / 2 + kind.chases * topic.move * variance
@@ -114,7 +121,9 @@ def _by_level(intents: Array, rows: Array, topics: int) -> Array:
 @lean_kernel
 def _allot(minds: Array, intents: Array, allotments: Array) -> None:
     """Pro rata. Fractions of a share carry over to the next agent by id, so the sum is exact."""
-    for intent in intents:
+    for place in range(len(intents)):
+        fetch(minds, intents[min(place + 4 * AHEAD, len(intents) - 1)].agent, WALLET_BYTES)
+        intent = intents[place]
         deal = allotments[intent.topic]
         sells = int(intent.shares < 0)
         if intent.level > deal.level if sells else intent.level < deal.level:

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from swarmdesk.agents.crowd.activity import take_round
-from swarmdesk.agents.crowd.census import survey
+from swarmdesk.agents.crowd.census import count
 from swarmdesk.agents.crowd.crowd import gather_crowd
 from swarmdesk.agents.crowd.settings import CrowdSettings
 from swarmdesk.core.compiled import has_kernels
@@ -18,6 +18,7 @@ from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.markets import Market, Quote, Resolution
 from swarmdesk.market.money import ONE
 from swarmdesk.market.pool_venue import PoolVenue
+from swarmdesk.memory.warm_up import compile_recall
 
 
 @contextmanager
@@ -39,8 +40,9 @@ def compile_kernels() -> None:
     venue.list_market(market, Quote(market.market_id, 0, ONE // 2))
     crowd.take_up(market, 0.5)
     take_round(crowd, venue, DAY)
-    survey(crowd, ledger, venue.markets)
+    count(crowd, venue.markets)
     crowd.settle(Resolution(market.market_id, 0, ONE), announced=True)
+    compile_recall()
 
 
 if __name__ == "__main__":

@@ -38,12 +38,9 @@ def parse(text: str) -> Parse:
     clauses: list[Clause] = []
     price = None
     for sentence in split_sentences(normalise(text.replace("§", " "))):
-        asked, chance = asks(sentence), None
-        if not asked:
-            quote = quoted_price(sentence)
-            price = price if quote is None else quote
-            sentence, chance = stated_chance(sentence) or (sentence, None)
-        clauses += _clauses(terms_of(words_of(sentence)), asked, chance)
+        found, quote = _parse_sentence(sentence)
+        clauses += found
+        price = price if quote is None else quote
     return Parse(
         tuple(clauses),
         frozenset(name for clause in clauses for name in clause.names),
@@ -52,6 +49,15 @@ def parse(text: str) -> Parse:
         ),
         price,
     )
+
+
+@lru_cache(maxsize=8192)  # reposts and stock phrases repeat sentences in texts that differ
+def _parse_sentence(sentence: str) -> tuple[tuple[Clause, ...], float | None]:
+    asked, chance, quote = asks(sentence), None, None
+    if not asked:
+        quote = quoted_price(sentence)
+        sentence, chance = stated_chance(sentence) or (sentence, None)
+    return tuple(_clauses(terms_of(words_of(sentence)), asked, chance)), quote
 
 
 def _clauses(terms: Sequence[Term], asked: bool, chance: float | None) -> Iterator[Clause]:

@@ -1,0 +1,46 @@
+import threading
+
+import numba
+import numpy as np
+import pytest
+
+from swarmdesk.core.compiled import aside, in_blocks
+from swarmdesk.core.vectors import nearest
+
+
+@pytest.fixture(params=[1, 2])
+def threads(request, monkeypatch):
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", request.param)
+
+
+def test_blocks_cover_the_range_in_order(threads):
+    assert in_blocks(lambda *ends: ends, 10, 4) == [(0, 3), (3, 6), (6, 9), (9, 10)]
+
+
+@pytest.mark.parametrize("failing", [0, 1, 7])
+def test_an_error_in_any_block_reaches_the_caller(threads, failing):
+    def work(start, stop):
+        if start == failing:
+            raise KeyError(start)
+
+    with pytest.raises(KeyError, match=str(failing)):
+        in_blocks(work, 8, 1)
+
+
+def test_work_set_aside_can_use_blocks_while_every_worker_is_taken():
+    workers = numba.config.NUMBA_NUM_THREADS
+    all_busy = threading.Barrier(workers, timeout=30)
+
+    def work():
+        all_busy.wait()
+        return sum(in_blocks(lambda start, stop: stop - start, 100, 10))
+
+    results = [aside(work) for _ in range(workers)]
+    assert [result() for result in results] == [100] * workers
+
+
+def test_nearest_finds_the_closest_entry_and_the_first_of_a_tie():
+    tables = np.zeros(200, [("entries", np.float32, 16)])
+    tables["entries"] = np.random.default_rng(0).integers(0, 33, (200, 16)) / 32
+    find_all = numba.njit(lambda tables: [nearest(table.entries, 0.5) for table in tables])
+    assert find_all(tables) == np.abs(tables["entries"] - 0.5).argmin(axis=1).tolist()
