@@ -25,8 +25,10 @@ MODEL_VARIABLE = "SWARMDESK_EMBEDDING_MODEL"
 # The model reads a few hundred words, so the rest of a long text only costs tokenizing.
 MAX_CHARACTERS = 2_000
 BATCH = 16
+AT_HAND = 4_096  # vectors kept in memory, so that a tick need not open the cache on disk
 
 log = logging.getLogger("swarmdesk")
+_at_hand: dict[tuple[str, str], bytes] = {}  # by model and text
 
 
 def model_name() -> str:
@@ -43,9 +45,22 @@ def embed(
     """
     name = model_name()
     clipped = [text[:MAX_CHARACTERS] for text in texts]
+    known = {text: vector for text in clipped if (vector := _at_hand.get((name, text)))}
+    if others := [text for text in dict.fromkeys(clipped) if text not in known]:
+        known |= _from_disk(name, others, on_progress)
+        if len(_at_hand) > AT_HAND:
+            _at_hand.clear()
+        _at_hand.update({(name, text): known[text] for text in others[:AT_HAND]})
+    return np.array([np.frombuffer(known[text], np.float16) for text in clipped], np.float64)
+
+
+def _from_disk(
+    name: str, texts: Sequence[str], on_progress: Callable[[int, int], None]
+) -> dict[str, bytes]:
+    """What is not there yet is encoded and added."""
     with closing(_open_cache()) as disk:
-        known = _read(disk, name, clipped)
-        missing = [text for text in dict.fromkeys(clipped) if text not in known]
+        known = _read(disk, name, texts)
+        missing = [text for text in texts if text not in known]
         done = 0
         for batch in _encode(name, missing) if missing else ():
             with disk:
@@ -56,7 +71,7 @@ def embed(
             known |= batch
             done += len(batch)
             on_progress(done, len(missing))
-    return np.array([np.frombuffer(known[text], np.float16) for text in clipped], np.float64)
+    return known
 
 
 def _open_cache() -> sqlite3.Connection:
@@ -76,7 +91,7 @@ def _cache_file(folder: Path) -> Path:
 
 def _read(disk: sqlite3.Connection, name: str, texts: Sequence[str]) -> dict[str, bytes]:
     query = "SELECT text, vector FROM vectors WHERE model = ? AND text = ?"
-    return dict(row for text in set(texts) for row in disk.execute(query, (name, text)))
+    return dict(row for text in texts for row in disk.execute(query, (name, text)))
 
 
 def _encode(name: str, texts: Sequence[str]) -> Iterator[dict[str, bytes]]:

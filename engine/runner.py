@@ -39,6 +39,7 @@ from swarmdesk.engine.worlds.world import World
 from swarmdesk.memory import journals
 from swarmdesk.memory.index import sync_index
 
+COMMIT_SECONDS = 0.25  # ticks that are quicker than this share a transaction
 CHECKPOINT_SECONDS = 20.0
 CHECKPOINT_SHARE = 0.02  # of a run's time
 
@@ -120,8 +121,6 @@ def _prepare(recipe: Recipe, report: Progress) -> World:
 @cache
 def _settle_in() -> None:
     """Keeps the collector from walking the libraries' objects, which stalls a tick for 0.15 s."""
-    import scipy.cluster.hierarchy  # noqa: F401  (recall would load it in mid-run)
-
     gc.freeze()
 
 
@@ -151,15 +150,22 @@ def _finish(run: Run, row: RunRow, recipe: Recipe, report: Progress, long_lived:
 
 def _run_ticks(run: Run, row: RunRow, recipe: Recipe, report: Progress) -> Run:
     total, started = len(run.world.clock), time.perf_counter() - row.seconds
-    checkpoint_due = time.perf_counter() + CHECKPOINT_SECONDS
-    while run.ticks < total:
-        report("Ticks", run.ticks, total)
-        run = tuned(run, recipe)
-        writer.commit_tick(row, run, tick(run), time.perf_counter() - started)
-        if (now := time.perf_counter()) > checkpoint_due and run.ticks < total:
-            checkpoints.save(run, row.pack_hash)
-            cost = time.perf_counter() - now
-            checkpoint_due = now + max(CHECKPOINT_SECONDS, cost / CHECKPOINT_SHARE)
+    commit_due, checkpoint_due = 0.0, time.perf_counter() + CHECKPOINT_SECONDS
+    waiting: list[writer.Played] = []
+    try:
+        while run.ticks < total:
+            report("Ticks", run.ticks, total)
+            run = tuned(run, recipe)
+            waiting.append(writer.played(run, tick(run), time.perf_counter() - started))
+            if (now := time.perf_counter()) > min(commit_due, checkpoint_due):
+                writer.commit_ticks(row, waiting)
+                commit_due = now + COMMIT_SECONDS
+            if now > checkpoint_due and run.ticks < total:
+                checkpoints.save(run, row.pack_hash)
+                cost = time.perf_counter() - now
+                checkpoint_due = now + max(CHECKPOINT_SECONDS, cost / CHECKPOINT_SHARE)
+    finally:
+        writer.commit_ticks(row, waiting)
     writer.update_run(row, seconds=time.perf_counter() - started)
     report("Ticks", total, total)
     return run

@@ -3,21 +3,26 @@
 A correction c turns a cue's log-odds from `base` into `base + c × push`. Each market gives a
 likelihood over a grid of corrections, as a ratio to that of no correction at all. A pattern is
 either chance or real, and counts only as far as the outcomes favour its being real.
+
+What runs for each lesson or decision is compiled: NumPy is slow on arrays this small.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmdesk.memory.lessons import Observation
+from swarmdesk.core.compiled import helper, kernel, lean_kernel
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
+Cue = tuple[float, float]  # its base and its push
 
 # From −3 to 3, and finest near zero, where the weights of evidence lie.
 GRID: Floats = 3 * np.sinh(np.arange(-20, 21) / 10) / np.sinh(2)
+SPACING: Floats = np.gradient(GRID)
 # The chance, at each market, that a real pattern has changed. It is what lets old lessons fade.
 CHANGE = 0.001
 STRONGEST = 30.0  # log-odds; no one market is better evidence than this
@@ -34,7 +39,7 @@ class Trials:
     """Patterns, a row each: how large each is if it is real, and the evidence that it is."""
 
     def __init__(self, width: float, rows: int = 0) -> None:
-        heights = np.exp(-0.5 * (GRID / width) ** 2) * np.gradient(GRID)
+        heights = np.exp(-0.5 * (GRID / width) ** 2) * SPACING
         self.prior: Floats = heights / heights.sum()
         self.sizes: Floats = np.tile(self.prior, (rows, 1))
         self.evidence: Floats = np.zeros(rows)  # the log of the Bayes factor against chance
@@ -45,19 +50,45 @@ class Trials:
             self.sizes = np.vstack([self.sizes, np.tile(self.prior, (extra, 1))])
             self.evidence = np.append(self.evidence, np.zeros(extra))
 
-    def update(self, rows: Rows | int, ratios: Floats) -> None:
-        sizes = ((1 - CHANGE) * self.sizes[rows] + CHANGE * self.prior) * ratios
-        total = sizes.sum(axis=-1)
-        self.sizes[rows] = sizes / total[..., None]
-        self.evidence[rows] += np.log(total)
+    def update(self, rows: Rows, ratios: Floats) -> None:
+        """`rows` has a column for each row of `ratios`."""
+        _update(self.sizes, self.evidence, self.prior, rows, ratios)
 
 
-def log_ratios(observations: Sequence[Observation], outcome: float) -> Floats:
-    """A row per observation. Together they weigh as one market."""
-    base = np.array([[observation.base] for observation in observations])
-    step = np.array([[observation.push] for observation in observations]) * GRID
-    ratios: Floats = outcome * step - np.logaddexp(0, base + step) + np.logaddexp(0, base)
-    return np.clip(ratios, -STRONGEST, STRONGEST) / len(observations)
+@lean_kernel
+def _update(sizes: Floats, evidence: Floats, prior: Floats, rows: Rows, ratios: Floats) -> None:
+    for level in range(len(rows)):
+        for column in range(len(ratios)):
+            row, total = rows[level, column], 0.0
+            for point in range(len(GRID)):
+                faded = (1 - CHANGE) * sizes[row, point] + CHANGE * prior[point]
+                sizes[row, point] = faded * ratios[column, point]
+                total += sizes[row, point]
+            for point in range(len(GRID)):
+                sizes[row, point] /= total
+            evidence[row] += math.log(total)
+
+
+def likelihoods(groups: Sequence[Sequence[Cue]], outcome: float, weight: float) -> Floats:
+    """A row of ratios for each group of cues. Each cue counts for `weight` markets."""
+    cues = np.array([(row, *cue) for row, group in enumerate(groups) for cue in group], np.float64)
+    return _likelihoods(cues, len(groups), float(outcome), float(weight))
+
+
+@kernel
+def _likelihoods(cues: Floats, groups: int, outcome: float, weight: float) -> Floats:
+    ratios = np.zeros((groups, len(GRID)))
+    for cue in range(len(cues)):
+        row, base, push = int(cues[cue, 0]), cues[cue, 1], cues[cue, 2]
+        usual = np.logaddexp(0.0, base)
+        for point in range(len(GRID)):
+            step = push * GRID[point]
+            log_ratio = outcome * step - np.logaddexp(0.0, base + step) + usual
+            ratios[row, point] += min(max(log_ratio, -STRONGEST), STRONGEST)
+    for row in range(groups):
+        for point in range(len(GRID)):
+            ratios[row, point] = math.exp(ratios[row, point] * weight)
+    return ratios
 
 
 def chance_of(evidence: Floats, prior: Floats | float) -> Floats:
@@ -70,30 +101,49 @@ def against_chance(evidence: Floats, prior: Floats | float) -> Floats:
     return np.asarray(np.logaddexp(evidence + np.log(prior), np.log1p(-prior)))
 
 
-def estimate(mass: Floats, values: Floats, convincing: float = 0.0) -> Estimate:
-    """`mass` lies on `values`, and what it lacks of 1 lies on zero.
+def estimate(mass: Floats, pushes: Floats, convincing: float = 0.0) -> Estimate:
+    """Each row of `mass` lies on the grid times its push, and what they lack of 1 lies on zero.
 
     A pattern whose chance is below `convincing` is muted in proportion.
     """
-    chance = float(mass.sum())
+    chance, mean, square = _moments(mass, pushes)
     if chance < convincing:
-        mass = mass * (chance / convincing)
-    mean = float((mass * values).sum())
-    variance = max(0.0, float((mass * values * values).sum()) - mean * mean)
+        mean, square = mean * chance / convincing, square * chance / convincing
+    variance = max(0.0, square - mean * mean)
     return Estimate(round(mean, 4), round(variance**0.5, 4), round(chance, 4))
 
 
-def influences(
-    mass: Floats, values: Floats, ratios: Floats, convincing: float = 0.0
-) -> tuple[float, ...]:
-    """How far the mean would fall without each of some markets, given a layer of ratios each."""
-    layers = np.vstack([mass[None], mass / ratios]).reshape(len(ratios) + 1, -1)
-    real = layers.sum(axis=1)
-    totals = real + max(0.0, 1 - real[0])
-    means = (layers * values.ravel()).sum(axis=1) / totals
-    if convincing:
-        means *= np.minimum(1.0, real / totals / convincing)
-    return tuple(np.round(means[0] - means[1:], 4).tolist())
+@lean_kernel
+def _moments(mass: Floats, pushes: Floats) -> tuple[float, float, float]:
+    chance = mean = square = 0.0
+    for row in range(len(mass)):
+        for point in range(len(GRID)):
+            value = pushes[row] * GRID[point]
+            chance += mass[row, point]
+            mean += mass[row, point] * value
+            square += mass[row, point] * value * value
+    return chance, mean, square
+
+
+@lean_kernel
+def influence(mass: Floats, pushes: Floats, ratios: Floats, convincing: float) -> float:
+    """How far the estimate would fall without the market that gave these ratios."""
+    real = moment = real_without = moment_without = 0.0
+    for row in range(len(mass)):
+        for point in range(len(GRID)):
+            value, without = pushes[row] * GRID[point], mass[row, point] / ratios[row, point]
+            real, moment = real + mass[row, point], moment + mass[row, point] * value
+            real_without, moment_without = real_without + without, moment_without + without * value
+    unreal = max(0.0, 1 - real)
+    mean = _muted_mean(real, moment, unreal, convincing)
+    fall = mean - _muted_mean(real_without, moment_without, unreal, convincing)
+    return float(np.rint(fall * 1e4) / 1e4)
+
+
+@helper
+def _muted_mean(real: float, moment: float, unreal: float, convincing: float) -> float:
+    chance = real / (real + unreal)
+    return moment / (real + unreal) * (chance / convincing if chance < convincing else 1.0)
 
 
 def interval(sizes: Floats) -> tuple[float, float]:

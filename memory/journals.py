@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, Select, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import col
 
+from swarmdesk.core.bulk import insert_records
 from swarmdesk.core.database import database
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.streams import fingerprint
@@ -24,6 +25,13 @@ KEPT = col(LessonRow.forgotten) == 0
 NAME = re.compile(r"\w[\w .-]{0,99}")
 
 _LESSON = TypeAdapter(Lesson)
+_HELD = select(col(LessonRow.lesson_id)).where(KEPT, col(LessonRow.lesson_id).in_(bindparam("ids")))
+_LENGTHEN = (
+    update(JournalRow)
+    .where(col(JournalRow.name) == bindparam("journal"))
+    .values(length=JournalRow.length + bindparam("by"))
+    .returning(col(JournalRow.length))
+)
 
 
 @dataclass(frozen=True)
@@ -82,12 +90,10 @@ def append(connection: Connection, lessons: Sequence[Lesson]) -> int:
         for name in sorted({lesson.journal for lesson in batch}):
             new = {each.lesson_id: each for each in batch if each.journal == name}
             start = _lengthen(connection, name, len(new)) - len(new)
-            held = select(col(LessonRow.lesson_id)).where(KEPT, col(LessonRow.lesson_id).in_(new))
-            for lesson_id in connection.scalars(held).all():
+            for lesson_id in connection.scalars(_HELD, {"ids": list(new)}).all():
                 del new[lesson_id]
             rows = [_row(lesson, place) for place, lesson in enumerate(new.values(), start + 1)]
-            if rows:
-                connection.execute(insert(LessonRow), rows)
+            insert_records(connection, LessonRow, rows)
             written += len(rows)
     return written
 
@@ -170,8 +176,7 @@ def _row(lesson: Lesson, place: int) -> dict[str, Any]:
 
 def _lengthen(connection: Connection, name: str, by: int) -> int:
     """This locks the journal until the commit, so that no lesson can turn up behind a pin."""
-    longer = update(JournalRow).filter_by(name=name).values(length=JournalRow.length + by)
-    return int(connection.execute(longer.returning(col(JournalRow.length))).scalar_one())
+    return int(connection.execute(_LENGTHEN, {"journal": name, "by": by}).scalar_one())
 
 
 def _world(connection: Connection, name: str) -> str | None:

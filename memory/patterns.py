@@ -10,7 +10,7 @@ from swarmdesk.memory.lessons import Observation
 CITED = 3
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Trial:
     """One market's test of one cue."""
 
@@ -21,7 +21,7 @@ class Trial:
     weight: float  # below 1 where it partly repeats another market of its event
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Recalled:
     """What a role's lessons say about one cue."""
 
@@ -70,3 +70,8 @@ def record_of(seen: Observation, outcome: float) -> tuple[float, float, float]:
     if seen.push < 0:
         return 1.0, 1 - outcome, expit(-seen.base)
     return 1.0, outcome, expit(seen.base)
+
+
+def mean_record(observations: Sequence[Observation], outcome: float) -> list[float]:
+    records = [record_of(seen, outcome) for seen in observations]
+    return [sum(column) / len(records) for column in zip(*records, strict=True)]

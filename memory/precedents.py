@@ -7,15 +7,17 @@ of them by how well they foretold those outcomes, which takes one pass up the tr
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import log
 
 import numpy as np
 
+from swarmdesk.core.compiled import kernel
 from swarmdesk.core.embeddings import Vectors
 from swarmdesk.memory import inference
 from swarmdesk.memory.inference import GRID, Floats, Rows, Trials
-from swarmdesk.memory.patterns import CITED, Pattern, Recalled, Trial, record_of
+from swarmdesk.memory.lessons import Observation
+from swarmdesk.memory.patterns import CITED, Pattern, Recalled, Trial, mean_record
 from swarmdesk.memory.settings import MemorySettings
 from swarmdesk.memory.similarity import (
     CELLS,
@@ -68,46 +70,43 @@ class Precedents:
         self._clear(0)
 
     def add(self, trial: Trial, question: Vectors) -> None:
-        plain = trial.observations
-        tilted = [
-            replace(seen, push=seen.push * self._tilt(place))
-            for seen, place in zip(plain, trial.places, strict=True)
+        """A market weighs as one, however many times and in however many cells it was seen."""
+        seen_in = defaultdict(list)
+        for seen, place in zip(trial.observations, trial.places, strict=True):
+            tilted = Observation(seen.cue, seen.base, seen.push * self._tilt(place))
+            for cell in cells_of(place, seen.days_left):
+                seen_in[cell].append(tilted if cell == TILT else seen)
+        cells = sorted(seen_in)
+        cues = [[(seen.base, seen.push) for seen in seen_in[cell]] for cell in cells]
+        share = trial.weight / len(trial.observations)
+        # A tilt changes sides with the price, so its record is kept on the first sighting.
+        records = [
+            mean_record(seen_in[cell][: 1 if cell == TILT else None], trial.outcome)
+            for cell in cells
         ]
-        ratios, records = np.zeros((len(CELLS), len(GRID))), np.zeros((len(CELLS), 3))
-        plain_ratios = inference.log_ratios(plain, trial.outcome)
-        for seen, place, row in zip(plain, trial.places, plain_ratios, strict=True):
-            cells = cells_of(place, seen.days_left)
-            ratios[cells] += row
-            records[cells] += record_of(seen, trial.outcome)
-        ratios[TILT] = inference.log_ratios(tilted, trial.outcome).sum(axis=0)
-        records[TILT] = record_of(tilted[0], trial.outcome)
-        visited = np.flatnonzero(records[:, 0])
         self.cases.append(
             _Case(
-                trial.lesson_id, question, cells_of(trial.places[0], plain[0].days_left), visited,
-                np.exp(ratios[visited] * trial.weight),
-                records[visited] / records[visited, :1],
+                trial.lesson_id, question,
+                cells_of(trial.places[0], trial.observations[0].days_left), np.array(cells),
+                inference.likelihoods(cues, trial.outcome, share), np.array(records),
             )
         )  # fmt: skip
 
     def recall(self, place: Place, topics: Topics, settings: MemorySettings) -> Recalled:
         self._catch_up(topics, settings)
-        shares = self.shares[place.rows] * place.belonging
-        pushes = np.ones(len(DIVISIONS))
+        pushes = np.array([1.0] * len(DIVISIONS))
         pushes[TILT] = self._tilt(place.situation.log_odds)
-        mass = self.trials.sizes[place.rows] * shares[..., None]
-        mass, values = mass.sum(axis=0), pushes[:, None] * GRID
-        found = inference.estimate(mass, values, CONVINCING if self.cue == PRICE else 0.0)
+        mass, row = _mix(self.trials.sizes, self.shares, self.records, place.rows, place.belonging)
+        found = inference.estimate(mass, pushes, CONVINCING if self.cue == PRICE else 0.0)
 
         cited, shift = self.by_leaf[place.leaf][: -CITED - 1 : -1], 0.0
         if self.cue == PRICE:
             cited, shift = self._nearest(place, settings), found.mean
-        row = int(place.rows.flat[(shares * (self.records[place.rows, 0] > 0)).argmax()])
         markets, right, expected = self.records[row].tolist()
         return Recalled(
             self.role, self.cue, self._name(row, topics), markets, found,
             tuple(case.lesson_id for case in cited), round(right), round(expected, 1), shift,
-            _moves(cited, place, mass, values) if self.cue == PRICE and cited else (),
+            _moves(cited, place, mass, pushes) if self.cue == PRICE else (),
         )  # fmt: skip
 
     def patterns(self, topics: Topics, settings: MemorySettings) -> Iterator[Pattern]:
@@ -151,12 +150,10 @@ class Precedents:
             questions = np.array([case.question for case in cases])
             self.candidates[place.leaf] = questions, np.array([case.opening for case in cases])
         questions, cells = self.candidates[place.leaf]
-        nearness = np.zeros(len(cases))
-        if settings.similarity != "numbers":
-            nearness += questions @ place.situation.question
+        nearness = questions.dot(place.situation.question) * (settings.similarity != "numbers")
         if settings.similarity != "text":
-            nearness += SAME_CELL * (cells == place.cells).sum(axis=1)
-        return [cases[row] for row in np.argsort(-nearness, kind="stable")[:CITED].tolist()]
+            nearness += SAME_CELL * np.add.reduce(cells == place.cells, axis=1)
+        return [cases[row] for row in (-nearness).argsort(kind="stable")[:CITED].tolist()]
 
     def _clear(self, nodes: int) -> None:
         self.trials = Trials(WIDTHS[self.cue], nodes * len(CELLS))
@@ -215,8 +212,34 @@ class Precedents:
         self.shares: Floats = (groups * inference.chance_of(evidence, REAL)).ravel()
 
 
-def _moves(cited: list[_Case], place: Place, mass: Floats, values: Floats) -> tuple[float, ...]:
-    ratios = np.ones((len(cited), len(CELLS), len(GRID)))
-    for layer, case in zip(ratios, cited, strict=True):
-        layer[case.cells] = case.ratios
-    return inference.influences(mass, values, ratios[:, place.cells], CONVINCING)
+@kernel
+def _mix(
+    sizes: Floats, shares: Floats, records: Floats, rows: Rows, belonging: Floats
+) -> tuple[Floats, int]:
+    """By division, the mass on the grid. Also the row, of those with markets, that adds most."""
+    mass, chief, most = np.zeros((rows.shape[1], len(GRID))), rows[0, 0], 0.0
+    for level in range(len(rows)):
+        for division in range(len(mass)):
+            row = rows[level, division]
+            share = shares[row] * belonging[level, division]
+            for point in range(len(GRID)):
+                mass[division, point] += sizes[row, point] * share
+            if share > most and records[row, 0] > 0:
+                chief, most = row, share
+    return mass, chief
+
+
+def _moves(cited: list[_Case], place: Place, mass: Floats, pushes: Floats) -> tuple[float, ...]:
+    layers = (_ratios_in(place.cells, case.cells, case.ratios) for case in cited)
+    return tuple(inference.influence(mass, pushes, ratios, CONVINCING) for ratios in layers)
+
+
+@kernel
+def _ratios_in(cells: Rows, visited: Rows, ratios: Floats) -> Floats:
+    """A market says nothing of a cell that it did not visit."""
+    found = np.ones((len(cells), len(GRID)))
+    for wanted in range(len(cells)):
+        for held in range(len(visited)):
+            for point in range(len(GRID) if cells[wanted] == visited[held] else 0):
+                found[wanted, point] = ratios[held, point]
+    return found

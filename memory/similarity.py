@@ -47,16 +47,14 @@ class Place(NamedTuple):
 
 
 def locate(situation: Situation, topics: Topics, by_text: bool) -> Place:
-    leaf = int(topics.leaves_of(situation.question))
-    path = topics.paths[leaf]
-    cells = np.array(cells_of(situation.log_odds, situation.days_left))
-    belonging = np.ones((len(path), len(cells)))
-    if by_text:
-        belonging *= topics.belonging(situation.question, path)[:, None]
-        # A pattern in the numbers carries to a new topic as far as the lessons span several.
-        breadth = clip(2 - 4 * float(topics.cohesion[-1]), 0, 1)
-        belonging[0, WHOLE + 1 :] = max(belonging[0, WHOLE], breadth)
-    return Place(situation, leaf, cells, path[:, None] * len(CELLS) + cells, belonging)
+    leaf, nearness = topics.place_of(situation.question)
+    cells = cells_of(situation.log_odds, situation.days_left)
+    belonging = [[share if by_text else 1.0] * len(cells) for share in nearness]
+    # A pattern in the numbers carries to a new topic as far as the lessons span several.
+    breadth = clip(2 - 4 * topics.cohesion.item(-1), 0.0, 1.0)
+    belonging[0][WHOLE + 1 :] = [max(belonging[0][WHOLE], breadth)] * (len(cells) - 1)
+    rows = [[node * len(CELLS) + cell for cell in cells] for node in topics.paths[leaf].tolist()]
+    return Place(situation, leaf, np.array(cells), np.array(rows), np.array(belonging))
 
 
 def price_range(log_odds: float) -> int:

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from swarmdesk.memory import inference
-from swarmdesk.memory.inference import GRID, Floats, Trials
+from swarmdesk.memory.inference import Floats, Trials
 from swarmdesk.memory.patterns import CITED, Pattern, Recalled, Trial, record_of
 
 # What share of the names may be real, where any is. The names tell each other: among hundreds of
 # authors who know nothing, one lucky streak proves little.
 SHARES = np.array([[0.01], [0.03], [0.1], [0.2], [0.4]])
+UNIT_PUSH = np.ones(1)
 
 
 class Tallies:
@@ -30,8 +31,9 @@ class Tallies:
             self.trials.make_room(row + 1)
             self.records.append(np.zeros(3))
             self.newest.append(deque(maxlen=CITED))
-        logs = inference.log_ratios(trial.observations, trial.outcome).sum(axis=0)
-        self.trials.update(row, ratios := np.exp(logs * trial.weight))
+        cues = [(seen.base, seen.push) for seen in trial.observations]
+        ratios = inference.likelihoods([cues], trial.outcome, trial.weight / len(cues))
+        self.trials.update(np.array([[row]]), ratios)
         self.records[row] += record_of(trial.observations[0], trial.outcome)
         self.newest[row].appendleft((trial.lesson_id, ratios))
         self.chances, self.recalled = {}, {}
@@ -42,13 +44,13 @@ class Tallies:
         if row is None:
             return None
         if (row, openness) not in self.recalled:
-            mass = self.trials.sizes[row] * self._chances(openness)[row]
+            mass = self.trials.sizes[row : row + 1] * self._chances(openness)[row]
             lesson_ids, ratios = zip(*self.newest[row], strict=True)
             markets, right, expected = self.records[row].tolist()
             self.recalled[row, openness] = Recalled(
-                role, cue, self.pattern, markets, inference.estimate(mass, GRID), lesson_ids,
+                role, cue, self.pattern, markets, inference.estimate(mass, UNIT_PUSH), lesson_ids,
                 round(right), round(expected, 1),
-                shares=inference.influences(mass, GRID, np.array(ratios)),
+                shares=tuple(inference.influence(mass, UNIT_PUSH, each, 0.0) for each in ratios),
             )  # fmt: skip
         return self.recalled[row, openness]
 

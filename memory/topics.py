@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from swarmdesk.core.embeddings import Vectors
+from swarmdesk.core.odds import clip
 from swarmdesk.memory.inference import Floats, Rows
 
 MAX_LEAVES = 32
@@ -26,16 +27,19 @@ class Topics:
     cohesion: Floats  # the mean cosine between a node's questions
     examples: list[str]  # each node's most typical question
 
+    def place_of(self, question: Vectors) -> tuple[int, list[float]]:
+        """Its leaf, and from 0 to 1 how far it belongs to each node on the way there: the nearest
+        topic may still be far from a new kind of question."""
+        cosines, cohesion = self.centres.dot(question).tolist(), self.cohesion.tolist()
+        leaf = max(range(len(self.paths)), key=lambda leaf: cosines[leaf] - cohesion[leaf] / 2)
+        nearness = (cosines[node] / max(cohesion[node], 1e-6) for node in self.paths[leaf].tolist())
+        return leaf, [clip((near - STRANGER) / (MEMBER - STRANGER), 0.0, 1.0) for near in nearness]
+
     def leaves_of(self, questions: Vectors) -> Rows:
         leaves = slice(len(self.paths))
         return np.asarray(
             (questions @ self.centres[leaves].T - self.cohesion[leaves] / 2).argmax(-1)
         )
-
-    def belonging(self, question: Vectors, nodes: Rows) -> Floats:
-        """From 0 to 1: the nearest topic may still be far from a new kind of question."""
-        nearness = self.centres[nodes] @ question / np.maximum(self.cohesion[nodes], 1e-6)
-        return np.asarray(((nearness - STRANGER) / (MEMBER - STRANGER)).clip(0, 1))
 
 
 def find_topics(questions: Mapping[str, Vectors], split: bool = True) -> Topics:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from swarmdesk.agents.desk.brief import Brief, Evidence
 from swarmdesk.agents.desk.debate_settings import Flaws
-from swarmdesk.agents.desk.flaws import moved_its_way, objections
+from swarmdesk.agents.desk.flaws import grounds, moved_its_way, objection
 from swarmdesk.agents.desk.theses import WIDEST, material
 from swarmdesk.agents.desk.turns import Defence, Rebuttal, Turn
 from swarmdesk.core.odds import cents, clip, percent, shifted
@@ -50,14 +50,15 @@ class Advocate:
                     lines.append(line or f"I grant that {item.evidence_id} is {fault}.")
         raised = {(old.evidence_id, old.ground) for turn in heard for old in turn.rebuttals}
         openings = [
-            (abs(item.shift) * rebuttal.discount, rebuttal, line)
+            (abs(item.shift) * discount, item, ground, discount)
             for item in evidence
             if item.evidence_id not in mine
-            for rebuttal, line in objections(item, brief, self.flaws)
-            if (rebuttal.evidence_id, rebuttal.ground) not in raised
+            for ground, discount in grounds(item, brief, self.flaws)
+            if (item.evidence_id, ground) not in raised
         ]
         openings.sort(key=lambda found: -found[0])
-        for _, rebuttal, line in openings[: self.flaws.per_turn]:
+        for _, item, ground, discount in openings[: self.flaws.per_turn]:
+            rebuttal, line = objection(item, brief, ground, discount)
             rebuttals.append(rebuttal)
             lines.append(line)
         points: list[Defence | Rebuttal] = [*defences, *rebuttals]

@@ -1,7 +1,7 @@
 """Numbers the analysts' findings, and weighs them by the lessons of the side that they favour."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from swarmdesk.agents.desk.analysts import ANALYSTS, View
 from swarmdesk.agents.desk.brief import Brief, Evidence
@@ -16,15 +16,19 @@ def write_brief(
 ) -> Brief:
     evidence = [*(item for analyst in ANALYSTS for item in analyst(view)), *extra]
     recalled: dict[tuple[str, str], Recalled] = {}
+    behind: defaultdict[tuple[str, str], list[Evidence]] = defaultdict(list)
     for number, item in enumerate(evidence):
         item.evidence_id = f"E{number + 1}"
-        item.repeats = next((old.evidence_id for old in evidence[:number] if _same(old, item)), "")
+        if item.author:
+            item.repeats = next((e.evidence_id for e in evidence[:number] if _same(e, item)), "")
         item.weight = item.usual_weight = _usual_weight(item, view, weights)
         if lessons := view.recall.weight(keeper(item.push), item.cue):
             item.weight += lessons.estimate.mean
             recalled[lessons.role, lessons.cue] = lessons
+            behind[lessons.role, lessons.cue].append(item)
         if item.record and item.kind == "record":
             recalled[item.record.role, item.record.cue] = item.record
+            behind[item.record.role, item.record.cue].append(item)
     market = view.dossier.market
     return Brief(
         market.market_id,
@@ -34,7 +38,7 @@ def write_brief(
         situation.days_left,
         tuple(evidence),
         view.recall.similar("manager", situation),
-        tuple(_applied(lessons, evidence) for lessons in recalled.values()),
+        tuple(_applied(lessons, behind[name]) for name, lessons in recalled.items()),
     )
 
 
@@ -61,7 +65,7 @@ def _usual_weight(item: Evidence, view: View, weights: Weights) -> float:
 
 
 def _same(earlier: Evidence, later: Evidence) -> bool:
-    if not later.author or earlier.push * later.push <= 0:
+    if earlier.push * later.push <= 0:
         return False
     return earlier.author == later.author or earlier.words == later.words
 
@@ -69,7 +73,11 @@ def _same(earlier: Evidence, later: Evidence) -> bool:
 def _applied(lessons: Recalled, evidence: Sequence[Evidence]) -> Recalled:
     lever = sum(_lever(lessons, item) for item in evidence)
     shares = tuple(round(share * lever, 4) for share in lessons.shares)
-    return replace(lessons, shift=round(lessons.estimate.mean * lever, 4), shares=shares)
+    return Recalled(
+        lessons.role, lessons.cue, lessons.pattern, lessons.markets, lessons.estimate,
+        lessons.lesson_ids, lessons.right, lessons.expected,
+        round(lessons.estimate.mean * lever, 4), shares,
+    )  # fmt: skip
 
 
 def _lever(lessons: Recalled, item: Evidence) -> float:

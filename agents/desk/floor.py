@@ -44,19 +44,19 @@ class Minutes(Generic[Subject]):
         self, stage: str, calls: Sequence[tuple[str, Sequence[Turn]]], sealed: bool = False
     ) -> list[Turn]:
         """A turn for every call, failed or not."""
-        calls = [(seat, [turn for turn in heard if not turn.failure]) for seat, heard in calls]
-        for seat, heard in calls:
+        asked = [(seat, tuple([t for t in heard if not t.failure])) for seat, heard in calls]
+        for seat, heard in asked:
             if seat not in self.seats:
                 raise InputError(f"There is no seat {seat!r}, only {', '.join(self.seats)}.")
-            if sealed and (peers := [turn.seat for turn in heard if turn.seat != seat]):
+            if sealed and heard and (peers := [turn.seat for turn in heard if turn.seat != seat]):
                 raise IndependenceError(
                     f"The stage {stage!r} is sealed, but {seat} was to hear {peers[0]}."
                 )
-        said = self.mapper(lambda call: self.seats[call[0]](self.subject, tuple(call[1])), calls)
+        said = self.mapper(lambda call: self.seats[call[0]](self.subject, call[1]), asked)
         number = self._next_round()
         return [
             self._enter(turn, seat, stage, number, heard, sealed)
-            for turn, (seat, heard) in zip(list(said), calls, strict=True)
+            for turn, (seat, heard) in zip(list(said), asked, strict=True)
         ]
 
     def note(self, stage: str, seat: str, turn: Turn, heard: Sequence[Turn] = ()) -> Turn:

@@ -23,8 +23,10 @@ class Defence:
     relief: float  # the share of that rebuttal that it answers
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Turn:
+    """Never changed once it is made. It is not frozen, since that would be slow to build."""
+
     text: str = ""
     probability: float | None = None
     confidence: float | None = None

@@ -1,7 +1,6 @@
 """A whole decision as it is stored: compressed JSON."""
 
-import zlib
-
+from isal import isal_zlib as zlib  # the same format, written three times as fast
 from pydantic import TypeAdapter
 
 from swarmdesk.agents.desk.decision import Decision, Failure

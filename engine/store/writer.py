@@ -1,13 +1,14 @@
-"""Writes a run: each tick in bulk, in one transaction."""
+"""Writes a run: whole ticks, in bulk, in one transaction."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import fields
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, insert, update
+from sqlalchemy import bindparam, insert, update
 from sqlmodel import SQLModel, col
 
 from swarmdesk.agents.desk.decision import Decision
+from swarmdesk.core.bulk import insert_records
 from swarmdesk.core.database import database
 from swarmdesk.engine.record import TickRecord
 from swarmdesk.engine.run import Run
@@ -16,6 +17,22 @@ from swarmdesk.engine.store.offers import pack_offers
 from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.engine.store.transcripts import pack_decision, pack_failure
 from swarmdesk.memory import journals
+
+_TOTALS = ("lessons", "failed_turns", "failed_decisions", "agent_rounds", "posts_read")
+# Built once, since building it takes longer than running it. It also sets any column it is given.
+_ADVANCE = (
+    update(RunRow)
+    .where(col(RunRow.number) == bindparam("run"))
+    .values({name: getattr(RunRow, name) + bindparam(f"more_{name}") for name in _TOTALS})
+)
+
+
+class Played(NamedTuple):
+    """A tick that waits to be committed, with all that it needs of the run's state."""
+
+    record: TickRecord
+    offers: list[dict[str, Any]]
+    progress: dict[str, Any]
 
 
 def create_run(run: Run, row: RunRow) -> int:
@@ -27,66 +44,32 @@ def create_run(run: Run, row: RunRow) -> int:
         return int(created.scalar_one() or 0)
 
 
-def commit_tick(stored: RunRow, run: Run, record: TickRecord, seconds: float) -> None:
+def played(run: Run, record: TickRecord, seconds: float) -> Played:
     """`seconds` is the time that all ticks have taken so far."""
-    plain: dict[type[SQLModel], Iterable[Any]] = {
-        tables.MarketRow: record.listed,
-        tables.ResolutionRow: record.resolutions,
-        tables.QuoteRow: record.quotes,
-        tables.PostRow: record.posts,
-        tables.SignalRow: record.signals,
-        tables.BeliefRow: record.beliefs,
-        tables.AgentRow: record.agents,
-        tables.FillRow: record.fills,
-    }
-    rows = {table: [_columns(item) for item in items] for table, items in plain.items()}
-    rows[tables.EquityRow] = [{"time": record.time, "cash": record.cash, "equity": record.equity}]
-    activity = {
-        name: getattr(record, name)
-        for name in ("time", "actions", "trending", "readings", "influence")
-    }
-    rows[tables.ActivityRow] = [activity]
-    rows[tables.DecisionRow] = [
-        {
-            "decision_id": decision.decision_id,
-            "time": record.time,
-            "market_id": decision.brief.market_id,
-            "price": decision.brief.price,
-            "probability": decision.verdict.probability,
-            "action": decision.action,
-            "stake": decision.stake,
-            "warm_up": decision.warm_up,
-        }
-        for decision in record.decisions
-    ]
-    rows[tables.TranscriptRow] = [
-        {"decision_id": decision.decision_id, "deflated_json": pack_decision(decision)}
-        for decision in record.decisions
-    ]
-    rows[tables.FailureRow] = [
-        {"decision_id": failure.decision_id, "deflated_json": pack_failure(failure)}
-        for failure in record.failures
-    ]
-    if run.world.kind == "simulated":
-        rows[tables.OffersRow] = [_offers(run, record, decision) for decision in record.decisions]
+    offered = record.decisions if run.world.kind == "simulated" else []
+    return Played(
+        record,
+        [_offers(run, record, decision) for decision in offered],
+        {"ticks": run.ticks, "clock": record.time, "digest": run.digest, "seconds": seconds},
+    )
+
+
+def commit_ticks(stored: RunRow, waiting: list[Played]) -> None:
+    """Empties the list first, so that no tick is written twice after an interruption."""
+    ticks, waiting[:] = waiting[:], []
+    if not ticks:
+        return
+    rows: defaultdict[type[SQLModel], list[Any]] = defaultdict(list)
+    totals: Counter[str] = Counter()
+    for tick in ticks:
+        totals.update(_counts(tick.record))
+        for table, records in _rows(tick).items():
+            rows[table] += records
     with database().begin() as connection:
-        for table, values in rows.items():
-            if values:
-                connection.execute(insert(table), [row | {"run": stored.number} for row in values])
-        journals.append(connection, record.lessons)
-        _update(
-            connection,
-            stored,
-            ticks=run.ticks,
-            clock=record.time,
-            digest=run.digest,
-            seconds=seconds,
-            lessons=RunRow.lessons + len(record.lessons),
-            failed_turns=RunRow.failed_turns + record.failed_turns,
-            failed_decisions=RunRow.failed_decisions + len(record.failures),
-            agent_rounds=RunRow.agent_rounds + record.agent_rounds,
-            posts_read=RunRow.posts_read + record.actions["reads"],
-        )
+        for table, records in rows.items():
+            insert_records(connection, table, records, run=stored.number)
+        journals.append(connection, [lesson for tick in ticks for lesson in tick.record.lessons])
+        connection.execute(_ADVANCE, {"run": stored.number, **ticks[-1].progress, **totals})
 
 
 def reopen_run(row: RunRow, planned_ticks: int, columns: Mapping[str, Any]) -> RunRow:
@@ -97,11 +80,56 @@ def reopen_run(row: RunRow, planned_ticks: int, columns: Mapping[str, Any]) -> R
 
 def update_run(row: RunRow, /, **values: object) -> None:
     with database().begin() as connection:
-        _update(connection, row, **values)
+        connection.execute(update(RunRow).where(col(RunRow.number) == row.number).values(values))
 
 
-def _update(connection: Connection, row: RunRow, /, **values: object) -> None:
-    connection.execute(update(RunRow).where(col(RunRow.number) == row.number).values(values))
+def _counts(record: TickRecord) -> dict[str, int]:
+    return {
+        "more_lessons": len(record.lessons),
+        "more_failed_turns": record.failed_turns,
+        "more_failed_decisions": len(record.failures),
+        "more_agent_rounds": record.agent_rounds,
+        "more_posts_read": record.actions["reads"],
+    }
+
+
+def _rows(tick: Played) -> dict[type[SQLModel], list[Any]]:
+    record, activity = tick.record, ("time", "actions", "trending", "readings", "influence")
+    return {
+        tables.MarketRow: record.listed,
+        tables.ResolutionRow: record.resolutions,
+        tables.QuoteRow: record.quotes,
+        tables.PostRow: record.posts,
+        tables.SignalRow: record.signals,
+        tables.BeliefRow: record.beliefs,
+        tables.AgentRow: record.agents,
+        tables.FillRow: record.fills,
+        tables.EquityRow: [{"time": record.time, "cash": record.cash, "equity": record.equity}],
+        tables.ActivityRow: [{name: getattr(record, name) for name in activity}],
+        tables.DecisionRow: [_headline(record, decision) for decision in record.decisions],
+        tables.TranscriptRow: [
+            {"decision_id": decision.decision_id, "deflated_json": pack_decision(decision)}
+            for decision in record.decisions
+        ],
+        tables.FailureRow: [
+            {"decision_id": failure.decision_id, "deflated_json": pack_failure(failure)}
+            for failure in record.failures
+        ],
+        tables.OffersRow: tick.offers,
+    }
+
+
+def _headline(record: TickRecord, decision: Decision) -> dict[str, Any]:
+    return {
+        "decision_id": decision.decision_id,
+        "time": record.time,
+        "market_id": decision.brief.market_id,
+        "price": decision.brief.price,
+        "probability": decision.verdict.probability,
+        "action": decision.action,
+        "stake": decision.stake,
+        "warm_up": decision.warm_up,
+    }
 
 
 def _offers(run: Run, record: TickRecord, decision: Decision) -> dict[str, Any]:
@@ -109,7 +137,3 @@ def _offers(run: Run, record: TickRecord, decision: Decision) -> dict[str, Any]:
     taken = [fill for fill in record.fills if fill.decision_id == number and not fill.maker]
     offers = pack_offers(run.venue, decision.brief.market_id, taken)
     return {"decision_id": number, "offers_json": offers}
-
-
-def _columns(item: Any) -> dict[str, Any]:
-    return {field.name: getattr(item, field.name) for field in fields(item)}

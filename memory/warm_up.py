@@ -1,0 +1,18 @@
+"""Loads what recall needs ahead of a run, its kernels and SciPy, so that no tick waits."""
+
+import numpy as np
+
+from swarmdesk.memory.lessons import Observation
+from swarmdesk.memory.patterns import Trial
+from swarmdesk.memory.precedents import PRICE, Precedents
+from swarmdesk.memory.settings import MemorySettings
+from swarmdesk.memory.similarity import Situation, locate
+from swarmdesk.memory.topics import find_topics
+
+
+def compile_recall() -> None:
+    question, precedents = np.ones(1), Precedents("manager", PRICE)
+    precedents.add(Trial("", [Observation(PRICE, 0.0, 1.0)], [0.0], 1.0, 1.0), question)
+    topics = find_topics({"": question})
+    place = locate(Situation(question, 0.0, None), topics, by_text=True)
+    precedents.recall(place, topics, MemorySettings())
