@@ -17,6 +17,7 @@ from measurement import Measurement
 from swarmdesk.core.folders import cache
 
 OASIS_VERSION = "0.2.5"
+REPEATED_UP_TO = 100_000  # agents: these runs are over in seconds, so a busy moment skews one
 COLUMNS = (
     "System", "Agents", "Threads", "Posts per agent-round", "s a tick", "CPU s a tick",
     "Agent-rounds/s", "Peak RSS (GB)",
@@ -37,6 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--agents", type=count, nargs="+", default=[10_000, 100_000, 1_000_000], help="our sizes")
     add("--rounds", type=count, default=12, help="timed rounds")
     add("--warm-up", type=count, default=4, help="untimed rounds, while the feeds fill")
+    add("--repeats", type=count, default=7, help=f"of ours, up to {REPEATED_UP_TO:,} agents")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of ours")
     add("--book-agents", type=int, default=100_000, help="a size to time on the book too; 0: none")
     add("--skip-oasis", action="store_true", help="time swarmdesk alone")
@@ -73,6 +75,17 @@ def measure(python: str | Path, script: str, agents: int, *arguments: object) ->
     return [Measurement(**each) for each in json.loads(output.splitlines()[-1])]
 
 
+def measure_ours(args: argparse.Namespace, agents: int, *sets: str) -> list[Measurement]:
+    """Every repeat, the fastest first."""
+    arguments = (args.warm_up, args.rounds, *args.set, *sets)
+    repeats = [
+        result
+        for _ in range(args.repeats if agents <= REPEATED_UP_TO else 1)
+        for result in measure(sys.executable, "time_swarmdesk.py", agents, *arguments)
+    ]
+    return sorted(repeats, key=lambda result: result.seconds)
+
+
 def cells(result: Measurement) -> list[str]:
     return [
         result.system,
@@ -96,7 +109,8 @@ def hardware() -> str:
     return ", ".join([*parts, platform.system(), platform.machine()])
 
 
-def print_report(ours: Sequence[Measurement], peers: Sequence[Measurement]) -> None:
+def print_report(repeated: Sequence[list[Measurement]], peers: Sequence[Measurement]) -> None:
+    ours = [repeats[len(repeats) // 2] for repeats in repeated]
     results = [*peers, *ours]
     rule = ["---", *["---:"] * (len(COLUMNS) - 1)]
     for row in (COLUMNS, rule, *map(cells, results)):
@@ -109,6 +123,12 @@ def print_report(ours: Sequence[Measurement], peers: Sequence[Measurement]) -> N
         if pool.agents == book.agents and pool.system != book.system:
             ratio = book.seconds / pool.seconds
             print(f"- At {pool.agents:,} agents the book takes {ratio:.2f} × the time of the pool")
+    for own, repeats in zip(ours, repeated, strict=True):
+        if len(repeats) > 1:
+            print(
+                f"- {own.system}, {own.agents:,} agents: the median of {len(repeats)} runs, from "
+                f"{repeats[-1].rate:,.0f} to {repeats[0].rate:,.0f} agent-rounds/s"
+            )
     print(f"- Machine: {hardware()}")
     for versions in dict.fromkeys(result.versions for result in results):
         print(f"- {versions}")
@@ -120,10 +140,9 @@ def main() -> None:
     # Ours goes first, so that a wrong --set is refused before the long install.
     ours = []
     for agents in args.agents:
-        common = (sys.executable, "time_swarmdesk.py", agents, args.warm_up, args.rounds, *args.set)
-        ours += measure(*common)
+        ours.append(measure_ours(args, agents))
         if agents == args.book_agents:
-            ours += measure(*common, "venue.kind=book")
+            ours.append(measure_ours(args, agents, "venue.kind=book"))
     peers = []
     if not args.skip_oasis:
         python = install_oasis(args.oasis_python)

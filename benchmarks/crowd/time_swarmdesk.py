@@ -9,6 +9,7 @@ from measurement import FEED, Measurement, emit, peak_bytes
 
 from swarmdesk import engine
 from swarmdesk.cli.options import overrides
+from swarmdesk.engine.runner import COMMIT_SECONDS
 
 
 def measure(agents: int, warm_up: int, rounds: int, sets: list[str]) -> Measurement:
@@ -17,6 +18,8 @@ def measure(agents: int, warm_up: int, rounds: int, sets: list[str]) -> Measurem
     clocks: list[tuple[float, float]] = []
 
     def mark(stage: str, done: int, total: int) -> None:
+        if stage == "Ticks" and done == warm_up - 1:
+            time.sleep(COMMIT_SECONDS)  # so that no warm-up tick is still waiting for its commit
         if stage == "Ticks" and done == warm_up:
             counts.append(engine.get_run())  # before the clocks start: it is no part of a tick
         if stage == "Ticks" and done in (warm_up, total):
@@ -30,6 +33,8 @@ def measure(agents: int, warm_up: int, rounds: int, sets: list[str]) -> Measurem
         progress=mark,
     )
     (before,) = counts
+    if before.ticks != warm_up:
+        raise RuntimeError(f"{before.ticks} of {warm_up} warm-up ticks had been committed")
     (started, cpu_started), (ended, cpu_ended) = clocks
     libraries = [f"{name} {version(name)}" for name in ("swarmdesk", "numpy", "numba")]
     return Measurement(
