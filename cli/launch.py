@@ -24,6 +24,7 @@ def simulate(
     as_json: AsJson = False,
 ) -> None:
     """Run a simulated world."""
+    collect_seldom()
     with progress_bar() as progress:
         summary = engine.simulate(
             scenario,

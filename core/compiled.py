@@ -1,6 +1,5 @@
 """Compiled kernels: how they are built, how they draw, and how they share the cores."""
 
-import math
 import os
 import zlib
 from collections import deque
@@ -8,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from inspect import getfile
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -95,16 +95,14 @@ def stirred(luck: int) -> int:
 
 def in_blocks(work: Callable[[int, int], Result], count: int, size: int = BLOCK) -> list[Result]:
     """`work(start, stop)` for each block, in order. The blocks are the same on any thread count."""
-    if count > size:  # equal blocks, and an even number, so that no thread waits for the last
-        size = math.ceil(count / (2 * math.ceil(count / (2 * size))))
-    starts = range(0, count, size)
-    waiting, results = iter(starts), {}
+    blocks = _tapering(count, size)
+    waiting, results = iter(blocks), {}
 
     def take_blocks() -> None:
-        for start in waiting:
-            results[start] = work(start, min(start + size, count))
+        for block in waiting:
+            results[block] = work(*block)
 
-    others = min(numba.config.NUMBA_NUM_THREADS, len(starts)) - 1
+    others = min(numba.config.NUMBA_NUM_THREADS, len(blocks)) - 1
     helping = [_workers(os.getpid()).submit(take_blocks) for _ in range(others)]
     try:
         take_blocks()  # this thread works too, since waking another takes time
@@ -113,7 +111,17 @@ def in_blocks(work: Callable[[int, int], Result], count: int, size: int = BLOCK)
         for each in helping:
             if not each.cancel():  # one that has not begun may be queued behind this very call
                 each.result()
-    return [results[start] for start in starts]
+    return [results[block] for block in blocks]
+
+
+def _tapering(count: int, size: int) -> list[tuple[int, int]]:
+    """They shrink toward the end, so that the threads finish together."""
+    if count <= size:
+        return [(0, count)] if count else []
+    stops = [0]
+    while left := count - stops[-1]:
+        stops.append(stops[-1] + min(max(left * 2 // 5, size // 8, 1), size, left))
+    return list(pairwise(stops))
 
 
 def aside(work: Callable[[], Result]) -> Callable[[], Result]:

@@ -1,14 +1,13 @@
 """Probabilities and log-odds."""
 
 import math
-from functools import lru_cache
 
 # Prices of exactly 0 and 1 occur in real data, and have no log-odds.
 EDGE = 1e-6
 
 
 def logit(probability: float) -> float:
-    bounded = clip(probability, EDGE, 1 - EDGE)
+    bounded = probability if EDGE < probability < 1 - EDGE else clip(probability, EDGE, 1 - EDGE)
     return math.log(bounded / (1 - bounded))
 
 
@@ -33,7 +32,6 @@ def cents(price: float) -> str:
     return f"{_hundredths(price)}¢"
 
 
-@lru_cache(maxsize=1_024)  # a debate names the same few prices many times
 def _hundredths(share: float) -> str:
-    digits = 1 if 0.01 <= share <= 0.99 else 2
-    return f"{round(100 * share, digits):g}"
+    digits = f"{100 * share:.1f}" if 0.01 <= share <= 0.99 else f"{100 * share:.2f}"
+    return digits.rstrip("0").removesuffix(".")

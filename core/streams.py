@@ -1,6 +1,7 @@
 """Keyed randomness: a draw depends on what it is for, never on the draws before it."""
 
 import hashlib
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -17,3 +18,8 @@ def key(seed: int, purpose: str, *ids: str | int) -> int:
 
 def stream(seed: int, purpose: str, *ids: str | int) -> np.random.Generator:
     return np.random.default_rng(key(seed, purpose, *ids))
+
+
+def pick(luck: np.random.Generator, options: Sequence[str]) -> str:
+    """What `luck.choice` would draw, without making an array of the options."""
+    return options[int(luck.integers(len(options)))]

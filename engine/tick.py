@@ -149,7 +149,7 @@ def _post_prices(run: Run, crowd_round: Round, record: TickRecord) -> None:
 
 def _as_published(quote: Quote, volume: Micros) -> Quote:
     if quote.bid == quote.ask:  # a pool has a price, but no bid or ask
-        quote = replace(quote, bid=None, ask=None)
+        return Quote(quote.market_id, quote.known_at, quote.price, volume=volume, book=quote.book)
     return replace(quote, volume=volume)
 
 

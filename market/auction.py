@@ -32,12 +32,15 @@ def clear(venue: Venue, account: str, market_id: str, bids: Array, offers: Array
     if market_id in venue.closed:
         return Clearing(1, int(bids.sum()), int(offers.sum()), 0, 0, 0, 0, ())
     demand, supply = bids[::-1].cumsum()[::-1].item, offers.cumsum().item  # by level
+    quote = venue.quote(market_id)
+    cheapest = {"yes": quote.offer("yes"), "no": quote.offer("no")}
     rooms: dict[tuple[int, Token], int] = {}
 
     def room(level: int, token: Token) -> int:
+        if (limit := price_of(token, level * LEVEL)) < cheapest[token]:
+            return 0
         if (level, token) not in rooms:
-            depth = venue.depth(market_id, "buy", token, price_of(token, level * LEVEL))
-            rooms[level, token] = depth // ONE
+            rooms[level, token] = venue.depth(market_id, "buy", token, limit) // ONE
         return rooms[level, token]
 
     def traded(level: int) -> tuple[int, int]:

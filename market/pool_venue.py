@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from swarmdesk.core.times import Time
 from swarmdesk.market import constant_product
@@ -46,8 +47,8 @@ class PoolVenue:
         return []
 
     def quote(self, market_id: str) -> Quote:
-        price = constant_product.price(*self._reserves(market_id, "yes"))
-        return Quote(market_id, self.now, price, bid=price, ask=price)
+        pool = self.ledger.holding(POOL, market_id)
+        return _quote(market_id, self.now, pool.yes, pool.no)
 
     def fees(self, market_id: str) -> FeeSchedule:
         return fee_schedule(self.markets[market_id], self.now, self.fee_rate)
@@ -98,4 +99,10 @@ class PoolVenue:
 
     def _reserves(self, market_id: str, token: Token) -> tuple[Micros, Micros]:
         pool = self.ledger.holding(POOL, market_id)
-        return pool.of(token), pool.of(other(token))
+        return (pool.yes, pool.no) if token == "yes" else (pool.no, pool.yes)
+
+
+@lru_cache(maxsize=256)  # a tick asks for each quote about ten times
+def _quote(market_id: str, now: Time, yes: Micros, no: Micros) -> Quote:
+    price = constant_product.price(yes, no)
+    return Quote(market_id, now, price, bid=price, ask=price)

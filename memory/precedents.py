@@ -150,10 +150,9 @@ class Precedents:
             questions = np.array([case.question for case in cases])
             self.candidates[place.leaf] = questions, np.array([case.opening for case in cases])
         questions, cells = self.candidates[place.leaf]
-        nearness = questions.dot(place.situation.question) * (settings.similarity != "numbers")
-        if settings.similarity != "text":
-            nearness += SAME_CELL * np.add.reduce(cells == place.cells, axis=1)
-        return [cases[row] for row in (-nearness).argsort(kind="stable")[:CITED].tolist()]
+        by_text, by_cells = settings.similarity != "numbers", settings.similarity != "text"
+        cosines = questions.dot(place.situation.question)
+        return [cases[row] for row in _closest(cosines, cells, place.cells, by_text, by_cells)]
 
     def _clear(self, nodes: int) -> None:
         self.trials = Trials(WIDTHS[self.cue], nodes * len(CELLS))
@@ -229,17 +228,34 @@ def _mix(
     return mass, chief
 
 
+@kernel
+def _closest(
+    cosines: Floats, cells: Rows, wanted: Rows, by_text: bool, by_cells: bool
+) -> list[int]:
+    """Ties go to the earlier row."""
+    nearness = np.empty(len(cosines))
+    for row in range(len(cosines)):
+        shared = 0
+        for division in range(len(wanted)):
+            shared += cells[row, division] == wanted[division]
+        nearness[row] = cosines[row] * by_text + SAME_CELL * shared * by_cells
+    rows = []
+    for _ in range(min(CITED, len(nearness))):
+        rows.append(int(nearness.argmax()))
+        nearness[rows[-1]] = -np.inf
+    return rows
+
+
 def _moves(cited: list[_Case], place: Place, mass: Floats, pushes: Floats) -> tuple[float, ...]:
-    layers = (_ratios_in(place.cells, case.cells, case.ratios) for case in cited)
-    return tuple(inference.influence(mass, pushes, ratios, CONVINCING) for ratios in layers)
+    return tuple([_move(mass, pushes, place.cells, case.cells, case.ratios) for case in cited])
 
 
 @kernel
-def _ratios_in(cells: Rows, visited: Rows, ratios: Floats) -> Floats:
+def _move(mass: Floats, pushes: Floats, cells: Rows, visited: Rows, ratios: Floats) -> float:
     """A market says nothing of a cell that it did not visit."""
     found = np.ones((len(cells), len(GRID)))
     for wanted in range(len(cells)):
         for held in range(len(visited)):
             for point in range(len(GRID) if cells[wanted] == visited[held] else 0):
                 found[wanted, point] = ratios[held, point]
-    return found
+    return inference.influence(mass, pushes, found, CONVINCING)

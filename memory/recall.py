@@ -46,6 +46,7 @@ class Recall:
     precedents: dict[str, Precedents] = field(default_factory=dict)  # by role
     kinds: Tallies = field(default_factory=lambda: Tallies("this kind of evidence", WEIGHT_WIDTH))
     authors: Tallies = field(default_factory=lambda: Tallies("this author's calls", AUTHOR_WIDTH))
+    judged: set[str] = field(default_factory=set)  # the authors who have a record
     results: list[tuple[float, float]] = field(default_factory=list)  # prices and outcomes
 
     def add(self, lessons: Iterable[Lesson], counts_from: Time | None = None) -> list[Lesson]:
@@ -136,6 +137,7 @@ class Recall:
                 self.kinds.add(lesson.role, cue, "", trial)
             elif self.world_id in (lesson.world_id, ""):
                 self.authors.add(ANALYSTS, cue, lesson.world_id, trial)
+                self.judged.add(cue.removeprefix(AUTHOR))
 
     def _misdealt(self, trial: Trial, market: str) -> Trial:
         """With a random market's outcome, and the price that went with it, as YES or as NO.

@@ -7,12 +7,17 @@ from swarmdesk.memory.patterns import Trial
 from swarmdesk.memory.precedents import PRICE, Precedents
 from swarmdesk.memory.settings import MemorySettings
 from swarmdesk.memory.similarity import Situation, locate
+from swarmdesk.memory.tallies import Tallies
 from swarmdesk.memory.topics import find_topics
 
 
 def compile_recall() -> None:
     question, precedents = np.ones(1), Precedents("manager", PRICE)
-    precedents.add(Trial("", [Observation(PRICE, 0.0, 1.0)], [0.0], 1.0, 1.0), question)
+    trial = Trial("", [Observation(PRICE, 0.0, 1.0)], [0.0], 1.0, 1.0)
+    precedents.add(trial, question)
     topics = find_topics({"": question})
     place = locate(Situation(question, 0.0, None), topics, by_text=True)
     precedents.recall(place, topics, MemorySettings())
+    tallies = Tallies("", 1.0)
+    tallies.add("", "", "", trial)
+    tallies.recall("", "", "", 0.5)

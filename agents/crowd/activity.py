@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,11 +10,11 @@ from swarmdesk.agents.crowd import influence, population, rounds, trading
 from swarmdesk.agents.crowd.crowd import Crowd
 from swarmdesk.agents.crowd.layout import ACTIONS
 from swarmdesk.agents.crowd.reacting import count_votes
-from swarmdesk.core.compiled import Array, in_blocks, joined
+from swarmdesk.core.compiled import Array, aside, in_blocks, joined
 from swarmdesk.core.odds import logit
 from swarmdesk.core.streams import key
 from swarmdesk.feeds import trace
-from swarmdesk.feeds.layout import SEARCH, TRENDS
+from swarmdesk.feeds.layout import NOBODY, SEARCH, TRENDS
 from swarmdesk.feeds.ranking import rank_posts
 from swarmdesk.feeds.selection import pick_feeds
 from swarmdesk.market.money import ONE, Micros, units
@@ -46,7 +47,7 @@ def take_round(crowd: Crowd, venue: Venue, step: int, voiced: Sequence[int] = ()
     tables = (crowd.topics, crowd.types, crowd.rules)
     stage = rounds.Stage(
         minds, platforms.accounts, platforms.posts, listings.cards, *tables, platforms.retired,
-        act_key,
+        act_key, trade_key if crowd.trades else NOBODY,
     )  # fmt: skip
     names = (
         trace.name_posts(platforms.posts) if feeds.keep_trace or feeds.trace else trace.NO_READINGS
@@ -55,7 +56,7 @@ def take_round(crowd: Crowd, venue: Venue, step: int, voiced: Sequence[int] = ()
         trace.replay_feeds(platforms.trace, tick, listings.cards, names) if feeds.trace else {}
     )
 
-    observed: list[Array] = []
+    swayed: list[bytes] = []
 
     def block(start: int, stop: int) -> tuple[Array, ...]:
         agents, errands = population.wake(
@@ -69,34 +70,31 @@ def take_round(crowd: Crowd, venue: Venue, step: int, voiced: Sequence[int] = ()
                 feeds, pick_key,
             )  # fmt: skip
         if start == 0:
-            observed.append(influence.observe_panel(agents, picked, stage))
+            swayed.append(influence.observe_panel(crowd, agents, picked, stage))
         output = rounds.take_round(agents, picked, stage)
-        intents = trading.form_intents(
-            agents[: None if crowd.trades else 0], minds, *tables, trade_key
-        )
         readings = trace.NO_READINGS
         if feeds.keep_trace:
             readings = trace.record_feeds(tick, agents, picked, listings.cards, names)
-        return *output, intents, errands, readings
+        return *output, errands, readings
 
     blocks = zip(*in_blocks(block, len(minds)), strict=True)
-    votes, reposts, drafts, counts, intents, errands, readings = map(joined, blocks)
-    swayed = influence.pack_influence(crowd, *observed)
+    votes, reposts, drafts, intents, counts, errands, readings = map(joined, blocks)
     if voiced:
         drafts = drafts[~np.isin(drafts["author"], voiced)]
         intents = intents[~np.isin(intents["agent"], voiced)]
-    count_votes(votes, platforms.posts, minds, crowd.rules)
     platforms.repost(reposts["agent"], reposts["post"])
     drafts["time"] = platforms.now
     # Ties in rank go to the latest post. In order of id, the same few agents would always win.
     first = np.searchsorted(drafts["author"], act_key % len(minds))
     platforms.add(joined([drafts[first:], drafts[:first]]))
+    counted = aside(partial(count_votes, votes, platforms.posts, minds, crowd.rules))
     fills, volumes = trading.trade(minds, intents, platforms.markets, venue)
+    counted()
     actions = {name: int(counts[name].sum()) for name in ACTIONS}
     actions["searches"] = int(np.count_nonzero(errands == SEARCH))
     actions["trend_views"] = int(np.count_nonzero(errands == TRENDS))
     trending = [platforms.markets[topic].market_id for topic in listings.trending]
-    return Round(len(errands), actions, trending, readings, fills, volumes, swayed)
+    return Round(len(errands), actions, trending, readings, fills, volumes, *swayed)
 
 
 def _see_prices(crowd: Crowd, venue: Venue) -> None:

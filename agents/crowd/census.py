@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -68,9 +69,8 @@ def survey(crowd: Crowd, ledger: Ledger, counted: Count) -> list[Belief]:
         raise LedgerError(
             f"Wallets hold {sum(cash)} (least {min(least)}), not {ledger.cash[CROWD]}"
         )
-    totals = (
-        np.sum([part[name] for part in parts], 0).tolist() for name in slots.TALLY.names or ()
-    )
+    columns = ([part[name] for part in parts] for name in slots.TALLY.names or ())
+    totals = (reduce(np.add, column).tolist() for column in columns)
     beliefs = []
     for topic, agents, total, squares, yes, no, histogram in zip(topics, *totals, strict=False):
         market_id = platforms.markets[topic].market_id

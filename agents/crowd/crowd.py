@@ -10,7 +10,7 @@ from swarmdesk.agents.crowd.layout import SLOTS, TOPIC
 from swarmdesk.agents.crowd.settings import CrowdSettings
 from swarmdesk.agents.crowd.trading import CROWD
 from swarmdesk.agents.crowd.trust import judge_authors
-from swarmdesk.core.compiled import LARGE_BLOCK, Array, as_records, in_blocks
+from swarmdesk.core.compiled import Array, as_records, in_blocks
 from swarmdesk.core.odds import logit
 from swarmdesk.core.streams import key
 from swarmdesk.feeds.accounts import open_accounts
@@ -60,7 +60,6 @@ class Crowd:
                 float(settings.diversity), luck,
             ),
             len(self.minds),
-            LARGE_BLOCK,
         )  # fmt: skip
 
     def hear(self, mentions: Sequence[Mention], tips: Mapping[str, float]) -> None:

@@ -72,16 +72,16 @@ def unpack_influence(stored: bytes) -> Influence:
     return _INFLUENCE.validate_json(zlib.decompress(stored)) if stored else Influence([], [])
 
 
-def observe_panel(agents: Array, feeds: Array, stage: Stage) -> Array:
+def observe_panel(crowd: Crowd, agents: Array, feeds: Array, stage: Stage) -> bytes:
     """What each post does to copies of the panel. Call it before the agents themselves read."""
     agents = agents[: agents.searchsorted(PANEL)]
     readings = np.empty(len(agents) * feeds.shape[1], READING)
     copies = stage.minds.take(agents)
-    return readings[: _read(agents, feeds, copies, stage, np.empty(1, PAGE), readings)]
+    count = _read(agents, feeds, copies, stage, np.empty(1, PAGE), readings)
+    return _pack(crowd, readings[:count])
 
 
-def pack_influence(crowd: Crowd, readings: Array) -> bytes:
-    """Call it before the round's votes are counted."""
+def _pack(crowd: Crowd, readings: Array) -> bytes:
     named = crowd.platforms.outsiders | crowd.platforms.aliases
     names = {account: name for name, account in named.items()}
     prices = crowd.platforms.outsiders.get(PRICE_AUTHOR, NOBODY)

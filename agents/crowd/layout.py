@@ -60,7 +60,7 @@ TOPIC = np.dtype(
 
 VOTE = np.dtype([("post", np.int32), ("up", np.int8), ("down", np.int8)], align=True)
 # What a block of agents did, and how far its output arrays are filled.
-COUNTS = np.dtype([(name, np.int64) for name in (*ACTIONS, "votes", "drafts")])
+COUNTS = np.dtype([(name, np.int64) for name in (*ACTIONS, "votes", "drafts", "intents")])
 # One reader's feed while it is read: a column of each of these, with a row for each post.
 PAGE = np.dtype(
     [
@@ -70,6 +70,7 @@ PAGE = np.dtype(
         *((name, np.int32, MAX_FEED) for name in ("card", "slot", "score")),
         *((name, np.int32, MAX_FEED) for name in ("seen", "stranger", "votable")),
         ("felt", np.int32, MAX_FEED),  # the rows that it reacts to
+        ("due", np.int32, SLOTS),  # the slots that it thinks of trading on
     ],
     align=True,
 )

@@ -1,5 +1,7 @@
 """Who is in the crowd, and who is awake."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from swarmdesk.agents.crowd.layout import AHEAD, MIND
@@ -45,11 +47,18 @@ def reading_habits(seed: int, settings: CrowdSettings, types: Array) -> Array:
 
 def chances(settings: CrowdSettings, types: Array, now: Time, step: int) -> Array:
     """Of taking this round, by type and peak hour. Neither changes the day's total."""
-    eagerness = types["eagerness"] - np.average(types["eagerness"], weights=types["share"])
+    eagerness, shares = types["eagerness"], types["share"]
+    eagerness = eagerness - (eagerness * shares).sum() / shares.sum()
     by_type = _swung(np.array(settings.activity), eagerness)[:, None]
-    middle = now - step / 2 - np.arange(24) * HOUR
-    wave = np.cos(2 * np.pi * middle / DAY) * np.sinc(step / DAY)  # its mean over the tick
-    return _swung(by_type, settings.rhythm * wave.round(6))
+    return _swung(by_type, settings.rhythm * _wave(now % DAY, step))
+
+
+@lru_cache(maxsize=256)
+def _wave(time_of_day: int, step: int) -> Array:
+    """By peak hour, the mean of the daily rhythm over the tick."""
+    middle = time_of_day - step / 2 - np.arange(24) * HOUR
+    wave: Array = np.cos(2 * np.pi * middle / DAY) * np.sinc(step / DAY)
+    return wave.round(6)
 
 
 def _swung(chance: Array, swing: Array) -> Array:

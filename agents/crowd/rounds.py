@@ -1,25 +1,16 @@
-"""The kernel of a round: each agent reads its feed, reacts and writes."""
+"""The kernel of a round: each agent reads its feed, reacts, writes and forms its orders."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from swarmdesk.agents.crowd.layout import COUNTS, MIND_BYTES, PAGE, REPOST, VOTE
+from swarmdesk.agents.crowd.layout import COUNTS, INTENT, MIND_BYTES, PAGE, REPOST, SLOTS, VOTE
 from swarmdesk.agents.crowd.reacting import cast_vote, change_ties
 from swarmdesk.agents.crowd.reading import feel, read_feed, recall_tips
+from swarmdesk.agents.crowd.trading import form_intents
 from swarmdesk.agents.crowd.trust import shift_trust
 from swarmdesk.agents.crowd.writing import write_post, write_reply
-from swarmdesk.core.compiled import (
-    Array,
-    Record,
-    at,
-    bits,
-    draw,
-    helper,
-    joined,
-    lean_kernel,
-    stirred,
-)
+from swarmdesk.core.compiled import Array, Record, at, bits, draw, helper, lean_kernel, stirred
 from swarmdesk.core.vectors import fetch
 from swarmdesk.feeds.layout import (
     ACCOUNT_BYTES,
@@ -49,12 +40,14 @@ class Stage(NamedTuple):
     rules: Array
     retired: int
     key: int
+    trade_key: int = NOBODY  # NOBODY if the crowd does not trade
 
 
 class Output(NamedTuple):
     votes: Array
     reposts: Array
     drafts: Array
+    intents: Array
     counts: Array
 
 
@@ -63,16 +56,13 @@ def take_round(agents: Array, feeds: Array, stage: Stage) -> Output:
         np.empty(feeds.size + 1, VOTE),
         np.empty(len(agents), REPOST),
         np.empty(2 * len(agents), POST),
+        np.empty(SLOTS * len(agents), INTENT),
         np.zeros(1, COUNTS),
     )
     _take_turns(agents, feeds, np.empty(1, PAGE), stage, output)
-    votes, reposts, drafts, (counts,) = output
-    return Output(  # copies, so that the room left over is freed
-        joined([votes[: counts["votes"]]]),
-        joined([reposts[: counts["reposts"]]]),
-        joined([drafts[: counts["drafts"]]]),
-        output.counts,
-    )
+    for name in ("votes", "reposts", "drafts", "intents"):  # frees the room left over
+        getattr(output, name).resize(output.counts[name].item(), refcheck=False)
+    return output
 
 
 @lean_kernel
@@ -97,6 +87,11 @@ def _take_turns(agents: Array, feeds: Array, pages: Array, stage: Stage, output:
             wrote = write_post(agent, mind, account, stage.topics, rule, key, draft)
             counts.drafts += wrote
             counts.posts += wrote
+        if stage.trade_key != NOBODY:
+            counts.intents = form_intents(
+                agent, mind, kind, stage.topics, rule, stage.trade_key, page.due, output.intents,
+                counts.intents,
+            )  # fmt: skip
 
 
 @helper

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from swarmdesk.agents.crowd.layout import AHEAD, INTENT, SLOTS, WALLET_BYTES
-from swarmdesk.core.compiled import Array, draw, kernel, lean_kernel
+from swarmdesk.agents.crowd.layout import AHEAD, SLOTS, WALLET_BYTES
+from swarmdesk.core.compiled import Array, Record, draw, helper, kernel, lean_kernel
 from swarmdesk.core.vectors import fetch
 from swarmdesk.feeds.layout import NOBODY
 from swarmdesk.market.auction import LEVELS, clear
@@ -59,54 +59,48 @@ def trade(
     return fills, volumes
 
 
-@kernel
+@helper
 def form_intents(
-    agents: Array, minds: Array, topics: Array, types: Array, rules: Array, key: int
-) -> Array:
-    """Each agent moves toward the Kelly position for its belief, if it is far enough from it."""
-    intents = np.empty(len(agents) * SLOTS, INTENT)
-    count, listed = 0, np.empty(SLOTS, np.int64)
-    types_of = minds["type"]
-    for row, agent in enumerate(agents):
-        mind, coming = minds[agent], agents[min(row + AHEAD, len(agents) - 1)]
-        fetch(minds, coming, WALLET_BYTES)
-        fetch(types_of, coming, 1)
-        kind = types[mind.type]
-        budget = mind.cash / ONE
-        stake = kind.kelly * rules[0].bankroll
-        due = 0
-        for slot in range(SLOTS if stake else 0):  # listing them first saves a branch on each draw
-            listed[due] = slot
-            due += (mind.topic[slot] != NOBODY) & (draw(key, agent, slot) < kind.trades)
-        for place in range(due):
-            slot = listed[place]
-            topic = topics[mind.topic[slot]]
-            variance = max(topic.price * (1 - topic.price), 1 / LEVELS)
-            belief = (1 + mind.position[slot]) / 2 + kind.chases * topic.move * variance
-            # The price at which what it holds already would be the Kelly position.
-            content = min(max(belief, 0.0), 1.0) - mind.shares[slot] * variance / stake
-            margin = 4 * variance * (rules[0].margin + topic.fee)
-            gap = content - topic.price
-            if abs(gap) <= margin:
-                continue
-            side = 1 if gap > 0 else -1
-            # It wants less as the price moves its way. One limit drawn along that line gives the
-            # crowd the same demand as a ladder of orders would; without it, prices overshoot.
-            limit = (content - side * margin) * LEVELS
-            limit -= (limit - topic.price * LEVELS) * draw(key, agent, SLOTS + slot)
-            level = min(max(math.floor(limit) if side > 0 else math.ceil(limit), 1), LEVELS - 1)
-            closing = max(0, -side * mind.shares[slot])
-            cost = (level if side > 0 else LEVELS - level) / LEVELS + topic.fee + 2 / ONE
-            shares = int(
-                min((abs(gap) - margin) * stake / variance, closing + budget / cost, MAX_ORDER)
-            )
-            if shares:
-                budget = max(0.0, budget - max(0, shares - closing) * cost)
-                intent = intents[count]
-                intent.agent, intent.slot, intent.topic = agent, slot, mind.topic[slot]
-                intent.shares, intent.level = side * shares, level
-                count += 1
-    return intents[:count].copy()
+    agent: int, mind: Record, kind: Record, topics: Array, rule: Record, key: int, listed: Array,
+    intents: Array, count: int,
+) -> int:  # fmt: skip
+    """It moves toward the Kelly position for its belief, if it is far enough from it. Its orders
+    go after the first `count` intents; returns the new count."""
+    budget = mind.cash / ONE
+    stake = kind.kelly * rule.bankroll
+    due = 0
+    for slot in range(SLOTS if stake else 0):  # listing them first saves a branch on each draw
+        listed[due] = slot
+        due += (mind.topic[slot] != NOBODY) & (draw(key, agent, slot) < kind.trades)
+    for place in range(due):
+        slot = listed[place]
+        topic = topics[mind.topic[slot]]
+        variance = max(topic.price * (1 - topic.price), 1 / LEVELS)
+        belief = (1 + mind.position[slot]) / 2 + kind.chases * topic.move * variance
+        # The price at which what it holds already would be the Kelly position.
+        content = min(max(belief, 0.0), 1.0) - mind.shares[slot] * variance / stake
+        margin = 4 * variance * (rule.margin + topic.fee)
+        gap = content - topic.price
+        if abs(gap) <= margin:
+            continue
+        side = 1 if gap > 0 else -1
+        # It wants less as the price moves its way. One limit drawn along that line gives the
+        # crowd the same demand as a ladder of orders would; without it, prices overshoot.
+        limit = (content - side * margin) * LEVELS
+        limit -= (limit - topic.price * LEVELS) * draw(key, agent, SLOTS + slot)
+        level = min(max(math.floor(limit) if side > 0 else math.ceil(limit), 1), LEVELS - 1)
+        closing = max(0, -side * mind.shares[slot])
+        cost = (level if side > 0 else LEVELS - level) / LEVELS + topic.fee + 2 / ONE
+        shares = int(
+            min((abs(gap) - margin) * stake / variance, closing + budget / cost, MAX_ORDER)
+        )
+        if shares:
+            budget = max(0.0, budget - max(0, shares - closing) * cost)
+            intent = intents[count]
+            intent.agent, intent.slot, intent.topic = agent, slot, mind.topic[slot]
+            intent.shares, intent.level = side * shares, level
+            count += 1
+    return count
 
 
 @kernel

@@ -6,6 +6,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 from swarmdesk.agents.desk.brief import Evidence
 from swarmdesk.agents.desk.camps import read_camps
@@ -85,8 +86,8 @@ def sentiment(view: View) -> Iterator[Evidence]:
 
 def notable_posts(view: View) -> Iterator[Evidence]:
     """The strongest recent posts, news first. Proven authors are another analyst's."""
-    calls = [call for call in view.dossier.recent if not _proven(_record(view, call))]
-    calls.sort(key=lambda call: -_prominence(call, view.now))
+    calls = [call for call in view.dossier.recent if not _proven(view, call)]
+    calls.sort(key=partial(_prominence, view.now), reverse=True)
     for call in calls[:POSTS_CITED]:
         kind = "post"
         if call.mention.post.platform == "news":
@@ -98,8 +99,7 @@ def proven_authors(view: View) -> Iterator[Evidence]:
     """A proven author counts at their record, less the price's move since, however old the post."""
     found = []
     for call in view.dossier.last_calls.values():
-        record = _record(view, call)
-        if record and _proven(record):
+        if record := _proven(view, call):
             worth = record.estimate.mean * call.wager
             moved = logit(view.price) - logit(call.price)
             if unpriced := clip(1 - moved / worth, 0.0, 1.0):
@@ -145,11 +145,7 @@ def _recorded_leans(view: View) -> Iterator[tuple[str, tuple[float, str]]]:
     voices: dict[str, dict[str, float]] = defaultdict(dict)  # one voice per author
     for call in view.dossier.recent:
         post = call.mention.post
-        if (
-            post.origin == "recorded"
-            and post.platform != "news"
-            and not _proven(_record(view, call))
-        ):
+        if post.origin == "recorded" and post.platform != "news" and not _proven(view, call):
             voices[post.platform][post.author] = call.push
     for platform, pushes in sorted(voices.items()):
         yes = sum(push > 0 for push in pushes.values())
@@ -165,7 +161,7 @@ def _crowd_leans(view: View) -> Iterator[tuple[str, tuple[float, str]]]:
             yield platform, (push, f"{posts} {percent(pulse.odds)}.")
 
 
-def _prominence(call: Call, now: Time) -> float:
+def _prominence(now: Time, call: Call) -> float:
     post = call.mention.post
     # The crowd's echoes of a real post must not crowd the post itself out.
     standing = (4 if post.platform == "news" else 1) * (100 if post.origin == "recorded" else 1)
@@ -177,16 +173,15 @@ def _record(view: View, call: Call) -> Recalled | None:
     return view.recall.record(post.author) if post.origin == view.origin else None
 
 
-def _proven(record: Recalled | None) -> bool:
-    return bool(record and record.estimate.chance >= PROVEN and record.estimate.mean)
+def _proven(view: View, call: Call) -> Recalled | None:
+    """The author's record, if it proves an edge."""
+    record = _record(view, call) if call.mention.post.author in view.recall.judged else None
+    return record if record and record.estimate.chance >= PROVEN and record.estimate.mean else None
 
 
 def _cite(view: View, call: Call, kind: str, push: float) -> Evidence:
     post = call.mention.post
-    text = post.text.replace(f"“{view.dossier.market.question}”", "…")
-    excerpt = " ".join(text[: 2 * EXCERPT].split())
-    if len(excerpt) > EXCERPT:
-        excerpt = textwrap.shorten(excerpt, EXCERPT, placeholder=" …")
+    excerpt, words = _excerpt(post.text, view.dossier.market.question)
     return Evidence(
         kind,
         post.origin,
@@ -198,5 +193,14 @@ def _cite(view: View, call: Call, kind: str, push: float) -> Evidence:
         moved=logit(view.price) - logit(call.price),
         claim=0.0 if call.mention.odds is None else abs(call.push),
         record=_record(view, call),
-        words=zlib.crc32(REPOST_MARK.sub("", excerpt)[:SAME_OPENING].casefold().encode()),
+        words=words,
     )
+
+
+@lru_cache(maxsize=1_024)  # a strong post is cited for days
+def _excerpt(text: str, question: str) -> tuple[str, int]:
+    """With the checksum that its reposts share."""
+    excerpt = " ".join(text.replace(f"“{question}”", "…")[: 2 * EXCERPT].split())
+    if len(excerpt) > EXCERPT:
+        excerpt = textwrap.shorten(excerpt, EXCERPT, placeholder=" …")
+    return excerpt, zlib.crc32(REPOST_MARK.sub("", excerpt)[:SAME_OPENING].casefold().encode())

@@ -1,8 +1,8 @@
 """What the public has seen of one market so far. It is all that the analysts are given."""
 
 from bisect import bisect_right
-from collections import deque
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from swarmdesk.core.odds import clip, logit
 from swarmdesk.core.times import DAY, Time
@@ -35,7 +35,7 @@ class Call:
 class Dossier:
     market: Market
     quotes: list[Quote]
-    recent: deque[Call] = field(default_factory=deque)
+    recent: list[Call] = field(default_factory=list)
     first_calls: dict[str, Call] = field(default_factory=dict)  # by author
     last_calls: dict[str, Call] = field(default_factory=dict)
     pulses: dict[str, Pulse] = field(default_factory=dict)  # the latest, by platform
@@ -45,7 +45,7 @@ class Dossier:
 
     def price_at(self, time: Time) -> float:
         """The last price known by then, or the first if the market had not yet listed."""
-        after = bisect_right(self.quotes, time, key=lambda quote: quote.known_at)
+        after = bisect_right(self.quotes, time, key=attrgetter("known_at"))
         return units(self.quotes[max(after - 1, 0)].price)
 
     def note(self, mention: Mention, keep_record: bool) -> None:
@@ -64,9 +64,8 @@ class Dossier:
                 self.last_calls[post.author] = call
 
     def forget_old_posts(self, now: Time) -> None:
-        self.recent = deque(
-            call for call in self.recent if call.mention.post.known_at >= now - RECENT
-        )
+        since = now - RECENT
+        self.recent = [call for call in self.recent if call.mention.post.known_at >= since]
 
     def days_left(self, now: Time) -> float | None:
         closes_at = self.market.closes_at

@@ -9,6 +9,7 @@ from measurement import FEED, Measurement, emit, peak_bytes
 
 from swarmdesk import engine
 from swarmdesk.cli.options import overrides
+from swarmdesk.core.collector import collect_seldom
 from swarmdesk.engine.runner import COMMIT_SECONDS
 
 
@@ -52,6 +53,7 @@ def measure(agents: int, warm_up: int, rounds: int, sets: list[str]) -> Measurem
 
 
 if __name__ == "__main__":
+    collect_seldom()  # as `swarmdesk simulate` does
     try:
         emit([measure(int(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]), sys.argv[4:])])
     except engine.InputError as error:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from swarmdesk.core.odds import percent
-from swarmdesk.core.streams import stream
+from swarmdesk.core.streams import pick, stream
 from swarmdesk.core.times import Time
 from swarmdesk.feeds.posts import Platform, Post
 from swarmdesk.market.markets import Market
@@ -32,8 +32,8 @@ _HEARSAY = {
 
 
 def report(luck: np.random.Generator, market: Market, now: Time, odds: float, up: bool) -> Post:
-    words = f"{luck.choice(_NEWS[up])} Analysts put the chance at {_spoken(odds)}."
-    return _post(market, now, "news", str(luck.choice(OUTLETS)), words, 0)
+    words = f"{pick(luck, _NEWS[up])} Analysts put the chance at {_spoken(odds)}."
+    return _post(market, now, "news", pick(luck, OUTLETS), words, 0)
 
 
 def hearsay(
@@ -46,7 +46,7 @@ def hearsay(
     likes: int,
 ) -> Post:
     """Scoops and rumours read alike; only an author's record tells them apart."""
-    words = f"{luck.choice(_HEARSAY[up])} I put the chance at {_spoken(odds)}."
+    words = f"{pick(luck, _HEARSAY[up])} I put the chance at {_spoken(odds)}."
     return _post(market, now, "twitter" if luck.random() < 0.6 else "reddit", author, words, likes)
 
 

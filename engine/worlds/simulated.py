@@ -8,7 +8,7 @@ from itertools import count, takewhile
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.odds import clip, shifted
-from swarmdesk.core.streams import fingerprint, stream
+from swarmdesk.core.streams import fingerprint, pick, stream
 from swarmdesk.core.times import DAY, Time
 from swarmdesk.engine.arguments import check_seed
 from swarmdesk.engine.settings import Settings
@@ -89,7 +89,7 @@ class SimulatedWorld:
             odds = arrivals.tips[market.market_id] = story.reported(age)
             luck = stream(self.seed, "world.scoop", market.market_id, age)
             if luck.random() < settings.scoop_rate:
-                author, up = str(luck.choice(reporters)), story.improved(age)
+                author, up = pick(luck, reporters), story.improved(age)
                 arrivals.posts.append(newsroom.hearsay(luck, market, now, author, odds, up, 0))
         if (broke := age - settings.news_lead) > 0 and truth.has_news[broke]:
             luck = stream(self.seed, "world.news", market.market_id, age)
@@ -97,7 +97,7 @@ class SimulatedWorld:
             arrivals.posts.append(newsroom.report(luck, market, now, odds, up))
         luck = stream(self.seed, "world.rumour", market.market_id, age)
         if luck.random() < settings.rumour_rate:
-            author, up = str(luck.choice(mongers)), bool(truth.chance[age] < 0.5)
+            author, up = pick(luck, mongers), bool(truth.chance[age] < 0.5)
             odds = RUMOURED_ODDS if up else 1 - RUMOURED_ODDS
             arrivals.posts.append(
                 newsroom.hearsay(luck, market, now, author, odds, up, settings.rumour_likes)

@@ -4,7 +4,8 @@ import numba
 import numpy as np
 import pytest
 
-from swarmdesk.core.compiled import aside, in_blocks
+from swarmdesk.agents.crowd.influence import PANEL
+from swarmdesk.core.compiled import BLOCK, aside, in_blocks
 from swarmdesk.core.vectors import nearest
 
 
@@ -14,7 +15,12 @@ def threads(request, monkeypatch):
 
 
 def test_blocks_cover_the_range_in_order(threads):
-    assert in_blocks(lambda *ends: ends, 10, 4) == [(0, 3), (3, 6), (6, 9), (9, 10)]
+    assert in_blocks(lambda *ends: ends, 10, 4) == [(0, 4), (4, 6), (6, 7), (7, 8), (8, 9), (9, 10)]
+
+
+@pytest.mark.parametrize("agents", [PANEL, BLOCK, BLOCK + 1, 100_000])
+def test_the_first_block_holds_the_whole_panel(agents):
+    assert in_blocks(lambda _, stop: stop, agents)[0] >= PANEL
 
 
 @pytest.mark.parametrize("failing", [0, 1, 7])
