@@ -4,7 +4,7 @@ import os
 import zlib
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from inspect import getfile
 from itertools import pairwise
@@ -103,7 +103,7 @@ def in_blocks(work: Callable[[int, int], Result], count: int, size: int = BLOCK)
             results[block] = work(*block)
 
     others = min(numba.config.NUMBA_NUM_THREADS, len(blocks)) - 1
-    helping = [_workers(os.getpid()).submit(take_blocks) for _ in range(others)]
+    helping = [begun for _ in range(others) if (begun := _hand_over(take_blocks))]
     try:
         take_blocks()  # this thread works too, since waking another takes time
     finally:
@@ -126,9 +126,19 @@ def _tapering(count: int, size: int) -> list[tuple[int, int]]:
 
 def aside(work: Callable[[], Result]) -> Callable[[], Result]:
     """Starts the work on another core, if there is one. Call what it returns for the result."""
-    if numba.config.NUMBA_NUM_THREADS == 1:
-        return work
-    return _workers(os.getpid()).submit(work).result
+    if numba.config.NUMBA_NUM_THREADS > 1 and (begun := _hand_over(work)):
+        return begun.result
+    return work
+
+
+def _hand_over(work: Callable[[], Result]) -> Future[Result] | None:
+    """None once the main thread has ended: a run may outlive it, but the pool does not."""
+    try:
+        return _workers(os.getpid()).submit(work)
+    except RuntimeError as error:
+        if "shutdown" not in str(error):
+            raise
+        return None
 
 
 @cache

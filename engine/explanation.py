@@ -21,7 +21,7 @@ from swarmdesk.feeds.posts import Origin
 from swarmdesk.market.money import units
 from swarmdesk.market.orders import Fill, Kind, Order, Side, Token
 from swarmdesk.memory.journals import get_lessons
-from swarmdesk.memory.recall import PRICE, Recalled
+from swarmdesk.memory.patterns import PRICE, Recalled
 
 LESSONS_AT_ONCE = 500
 MAX_ID = 2**31 - 1

@@ -24,7 +24,7 @@ class Post:
     origin: Origin = "recorded"
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Mention:
     """What one post says about one market."""
 

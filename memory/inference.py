@@ -9,30 +9,18 @@ What runs for each lesson or decision is compiled: NumPy is slow on arrays this 
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from swarmdesk.core.compiled import helper, kernel, lean_kernel
+from swarmdesk.memory.corrections import GRID, Estimate, Floats, Rows
 
-Floats = NDArray[np.float64]
-Rows = NDArray[np.intp]
 Cue = tuple[float, float]  # its base and its push
 
-# From −3 to 3, and finest near zero, where the weights of evidence lie.
-GRID: Floats = 3 * np.sinh(np.arange(-20, 21) / 10) / np.sinh(2)
 SPACING: Floats = np.gradient(GRID)
 # The chance, at each market, that a real pattern has changed. It is what lets old lessons fade.
 CHANGE = 0.001
 STRONGEST = 30.0  # log-odds; no one market is better evidence than this
-
-
-@dataclass(frozen=True, slots=True)
-class Estimate:
-    mean: float
-    deviation: float
-    chance: float  # that the correction is not zero
 
 
 class Trials:
@@ -110,7 +98,8 @@ def estimate(mass: Floats, pushes: Floats, convincing: float = 0.0) -> Estimate:
     if chance < convincing:
         mean, square = mean * chance / convincing, square * chance / convincing
     variance = max(0.0, square - mean * mean)
-    return Estimate(round(mean, 4), round(variance**0.5, 4), round(chance, 4))
+    mean = round(mean, 4) + 0.0  # never −0
+    return Estimate(mean, round(variance**0.5, 4), round(chance, 4))
 
 
 @lean_kernel
@@ -144,9 +133,3 @@ def influence(mass: Floats, pushes: Floats, ratios: Floats, convincing: float) -
 def _muted_mean(real: float, moment: float, unreal: float, convincing: float) -> float:
     chance = real / (real + unreal)
     return moment / (real + unreal) * (chance / convincing if chance < convincing else 1.0)
-
-
-def interval(sizes: Floats) -> tuple[float, float]:
-    """The middle 95% of one row."""
-    low, high = np.interp([0.025, 0.975], np.cumsum(sizes) - sizes / 2, GRID)
-    return round(float(low), 2), round(float(high), 2)

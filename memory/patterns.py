@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from swarmdesk.core.odds import expit
-from swarmdesk.memory.inference import GRID, Estimate, Floats, interval
+from swarmdesk.memory.corrections import GRID, Estimate, Floats, interval
 from swarmdesk.memory.lessons import Observation
 
 CITED = 3
+PRICE, EDGE = "price", "edge"
+AUTHOR = "author:"
 
 
 @dataclass(slots=True)
@@ -21,7 +23,7 @@ class Trial:
     weight: float  # below 1 where it partly repeats another market of its event
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Recalled:
     """What a role's lessons say about one cue."""
 

@@ -15,9 +15,10 @@ import numpy as np
 from swarmdesk.core.compiled import kernel
 from swarmdesk.core.embeddings import Vectors
 from swarmdesk.memory import inference
-from swarmdesk.memory.inference import GRID, Floats, Rows, Trials
+from swarmdesk.memory.corrections import GRID, Floats, Rows
+from swarmdesk.memory.inference import Trials
 from swarmdesk.memory.lessons import Observation
-from swarmdesk.memory.patterns import CITED, Pattern, Recalled, Trial, mean_record
+from swarmdesk.memory.patterns import CITED, EDGE, PRICE, Pattern, Recalled, Trial, mean_record
 from swarmdesk.memory.settings import MemorySettings
 from swarmdesk.memory.similarity import (
     CELLS,
@@ -30,7 +31,6 @@ from swarmdesk.memory.similarity import (
 )
 from swarmdesk.memory.topics import Topics
 
-PRICE, EDGE = "price", "edge"
 WIDTHS = {PRICE: 1.0, EDGE: 0.5}  # the likely size of a real correction
 # The prior chance that a topic's two halves differ, by the gap between them, and at the root.
 GAPS, SPLITS, FIRST_SPLIT = (0.6, 1.0), (0.2, 0.85), 0.7

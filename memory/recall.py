@@ -11,17 +11,13 @@ from swarmdesk.core.streams import key
 from swarmdesk.core.times import Time
 from swarmdesk.memory.events import Events
 from swarmdesk.memory.lessons import Lesson, Observation, Role
-from swarmdesk.memory.patterns import Pattern, Trial
-from swarmdesk.memory.patterns import Recalled as Recalled
-from swarmdesk.memory.precedents import EDGE as EDGE
-from swarmdesk.memory.precedents import PRICE as PRICE
+from swarmdesk.memory.patterns import AUTHOR, EDGE, PRICE, Pattern, Recalled, Trial
 from swarmdesk.memory.precedents import Precedents
 from swarmdesk.memory.settings import MemorySettings
 from swarmdesk.memory.similarity import Place, Situation, locate
 from swarmdesk.memory.tallies import Tallies
 from swarmdesk.memory.topics import Topics, find_topics
 
-AUTHOR = "author:"
 ANALYSTS = "analysts"  # an author has one record, whichever side cited them
 WEIGHT_WIDTH, AUTHOR_WIDTH = 0.5, 1.2  # the likely size of a real correction
 REDRAW = 1.2  # topics are drawn anew when the questions have grown by this factor

@@ -8,7 +8,7 @@ import numpy as np
 
 from swarmdesk.core.embeddings import Vectors
 from swarmdesk.core.odds import clip, logit
-from swarmdesk.memory.inference import Floats, Rows
+from swarmdesk.memory.corrections import Floats, Rows
 from swarmdesk.memory.topics import Topics
 
 PRICE_RANGES = ("a long shot", "an underdog", "a toss-up", "a favourite", "a near certainty")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from swarmdesk.core.times import Time
 from swarmdesk.memory.lessons import Lesson
-from swarmdesk.memory.patterns import Pattern
-from swarmdesk.memory.recall import AUTHOR, EDGE, PRICE, Recall
+from swarmdesk.memory.patterns import AUTHOR, EDGE, PRICE, Pattern
+from swarmdesk.memory.recall import Recall
 from swarmdesk.memory.settings import MemorySettings
 
 

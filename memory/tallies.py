@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from swarmdesk.memory import inference
-from swarmdesk.memory.inference import Floats, Trials
+from swarmdesk.memory.corrections import Floats
+from swarmdesk.memory.inference import Trials
 from swarmdesk.memory.patterns import CITED, Pattern, Recalled, Trial, record_of
 
 # What share of the names may be real, where any is. The names tell each other: among hundreds of

@@ -7,7 +7,7 @@ import numpy as np
 
 from swarmdesk.core.embeddings import Vectors
 from swarmdesk.core.odds import clip
-from swarmdesk.memory.inference import Floats, Rows
+from swarmdesk.memory.corrections import Floats, Rows
 
 MAX_LEAVES = 32
 LEAF_SIZE = 3  # questions, on average, at the least

@@ -3,8 +3,8 @@
 import numpy as np
 
 from swarmdesk.memory.lessons import Observation
-from swarmdesk.memory.patterns import Trial
-from swarmdesk.memory.precedents import PRICE, Precedents
+from swarmdesk.memory.patterns import PRICE, Trial
+from swarmdesk.memory.precedents import Precedents
 from swarmdesk.memory.settings import MemorySettings
 from swarmdesk.memory.similarity import Situation, locate
 from swarmdesk.memory.tallies import Tallies

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from typing import TYPE_CHECKING
 
 from swarmdesk.agents.desk.brief import Evidence
 from swarmdesk.agents.desk.camps import read_camps
@@ -15,7 +16,10 @@ from swarmdesk.core.odds import cents, clip, logit, percent
 from swarmdesk.core.times import DAY, Time, span
 from swarmdesk.feeds.posts import Origin
 from swarmdesk.market.money import units
-from swarmdesk.memory.recall import Recall, Recalled
+from swarmdesk.memory.patterns import Recalled
+
+if TYPE_CHECKING:  # reading a stored run need not load the compiler
+    from swarmdesk.memory.recall import Recall
 
 MOMENTUM_SPAN = 3 * DAY
 NOTICEABLE = 0.1  # smaller pushes are not worth a line
@@ -35,7 +39,7 @@ class View:
     price: float
     origin: Origin  # of this world's prices
     siblings: Sequence[Dossier]  # the open markets of the same event, this one among them
-    recall: Recall
+    recall: "Recall"
 
 
 def price_action(view: View) -> Iterator[Evidence]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from swarmdesk.core.times import Time
 from swarmdesk.feeds.posts import Origin
-from swarmdesk.memory.recall import Recalled
+from swarmdesk.memory.patterns import Recalled
 
 
 @dataclass(slots=True)

@@ -7,7 +7,7 @@ from swarmdesk.agents.desk.analysts import ANALYSTS, View
 from swarmdesk.agents.desk.brief import Brief, Evidence
 from swarmdesk.agents.desk.settings import Weights
 from swarmdesk.memory.lessons import Role
-from swarmdesk.memory.recall import AUTHOR, PRICE, Recalled
+from swarmdesk.memory.patterns import AUTHOR, PRICE, Recalled
 from swarmdesk.memory.similarity import Situation
 
 

@@ -8,7 +8,7 @@ from swarmdesk.agents.desk.manager import Verdict
 from swarmdesk.agents.desk.turns import Turn
 from swarmdesk.market.money import Micros
 from swarmdesk.market.orders import Order
-from swarmdesk.memory.recall import Recalled
+from swarmdesk.memory.patterns import Recalled
 
 
 @dataclass(frozen=True, slots=True)

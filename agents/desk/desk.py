@@ -35,7 +35,8 @@ from swarmdesk.market.money import Micros, units
 from swarmdesk.market.orders import Fill, Order
 from swarmdesk.market.venue import Venue
 from swarmdesk.memory.lessons import Lesson, Role
-from swarmdesk.memory.recall import Recall, Recalled
+from swarmdesk.memory.patterns import Recalled
+from swarmdesk.memory.recall import Recall
 from swarmdesk.memory.similarity import Situation
 
 SIZING_ROLES: tuple[Role, ...] = (*(seat.name for seat in RISK_SEATS), "portfolio")

@@ -15,7 +15,7 @@ RECENT = 5 * DAY
 MAX_PUSH = 2.0  # one wild number must not outweigh everything else
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Call:
     """A post that takes a view, beside the price that it was written against."""
 

@@ -19,7 +19,8 @@ from swarmdesk.agents.models.replies import Shape, narrowed
 from swarmdesk.agents.models.settings import Model
 from swarmdesk.core.times import iso
 from swarmdesk.memory.lessons import Lesson
-from swarmdesk.memory.recall import Recall, Recalled
+from swarmdesk.memory.patterns import Recalled
+from swarmdesk.memory.recall import Recall
 
 LESSONS_SHOWN = 3
 RULES_SHOWN = 1_500  # characters of a market's description

@@ -5,7 +5,6 @@ import inspect
 import pkgutil
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from copy import copy
 from dataclasses import asdict, dataclass
 from functools import cache
 from importlib.metadata import entry_points
@@ -61,7 +60,7 @@ class Checked:
     needs: str | None  # the field that its role must fill
 
     def __call__(self, subject: object, heard: Sequence[Turn]) -> Turn:
-        turn = self.seat(subject, tuple(map(copy, heard)))  # the record is not its to change
+        turn = self.seat(subject, heard)
         if not isinstance(turn, Turn):
             return Turn(failure=f"the seat returned {type(turn).__name__}, not a Turn")
         turn = typed(turn)

@@ -17,7 +17,7 @@ from swarmdesk.core.times import DAY
 from swarmdesk.market.events import BY_WORDING
 from swarmdesk.market.markets import Market
 from swarmdesk.memory.lessons import Lesson, Numbers, Observation, Role, WorldKind, name_lesson
-from swarmdesk.memory.recall import AUTHOR, EDGE, PRICE
+from swarmdesk.memory.patterns import AUTHOR, EDGE, PRICE
 
 Item = TypeVar("Item")
 

@@ -10,7 +10,7 @@ from swarmdesk.agents.desk.settings import RiskSettings
 from swarmdesk.agents.desk.turns import Turn, latest
 from swarmdesk.core.odds import cents, clip
 from swarmdesk.memory.lessons import Role
-from swarmdesk.memory.recall import Recalled
+from swarmdesk.memory.patterns import Recalled
 
 LONG_WAIT_DAYS = 60
 LONG_SHOT = 0.1

@@ -23,10 +23,8 @@ class Defence:
     relief: float  # the share of that rebuttal that it answers
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Turn:
-    """Never changed once it is made. It is not frozen, since that would be slow to build."""
-
     text: str = ""
     probability: float | None = None
     confidence: float | None = None

@@ -1,5 +1,6 @@
 import re
 import sys
+from dataclasses import FrozenInstanceError
 from pathlib import Path
 
 import pytest
@@ -75,6 +76,14 @@ def test_a_turn_with_numpys_numbers_and_a_list_can_be_stored(folder, setting):
     (folder / "my_desk.py").write_text(f"{EXAMPLE}\nimport numpy\nmine = lambda *given: {turn}\n")
     (decision,) = decisions(play(replaying(one_market([0.5]), {setting: "my_desk:mine"})))
     assert unpack_decision(pack_decision(decision)).verdict.probability == 0.75
+
+
+def test_a_protocol_cannot_rewrite_what_a_seat_said(folder):
+    (folder / "my_desk.py").write_text(
+        "def mine(floor):\n    floor.sealed('vote', floor.panel)[0].probability = 0.99\n"
+    )
+    with pytest.raises(FrozenInstanceError):
+        play(replaying(one_market([0.5]), {"debate.protocol": "my_desk:mine"}))
 
 
 @pytest.mark.parametrize("found", ["0.6", "('Up.', 0.6)", "[0.6]", "[('Up.', None)]"])

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 import threading
 
 import numba
@@ -43,6 +46,24 @@ def test_work_set_aside_can_use_blocks_while_every_worker_is_taken():
 
     results = [aside(work) for _ in range(workers)]
     assert [result() for result in results] == [100] * workers
+
+
+OUTLIVES_THE_MAIN_THREAD = """
+import threading
+from swarmdesk.core.compiled import aside, in_blocks
+
+def late():
+    threading.main_thread().join()
+    print(aside(lambda: sum(in_blocks(lambda start, stop: stop - start, 100, 10)))())
+
+threading.Thread(target=late).start()
+"""
+
+
+def test_a_thread_that_outlives_the_main_one_does_the_work_itself():
+    environment = {**os.environ, "NUMBA_NUM_THREADS": "2"}
+    command = [sys.executable, "-c", OUTLIVES_THE_MAIN_THREAD]
+    assert subprocess.check_output(command, env=environment, text=True, timeout=60) == "100\n"
 
 
 def test_nearest_finds_the_closest_entry_and_the_first_of_a_tie():
