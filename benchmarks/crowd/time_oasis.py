@@ -4,6 +4,7 @@ It gets every advantage that needs no change to its code; README.md lists them.
 """
 
 import asyncio
+import gc
 import sqlite3
 import sys
 import time
@@ -58,6 +59,8 @@ async def take_round(platform: Platform, agents: int, voted: set[tuple[int, int]
 async def measure(agents: int, warm_up: int, rounds: int) -> list[Measurement]:
     """The same rounds as ours, and then its fastest alone: it slows down as its tables grow."""
     platform = await open_platform(agents)
+    gc.freeze()  # the garbage collector is set as swarmdesk sets it
+    gc.set_threshold(200_000)
     voted: set[tuple[int, int]] = set()
     timings = []
     for _ in range(warm_up + rounds):
