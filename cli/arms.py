@@ -45,13 +45,15 @@ def print_experiment(result: "engine.Experiment") -> None:
         (f"Against {result.arm_names[0]}", "Metric", "Difference", f"{result.unit.title()}s", ""),
         (
             (
-                each.arm, each.metric,
+                each.arm,
+                each.metric,
                 figure_within(each.metric, each.difference, each.interval, signed=True),
-                each.pairs, VERDICTS.get(each.verdict, each.verdict),
+                each.pairs,
+                VERDICTS.get(each.verdict, each.verdict),
             )
             for each in result.comparisons
         ),
-    )  # fmt: skip
+    )
     if (count := len(result.comparisons)) > 1:
         say(f"\nThe differences are paired, and their {count} intervals hold together at 95%.")
     else:

@@ -76,11 +76,24 @@ def experiment(
     _check_plot(plot)
     with progress_bar() as progress:
         result = engine.experiment(
-            source, vary=_varied(vary or []), arms=arms or (), seeds=seeds, seed=seed,
-            metrics=metrics or (), agents=agents, ticks=ticks, start=start, until=until,
-            score_from=score_from, configs=configs or (), overrides=overrides(sets),
-            workers=workers, scheduler=scheduler, fresh=fresh, progress=progress,
-        )  # fmt: skip
+            source,
+            vary=_varied(vary or []),
+            arms=arms or (),
+            seeds=seeds,
+            seed=seed,
+            metrics=metrics or (),
+            agents=agents,
+            ticks=ticks,
+            start=start,
+            until=until,
+            score_from=score_from,
+            configs=configs or (),
+            overrides=overrides(sets),
+            workers=workers,
+            scheduler=scheduler,
+            fresh=fresh,
+            progress=progress,
+        )
     _present(result, plot, as_json)
 
 
@@ -148,9 +161,13 @@ def _print_list(experiments: list["engine.Experiment"]) -> None:
         ("Experiment", "Started", "Source", "Status", "Runs", "Arms"),
         (
             (
-                each.experiment_id, each.started_at[:16], Path(each.source).name, each.status,
-                f"{each.runs_done}/{each.runs_planned}", "; ".join(each.arm_names),
+                each.experiment_id,
+                each.started_at[:16],
+                Path(each.source).name,
+                each.status,
+                f"{each.runs_done}/{each.runs_planned}",
+                "; ".join(each.arm_names),
             )
             for each in experiments
         ),
-    )  # fmt: skip
+    )

@@ -157,12 +157,17 @@ def _print_recall(decision: "engine.Explanation") -> None:
         ("Role", "On", "From", "Markets", "Real", "Correction", "Moved"),
         (
             (
-                each.role, each.cue, each.pattern, f"{each.markets:g}", f"{each.chance:.0%}",
-                f"{each.correction:+.3f}", f"{each.moved:+.3f}" if each.shares else None,
+                each.role,
+                each.cue,
+                each.pattern,
+                f"{each.markets:g}",
+                f"{each.chance:.0%}",
+                f"{each.correction:+.3f}",
+                f"{each.moved:+.3f}" if each.shares else None,
             )
             for each in recalls
         ),
-    )  # fmt: skip
+    )
     # One lesson may stand behind several patterns. Those on sizing move the stake instead.
     lessons = {lesson.lesson_id: lesson for each in recalls for lesson in each.lessons}
     moved: dict[str, float] = defaultdict(float)
@@ -179,13 +184,14 @@ def _print_recall(decision: "engine.Explanation") -> None:
         ("Lesson", "Role", "Moved", "Text"),
         (
             (
-                each.lesson_id[:8], each.role,
+                each.lesson_id[:8],
+                each.role,
                 f"{moved[each.lesson_id]:+.3f}" if each.lesson_id in moved else None,
                 f"“{each.question}” {each.lesson}",
             )
             for each in shown
         ),
-    )  # fmt: skip
+    )
     rest = f" --json has all {len(lessons)} lessons." if len(shown) < len(lessons) else ""
     say(f"Moved: the change in the forecast, in log-odds.{rest}", "dim")
 

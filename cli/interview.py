@@ -24,9 +24,14 @@ def interview(
     """Ask a crowd agent why it believes what it does."""
     with progress_bar() as progress:
         answered = engine.interview(
-            run, agent, question, market=market, configs=configs or (), overrides=overrides(sets),
+            run,
+            agent,
+            question,
+            market=market,
+            configs=configs or (),
+            overrides=overrides(sets),
             progress=progress,
-        )  # fmt: skip
+        )
     show(answered, as_json, _print_interview)
 
 

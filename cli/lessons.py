@@ -13,7 +13,7 @@ from swarmdesk.cli.output import heading, progress_bar, say, show, table
 from swarmdesk.core.collector import without_collection
 
 if TYPE_CHECKING:
-    from swarmdesk.engine.lessons import Filters
+    from swarmdesk.engine.lessons.search import Filters
 
 app = typer.Typer(
     help="Search, read and look after what the desk has learned.", no_args_is_help=True
@@ -178,7 +178,7 @@ def _lessons(count: int) -> str:
 
 
 def _say_why_none(context: typer.Context, _result: object) -> None:
-    from swarmdesk.engine.lessons import why_none
+    from swarmdesk.engine.lessons.search import why_none
 
     say(why_none(**_filters(context)))
 

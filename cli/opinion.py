@@ -11,7 +11,7 @@ from swarmdesk.cli.options import AsJson
 from swarmdesk.cli.output import heading, progress_bar, say, show, table
 
 if TYPE_CHECKING:
-    from swarmdesk.engine.opinions.survey import Opinion, Tally, Voice
+    from swarmdesk.engine.tools.opinions.survey import Opinion, Tally, Voice
 
 app = typer.Typer()
 

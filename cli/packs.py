@@ -67,10 +67,21 @@ def polymarket(
     try:
         with progress_bar() as progress:
             fetched = engine.fetch_polymarket(
-                out, slugs=slugs or (), search=search, tag=tag, start=start, until=until,
-                status=status, min_volume=min_volume, limit=limit, every=every, update=update,
-                again=again, endpoints=endpoints, progress=progress,
-            )  # fmt: skip
+                out,
+                slugs=slugs or (),
+                search=search,
+                tag=tag,
+                start=start,
+                until=until,
+                status=status,
+                min_volume=min_volume,
+                limit=limit,
+                every=every,
+                update=update,
+                again=again,
+                endpoints=endpoints,
+                progress=progress,
+            )
     except engine.VenueDown as error:
         print(f"Error: {CONTROL.sub(' ', str(error))}", file=sys.stderr)
         raise typer.Exit(1) from None
@@ -112,11 +123,22 @@ def import_(
     """Add Polymarket charts, Reddit dumps, X pages or CSV files to a pack."""
     with progress_bar() as progress:
         imported = engine.import_files(
-            files, out, match=match or (), communities=communities or (), start=start, until=until,
-            market=market, platform=platform, keep_names=keep_names, keep_likes=keep_likes,
-            skip_bad_lines=skip_bad_lines, question=question, winner=winner,
-            resolved_at=resolved_at, progress=progress,
-        )  # fmt: skip
+            files,
+            out,
+            match=match or (),
+            communities=communities or (),
+            start=start,
+            until=until,
+            market=market,
+            platform=platform,
+            keep_names=keep_names,
+            keep_likes=keep_likes,
+            skip_bad_lines=skip_bad_lines,
+            question=question,
+            winner=winner,
+            resolved_at=resolved_at,
+            progress=progress,
+        )
     show(imported, as_json, _print_imported)
 
 
@@ -150,9 +172,12 @@ def _print_fetched(done: "engine.Fetched") -> None:
 
 def _print_imported(done: "engine.Imported") -> None:
     added = _counts(
-        market=done.markets, price=done.prices, outcome=done.outcomes, post=done.posts,
+        market=done.markets,
+        price=done.prices,
+        outcome=done.outcomes,
+        post=done.posts,
         signal=done.signals,
-    )  # fmt: skip
+    )
     say(f"Added {added} to {done.pack}.")
     for reason, count in done.skipped.items():
         say(f"Skipped {reason}: {count:,}.")
@@ -162,9 +187,13 @@ def _print_imported(done: "engine.Imported") -> None:
 
 def _print_check(checked: "engine.PackCheck") -> None:
     contents = _counts(
-        market=checked.markets, outcome=checked.resolved, price=checked.prices, book=checked.books,
-        post=checked.posts, signal=checked.signals,
-    )  # fmt: skip
+        market=checked.markets,
+        outcome=checked.resolved,
+        price=checked.prices,
+        book=checked.books,
+        post=checked.posts,
+        signal=checked.signals,
+    )
     say(f"{checked.pack}: {contents}. Prices run from {checked.first} to {checked.last}.")
     if not checked.findings:
         say("No gaps, stale prices or signs of look-ahead were found.")

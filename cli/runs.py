@@ -101,7 +101,7 @@ def _print_comparison(comparison: "engine.Comparison") -> None:
             ("Skill", *(estimate(run.skill, run.skill_interval) for run in runs)),
             ("Lessons", *(f"{run.lessons:,}" for run in runs)),
         ],
-    )  # fmt: skip
+    )
     say()
     if comparison.same_digest:
         say("They have the same digest: every decision, price and lesson agrees.", "bold")
@@ -128,10 +128,16 @@ def _print_runs(runs: list["engine.Summary"]) -> None:
         ("Run", "Started", "World", "Source", "Seed", "Status", "Ticks", "Profit", "Skill"),
         (
             (
-                run.run_id, run.started_at[:16], run.world, Path(run.source).name, run.seed,
-                run.status, run.ticks, dollars(run.pnl),
+                run.run_id,
+                run.started_at[:16],
+                run.world,
+                Path(run.source).name,
+                run.seed,
+                run.status,
+                run.ticks,
+                dollars(run.pnl),
                 None if run.skill is None else f"{run.skill:+.1%}",
             )
             for run in runs
         ),
-    )  # fmt: skip
+    )

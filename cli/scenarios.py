@@ -115,13 +115,16 @@ def _print_accounts(scenario: "Scenario") -> None:
         ("Account", "Kind", "Stance", "Claims", "Passage"),
         [
             (
-                entity.name, entity.kind, _leaning(entity.stance),
-                sum(claim.account == entity.name for claim in world.claims), entity.passage,
+                entity.name,
+                entity.kind,
+                _leaning(entity.stance),
+                sum(claim.account == entity.name for claim in world.claims),
+                entity.passage,
             )
             for entity in sorted(world.entities, key=lambda entity: -(entity.stance or 0))
             if entity.stance is not None or entity.kind == "source"
         ],
-    )  # fmt: skip
+    )
 
 
 def _leaning(stance: float | None) -> str | None:
@@ -131,10 +134,13 @@ def _leaning(stance: float | None) -> str | None:
 def _contents(scenario: "Scenario") -> str:
     settings, world = scenario.settings, scenario.settings.world
     counts = {
-        "entities": len(world.entities), "relations": len(world.relations),
-        "claims": len(world.claims), "interventions": len(settings.interventions),
-        "agents": settings.crowd.agents, "ticks": settings.run.ticks,
-    }  # fmt: skip
+        "entities": len(world.entities),
+        "relations": len(world.relations),
+        "claims": len(world.claims),
+        "interventions": len(settings.interventions),
+        "agents": settings.crowd.agents,
+        "ticks": settings.run.ticks,
+    }
     return ", ".join(f"{name} {count:,}" for name, count in counts.items() if count)
 
 

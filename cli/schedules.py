@@ -123,12 +123,16 @@ def _print_schedules(schedules: list["engine.Schedule"]) -> None:
         ("Name", "When", "Kind", "Source", "Journal", "Next slot"),
         (
             (
-                each.name, f"{each.cron} {each.timezone}" if each.cron else f"every {each.every}",
-                each.kind, each.source, each.journal, each.next_slot or "paused",
+                each.name,
+                f"{each.cron} {each.timezone}" if each.cron else f"every {each.every}",
+                each.kind,
+                each.source,
+                each.journal,
+                each.next_slot or "paused",
             )
             for each in schedules
         ),
-    )  # fmt: skip
+    )
 
 
 def print_slots(slots: list["engine.Slot"], none: str = "No slot has run yet.") -> None:
@@ -141,7 +145,7 @@ def print_slots(slots: list["engine.Slot"], none: str = "No slot has run yet.") 
             (each.slot, each.schedule, each.run_id, f"{each.status} {each.error}".strip())
             for each in slots
         ),
-    )  # fmt: skip
+    )
 
 
 def _print_report(report: "engine.ScheduleReport") -> None:
@@ -181,9 +185,14 @@ def _print_runs(report: "engine.ScheduleReport") -> None:
         ("Slot", "Run", "Seed", "Ticks", "Profit", "Scored", "Skill"),
         (
             (
-                run.slot, run.run_id, run.seed, run.ticks, dollars(run.pnl), run.scored,
+                run.slot,
+                run.run_id,
+                run.seed,
+                run.ticks,
+                dollars(run.pnl),
+                run.scored,
                 estimate(run.skill, None),
             )
             for run in report.runs[-RUNS_SHOWN:]
         ),
-    )  # fmt: skip
+    )

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 
 from swarmdesk.cli.output import dollars, estimate, say, table
 from swarmdesk.cli.what_if import print_outlook
-from swarmdesk.engine.verdicts import BASELINES, reading
+from swarmdesk.engine.analysis.significance import BASELINES, reading
 
 if TYPE_CHECKING:
     from swarmdesk.engine import Summary
-    from swarmdesk.engine.evaluation.assumptions import Assumptions
-    from swarmdesk.engine.evaluation.evaluate import Evaluation
-    from swarmdesk.engine.evaluation.performance import Performance
-    from swarmdesk.engine.model_use import ModelUse
-    from swarmdesk.engine.scoring import Score
+    from swarmdesk.engine.analysis.evaluation.assumptions import Assumptions
+    from swarmdesk.engine.analysis.evaluation.evaluate import Evaluation
+    from swarmdesk.engine.analysis.evaluation.performance import Performance
+    from swarmdesk.engine.analysis.model_use import ModelUse
+    from swarmdesk.engine.analysis.scoring import Score
 
 WORLDS = {
     "simulated": "A simulated world: its results say nothing of real markets.",
@@ -110,27 +110,36 @@ def _print_baselines(evaluation: "Evaluation") -> None:
 def _findings(summary: "Summary", evaluation: "Evaluation") -> Iterator[Line]:
     desk, profit, fragility = evaluation.desk, evaluation.profit, evaluation.fragility
     if desk.trades:
-        yield "Profit", (
-            f"{dollars(profit.realised)} realised, {dollars(profit.open)} open, "
-            f"{dollars(profit.stale)} on stale quotes, after {dollars(summary.fees)} in fees"
-        )  # fmt: skip
+        yield (
+            "Profit",
+            (
+                f"{dollars(profit.realised)} realised, {dollars(profit.open)} open, "
+                f"{dollars(profit.stale)} on stale quotes, after {dollars(summary.fees)} in fees"
+            ),
+        )
         sharpe = "" if desk.sharpe is None else f" Sharpe {desk.sharpe:.1f},"
         yield "Risk", f"drawdown {desk.max_drawdown:.1%},{sharpe} turnover {desk.turnover:.2f}×"
-        yield "What if", (
-            f"half the costs {dollars(fragility.pnl_half_costs)}, double "
-            f"{dollars(fragility.pnl_double_costs)}, one quote later "
-            f"{dollars(fragility.pnl_one_quote_later)}"
-        )  # fmt: skip
+        yield (
+            "What if",
+            (
+                f"half the costs {dollars(fragility.pnl_half_costs)}, double "
+                f"{dollars(fragility.pnl_double_costs)}, one quote later "
+                f"{dollars(fragility.pnl_one_quote_later)}"
+            ),
+        )
     if desk.trades or summary.scored:
         rest = fragility.without_biggest
         skill = "" if rest.score.skill is None else f" and {_skill(rest.score)}"
         yield "Breadth", f"{dollars(rest.pnl)}{skill} without its five biggest markets"
     if (ours := evaluation.accuracy) and (theirs := evaluation.market_accuracy):
-        yield "Errors", (
-            f"Brier {summary.brier:.4f} (market {summary.market_brier:.4f}), "
-            f"log {ours.log_score:.3f} ({theirs.log_score:.3f}), "
-            f"calibration {ours.calibration_error:.1%} ({theirs.calibration_error:.1%})"
-        )  # fmt: skip
+        yield (
+            "Errors",
+            (
+                f"Brier {summary.brier:.4f} (market {summary.market_brier:.4f}), "
+                f"log {ours.log_score:.3f} ({theirs.log_score:.3f}), "
+                f"calibration {ours.calibration_error:.1%} ({theirs.calibration_error:.1%})"
+            ),
+        )
     if overdue := evaluation.overdue:
         locked = dollars(sum(market.locked for market in overdue))
         yield "Overdue", f"{len(overdue):,} past the close with no outcome, locking {locked}"
@@ -158,14 +167,20 @@ def _assumed(assumptions: "Assumptions") -> Iterator[str]:
 
 
 def _counts(summary: "Summary") -> Iterator[Line]:
-    yield "Markets", (
-        f"{summary.markets:,}: {summary.resolved:,} resolved, {summary.scored:,} scored; "
-        f"{summary.decisions:,} decisions"
-    )  # fmt: skip
-    yield "Ticks", (
-        f"{summary.ticks:,} in {summary.seconds:.1f} s; "
-        f"{summary.agents:,} agents took {summary.agent_rounds:,} rounds"
-    )  # fmt: skip
+    yield (
+        "Markets",
+        (
+            f"{summary.markets:,}: {summary.resolved:,} resolved, {summary.scored:,} scored; "
+            f"{summary.decisions:,} decisions"
+        ),
+    )
+    yield (
+        "Ticks",
+        (
+            f"{summary.ticks:,} in {summary.seconds:.1f} s; "
+            f"{summary.agents:,} agents took {summary.agent_rounds:,} rounds"
+        ),
+    )
     yield "Lessons", f"{summary.lessons:,} in the journal {summary.journal}"
     if summary.llm:
         yield from _models(summary.llm)

@@ -58,11 +58,23 @@ def tune(
             )
         else:
             result = engine.tune(
-                scenario, out=out, params=params or (), reward=reward, updates=updates, batch=batch,
-                group=group, test_seeds=test_seeds, seed=seed, agents=agents, ticks=ticks,
-                configs=configs or (), overrides=overrides(sets), workers=workers,
-                scheduler=scheduler, progress=progress,
-            )  # fmt: skip
+                scenario,
+                out=out,
+                params=params or (),
+                reward=reward,
+                updates=updates,
+                batch=batch,
+                group=group,
+                test_seeds=test_seeds,
+                seed=seed,
+                agents=agents,
+                ticks=ticks,
+                configs=configs or (),
+                overrides=overrides(sets),
+                workers=workers,
+                scheduler=scheduler,
+                progress=progress,
+            )
     show(result, as_json, _print_tuning)
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from swarmdesk.cli.output import say, table
 
 if TYPE_CHECKING:
-    from swarmdesk.engine.what_if.outlook import Band, Outlook
+    from swarmdesk.engine.analysis.outlook import Band, Outlook
 
 ROWS = 6
 

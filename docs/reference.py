@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 from typer.main import get_command
 
 from swarmdesk.cli.main import app
-from swarmdesk.engine.settings import Settings
+from swarmdesk.engine.config.settings import Settings
 
 GENERATED = "`make docs` writes this page from the code."
 BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}

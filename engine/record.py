@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 
 from swarmdesk.agents.crowd.census import AgentView, Belief
-from swarmdesk.agents.desk.decision import Decision, Failure
+from swarmdesk.agents.desk.debate.decision import Decision, Failure
 from swarmdesk.core.times import Time
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market.markets import Market, Quote, Resolution, Signal

@@ -7,14 +7,13 @@ from functools import partial
 from swarmdesk.agents.crowd import census
 from swarmdesk.agents.crowd.activity import Round, take_round
 from swarmdesk.agents.crowd.voices import views_of
-from swarmdesk.agents.desk.account import DESK
-from swarmdesk.agents.desk.decision import Failure
+from swarmdesk.agents.desk.debate.decision import Failure
+from swarmdesk.agents.trading.account import DESK
 from swarmdesk.core.compiled import aside
 from swarmdesk.core.times import DAY
-from swarmdesk.engine.interventions.apply import intervene
 from swarmdesk.engine.record import TickRecord, chain_digest
-from swarmdesk.engine.run import Run
-from swarmdesk.engine.what_if.staging import stage_what_if
+from swarmdesk.engine.state import Run, stage_what_if
+from swarmdesk.engine.worlds.interventions import intervene
 from swarmdesk.engine.worlds.world import Arrivals
 from swarmdesk.feeds import front_page
 from swarmdesk.market.markets import Quote, Resolution

@@ -21,14 +21,14 @@ def open_accounts(seed: int, reach: Array, reads: Array, settings: FeedSettings)
     accounts["reads"][:, NEWS] = True
     accounts["muted"] = NOBODY
     fame = reach * (1 + stream(seed, "accounts.fame").pareto(FAME_TAIL, count))
-    tickets = np.ceil(fame * (TICKETS / fame.mean())).astype(np.int64)
-    raffle = everyone.repeat(tickets)
+    jobs = np.ceil(fame * (TICKETS / fame.mean())).astype(np.int64)
+    raffle = everyone.repeat(jobs)
     for community in range(min(communities, count)):
         luck = stream(seed, "accounts.follows", community)
         members = everyone[community::communities]
         shape = (len(members), FOLLOWS)
         insular = luck.random(shape, np.float32) < settings.homophily
-        near = luck.choice(members.repeat(tickets[members]), shape)
+        near = luck.choice(members.repeat(jobs[members]), shape)
         follows = np.where(insular, near, luck.choice(raffle, shape))
         follows[follows == members[:, None]] = NOBODY
         follows.sort(axis=1)

@@ -46,9 +46,16 @@ def top_posts(platforms: Platforms, open_markets: Container[str]) -> list[Mentio
 
 
 def _as_mention(
-    platforms: Platforms, topic: int, author: int, platform: int, community: int, form: int,
-    reason: int, stance: float, likes: int,
-) -> Mention:  # fmt: skip
+    platforms: Platforms,
+    topic: int,
+    author: int,
+    platform: int,
+    community: int,
+    form: int,
+    reason: int,
+    stance: float,
+    likes: int,
+) -> Mention:
     """An agent's post in words. Its stance is the odds that it states, and nothing private."""
     market, odds = platforms.markets[topic], round((1 + stance) / 2, 4)
     post = Post(

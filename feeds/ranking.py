@@ -65,9 +65,15 @@ def rank_posts(platforms: Platforms) -> Listings:
     merit = _merit(posts, ORDERS.get(platforms.settings.recommender, NEWEST))
     newest_first = len(posts) - 1 - np.argsort(-merit[::-1], kind="stable")
     cards, starts, latest = _deal(
-        posts, newest_first, shelves, channels, platforms.retired, platforms.tick, silenced,
+        posts,
+        newest_first,
+        shelves,
+        channels,
+        platforms.retired,
+        platforms.tick,
+        silenced,
         platforms.tweeted,
-    )  # fmt: skip
+    )
     return Listings(cards, starts[: shelves + 1], channels, latest, trending(platforms))
 
 

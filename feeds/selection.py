@@ -61,9 +61,18 @@ def pick_feeds(
         int(settings.homophily * 1_024),
     )
     _fill(
-        feeds, visits, readers, errands, interests, positions, accounts, listings, attention,
-        at_home, key,
-    )  # fmt: skip
+        feeds,
+        visits,
+        readers,
+        errands,
+        interests,
+        positions,
+        accounts,
+        listings,
+        attention,
+        at_home,
+        key,
+    )
     return feeds
 
 
@@ -112,9 +121,19 @@ def _fill(
                     first, count = _errand_topics(visit, topics, errand, listings, luck)
                     insular = 0
                 filled = _browse(
-                    feed, filled, stop, visit, first, count, account, platform, listings,
-                    attention, insular, luck >> 1,
-                )  # fmt: skip
+                    feed,
+                    filled,
+                    stop,
+                    visit,
+                    first,
+                    count,
+                    account,
+                    platform,
+                    listings,
+                    attention,
+                    insular,
+                    luck >> 1,
+                )
         for place in range(filled, size):
             feed[place] = NOBODY
 

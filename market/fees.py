@@ -32,13 +32,26 @@ def _rates(exponent: int = 1, **rates: float) -> dict[str, FeeSchedule]:
 
 
 _MARCH = _rates(
-    crypto=0.072, sports=0.03, politics=0.04, elections=0.04, finance=0.04, tech=0.04,
-    mentions=0.04, geopolitics=0, other=0.05,
-)  # fmt: skip
+    crypto=0.072,
+    sports=0.03,
+    politics=0.04,
+    elections=0.04,
+    finance=0.04,
+    tech=0.04,
+    mentions=0.04,
+    geopolitics=0,
+    other=0.05,
+)
 _NOVEMBER = _rates(
-    politics=0.01, crypto=0.01, economics=0.01, culture=0.01, weather=0.01, mentions=0.01,
-    geopolitics=0, other=0.05,
-)  # fmt: skip
+    politics=0.01,
+    crypto=0.01,
+    economics=0.01,
+    culture=0.01,
+    weather=0.01,
+    mentions=0.01,
+    geopolitics=0,
+    other=0.05,
+)
 # Polymarket's published rates, newest first. Where a rate covered only part of a category
 # (two sports leagues, short crypto markets), the whole category pays it.
 _HISTORY = [

@@ -64,9 +64,17 @@ def fill_of(
     order: Order, now: Time, shares: Micros, cash: Micros, fee: Micros, maker: bool = False
 ) -> Fill:
     return Fill(
-        now, order.account, order.market_id, order.side, order.token, shares, cash, fee,
-        order.decision_id, maker,
-    )  # fmt: skip
+        now,
+        order.account,
+        order.market_id,
+        order.side,
+        order.token,
+        shares,
+        cash,
+        fee,
+        order.decision_id,
+        maker,
+    )
 
 
 def other(token: Token) -> Token:

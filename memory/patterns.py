@@ -56,15 +56,28 @@ class Pattern:
 
     @staticmethod
     def of(
-        role: str, cue: str, name: str, sizes: Floats, chance: float, record: Floats,
+        role: str,
+        cue: str,
+        name: str,
+        sizes: Floats,
+        chance: float,
+        record: Floats,
         lesson_ids: Sequence[str],
-    ) -> "Pattern":  # fmt: skip
+    ) -> "Pattern":
         markets, right, expected = record.tolist()
         size = round(float((sizes * GRID).sum()), 2)
         return Pattern(
-            role, cue, name, round(markets), round(right), round(expected, 1), size,
-            interval(sizes), round(chance, 4), tuple(lesson_ids),
-        )  # fmt: skip
+            role,
+            cue,
+            name,
+            round(markets),
+            round(right),
+            round(expected, 1),
+            size,
+            interval(sizes),
+            round(chance, 4),
+            tuple(lesson_ids),
+        )
 
 
 def record_of(seen: Observation, outcome: float) -> tuple[float, float, float]:

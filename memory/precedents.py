@@ -86,11 +86,14 @@ class Precedents:
         ]
         self.cases.append(
             _Case(
-                trial.lesson_id, question,
-                cells_of(trial.places[0], trial.observations[0].days_left), np.array(cells),
-                inference.likelihoods(cues, trial.outcome, share), np.array(records),
+                trial.lesson_id,
+                question,
+                cells_of(trial.places[0], trial.observations[0].days_left),
+                np.array(cells),
+                inference.likelihoods(cues, trial.outcome, share),
+                np.array(records),
             )
-        )  # fmt: skip
+        )
 
     def recall(self, place: Place, topics: Topics, settings: MemorySettings) -> Recalled:
         self._catch_up(topics, settings)
@@ -104,10 +107,17 @@ class Precedents:
             cited, shift = self._nearest(place, settings), found.mean
         markets, right, expected = self.records[row].tolist()
         return Recalled(
-            self.role, self.cue, self._name(row, topics), markets, found,
-            tuple(case.lesson_id for case in cited), round(right), round(expected, 1), shift,
+            self.role,
+            self.cue,
+            self._name(row, topics),
+            markets,
+            found,
+            tuple(case.lesson_id for case in cited),
+            round(right),
+            round(expected, 1),
+            shift,
             _moves(cited, place, mass, pushes) if self.cue == PRICE else (),
-        )  # fmt: skip
+        )
 
     def patterns(self, topics: Topics, settings: MemorySettings) -> Iterator[Pattern]:
         """The cells of the likeliest account. No two of them overlap in topic and numbers."""
@@ -128,9 +138,14 @@ class Precedents:
                     chance = np.mean([off[leaf][case.opening].sum() for leaf, case in found])
                     ids = [case.lesson_id for _, case in found[:CITED]]
                     yield Pattern.of(
-                        self.role, self.cue, self._name(row, topics), self.trials.sizes[row],
-                        float(chance), self.records[row], ids,
-                    )  # fmt: skip
+                        self.role,
+                        self.cue,
+                        self._name(row, topics),
+                        self.trials.sizes[row],
+                        float(chance),
+                        self.records[row],
+                        ids,
+                    )
 
     def _tilt(self, log_odds: float) -> float:
         return tilt(log_odds) if self.cue == PRICE else abs(tilt(log_odds))

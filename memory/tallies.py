@@ -49,19 +49,29 @@ class Tallies:
             lesson_ids, ratios = zip(*self.newest[row], strict=True)
             markets, right, expected = self.records[row].tolist()
             self.recalled[row, openness] = Recalled(
-                role, cue, self.pattern, markets, inference.estimate(mass, UNIT_PUSH), lesson_ids,
-                round(right), round(expected, 1),
+                role,
+                cue,
+                self.pattern,
+                markets,
+                inference.estimate(mass, UNIT_PUSH),
+                lesson_ids,
+                round(right),
+                round(expected, 1),
                 shares=tuple(inference.influence(mass, UNIT_PUSH, each, 0.0) for each in ratios),
-            )  # fmt: skip
+            )
         return self.recalled[row, openness]
 
     def patterns(self, openness: float) -> Iterator[Pattern]:
         for (role, cue, _), row in self.rows.items():
             yield Pattern.of(
-                role, cue, self.pattern, self.trials.sizes[row],
-                float(self._chances(openness)[row]), self.records[row],
+                role,
+                cue,
+                self.pattern,
+                self.trials.sizes[row],
+                float(self._chances(openness)[row]),
+                self.records[row],
                 [lesson_id for lesson_id, _ in self.newest[row]],
-            )  # fmt: skip
+            )
 
     def _chances(self, openness: float) -> Floats:
         if openness not in self.chances:

@@ -16,9 +16,9 @@ from pathlib import Path
 from markupsafe import Markup
 
 from swarmdesk.core.errors import InputError
+from swarmdesk.engine.analysis.explanation import explain_many
 from swarmdesk.engine.experiments.results import Experiment
 from swarmdesk.engine.experiments.store import get_experiment, list_experiments
-from swarmdesk.engine.explanation import explain_many
 from swarmdesk.report.pages import Charted, RunPages, comparison, experiment_page, lesson_page
 from swarmdesk.report.site import Site, asset, path
 from swarmdesk.report.views.record import Record, open_record

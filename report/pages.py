@@ -8,14 +8,14 @@ from typing import Literal, get_args
 from markupsafe import Markup
 
 from swarmdesk.core.times import DAY
-from swarmdesk.engine.comparison import compare_runs
+from swarmdesk.engine.analysis.comparison import compare_runs
+from swarmdesk.engine.analysis.explanation import Explanation
+from swarmdesk.engine.analysis.significance import BASELINES, reading
+from swarmdesk.engine.config.what_if import Claim
 from swarmdesk.engine.experiments.results import Experiment, figure
-from swarmdesk.engine.explanation import Explanation
-from swarmdesk.engine.journals import summarise_lessons
-from swarmdesk.engine.lessons import LessonView
+from swarmdesk.engine.lessons.search import LessonView
+from swarmdesk.engine.lessons.upkeep import summarise_lessons
 from swarmdesk.engine.store import reader
-from swarmdesk.engine.verdicts import BASELINES, reading
-from swarmdesk.engine.what_if.settings import Claim
 from swarmdesk.feeds.posts import Platform
 from swarmdesk.market.money import units
 from swarmdesk.report.charts import influence as influence_charts

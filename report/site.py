@@ -11,10 +11,24 @@ from swarmdesk.core.odds import cents, percent
 from swarmdesk.report import wording
 
 FILTERS = (
-    cents, percent, wording.money, wording.signed_money, wording.signed, wording.signed_percent,
-    wording.between, wording.tone, wording.counted, wording.date, wording.moment,
-    wording.source_name, wording.action, wording.outcome, wording.seat, wording.cue, wording.metric,
-)  # fmt: skip
+    cents,
+    percent,
+    wording.money,
+    wording.signed_money,
+    wording.signed,
+    wording.signed_percent,
+    wording.between,
+    wording.tone,
+    wording.counted,
+    wording.date,
+    wording.moment,
+    wording.source_name,
+    wording.action,
+    wording.outcome,
+    wording.seat,
+    wording.cue,
+    wording.metric,
+)
 
 
 class Site:

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from swarmdesk.engine.analysis.significance import BASELINES, Reading, reading
+from swarmdesk.engine.analysis.summary import Summary
 from swarmdesk.engine.experiments.results import Experiment
-from swarmdesk.engine.summary import Summary
-from swarmdesk.engine.verdicts import BASELINES, Reading, reading
 from swarmdesk.report.wording import (
     between,
     counted,

@@ -3,9 +3,9 @@
 import csv
 
 from swarmdesk.core.times import DAY
-from swarmdesk.engine.configuration import combine, override_layer, scenario_layers
+from swarmdesk.engine.config.layers import combine, override_layer, scenario_layers
 from swarmdesk.engine.packs.pack import Pack
-from swarmdesk.engine.run import new_run
+from swarmdesk.engine.state import new_run
 from swarmdesk.engine.tick import tick
 from swarmdesk.engine.worlds.recorded import replay
 from swarmdesk.engine.worlds.simulated import simulated_world

@@ -91,21 +91,27 @@ class Handler(BaseHTTPRequestHandler):
             return {"error": {"message": said.text, "type": "error"}}
         if "/messages" in self.path:
             return {
-                "id": "1", "type": "message", "role": "assistant", "model": "scripted",
+                "id": "1",
+                "type": "message",
+                "role": "assistant",
+                "model": "scripted",
                 "content": [{"type": "text", "text": said.text}],
                 "stop_reason": "max_tokens" if said.cut_off else "end_turn",
                 "usage": {"input_tokens": 100, "output_tokens": 20},
-            }  # fmt: skip
+            }
         choice = {
             "index": 0,
             "message": {"role": "assistant", "content": said.text},
             "finish_reason": "length" if said.cut_off else "stop",
         }
         return {
-            "id": "1", "object": "chat.completion", "created": 1, "model": "scripted",
+            "id": "1",
+            "object": "chat.completion",
+            "created": 1,
+            "model": "scripted",
             "choices": [choice],
             "usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120},
-        }  # fmt: skip
+        }
 
     def log_message(self, *arguments):
         pass

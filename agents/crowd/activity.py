@@ -46,9 +46,15 @@ def take_round(crowd: Crowd, venue: Venue, step: int, voiced: Sequence[int] = ()
     chances = population.chances(crowd.settings, crowd.types, platforms.now, step)
     tables = (crowd.topics, crowd.types, crowd.rules)
     stage = rounds.Stage(
-        minds, platforms.accounts, platforms.posts, listings.cards, *tables, platforms.retired,
-        act_key, trade_key if crowd.trades else NOBODY,
-    )  # fmt: skip
+        minds,
+        platforms.accounts,
+        platforms.posts,
+        listings.cards,
+        *tables,
+        platforms.retired,
+        act_key,
+        trade_key if crowd.trades else NOBODY,
+    )
     names = (
         trace.name_posts(platforms.posts) if feeds.keep_trace or feeds.trace else trace.NO_READINGS
     )
@@ -66,9 +72,15 @@ def take_round(crowd: Crowd, venue: Venue, step: int, voiced: Sequence[int] = ()
             picked = trace.as_rows(replayed, agents, feeds.size)
         else:
             picked = pick_feeds(
-                agents, errands, minds["topic"], minds["position"], platforms.accounts, listings,
-                feeds, pick_key,
-            )  # fmt: skip
+                agents,
+                errands,
+                minds["topic"],
+                minds["position"],
+                platforms.accounts,
+                listings,
+                feeds,
+                pick_key,
+            )
         if start == 0:
             swayed.append(influence.observe_panel(crowd, agents, picked, stage))
         output = rounds.take_round(agents, picked, stage)

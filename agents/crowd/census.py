@@ -92,12 +92,17 @@ def sample(crowd: Crowd) -> list[AgentView]:
     columns = ("topic", "position", "confidence", "shares")
     return [
         AgentView(
-            platforms.now, agent, TYPE_NAMES[mind["type"]], platforms.markets[topic].market_id,
-            round((1 + position) / 2, 4), round(confidence, 3), shares,
+            platforms.now,
+            agent,
+            TYPE_NAMES[mind["type"]],
+            platforms.markets[topic].market_id,
+            round((1 + position) / 2, 4),
+            round(confidence, 3),
+            shares,
         )
         for agent, mind in enumerate(crowd.minds[: crowd.settings.sample])
         for topic, position, confidence, shares in zip(
             *(mind[name].tolist() for name in columns), strict=True
         )
         if topic != NOBODY
-    ]  # fmt: skip
+    ]

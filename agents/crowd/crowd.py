@@ -56,11 +56,19 @@ class Crowd:
         leans = logit(price) + settings.partisanship * camps
         in_blocks(
             lambda start, stop: slots.take_up(
-                start, stop, self.minds, platforms.accounts, self.types, topic, leans, chance,
-                float(settings.diversity), luck,
+                start,
+                stop,
+                self.minds,
+                platforms.accounts,
+                self.types,
+                topic,
+                leans,
+                chance,
+                float(settings.diversity),
+                luck,
             ),
             len(self.minds),
-        )  # fmt: skip
+        )
 
     def hear(self, mentions: Sequence[Mention], tips: Mapping[str, float]) -> None:
         """Outside posts go to the feeds, and tips to those who hear news early."""

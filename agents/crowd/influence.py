@@ -161,13 +161,19 @@ def _reaches(crowd: Crowd, readings: Array, names: dict[int, str]) -> list[Reach
     columns = (readers[top], totals[top], *(posts[name] for name in fields))
     return [
         Reach(
-            platforms.markets[topic].market_id, _name(author, names), time, argument,
-            round(stance, 3), count, round(total, 4), *reactions,
+            platforms.markets[topic].market_id,
+            _name(author, names),
+            time,
+            argument,
+            round(stance, 3),
+            count,
+            round(total, 4),
+            *reactions,
         )
         for count, total, topic, author, time, argument, stance, *reactions in zip(
             *(column.tolist() for column in columns), strict=True
         )
-    ]  # fmt: skip
+    ]
 
 
 def _largest(sizes: Array, eligible: Array, count: int) -> Array:

@@ -15,9 +15,20 @@ SERIAL_MASK = 0x7FFFFFFF  # a ballot keeps a serial's low bits
 MIN_CONFIDENCE = 0.1
 
 ACTIONS = (
-    "posts", "quotes", "comments", "likes", "dislikes", "undos", "reposts", "follows", "unfollows",
-    "mutes", "searches", "trend_views", "reads",
-)  # fmt: skip
+    "posts",
+    "quotes",
+    "comments",
+    "likes",
+    "dislikes",
+    "undos",
+    "reposts",
+    "follows",
+    "unfollows",
+    "mutes",
+    "searches",
+    "trend_views",
+    "reads",
+)
 
 MIND = np.dtype(
     [

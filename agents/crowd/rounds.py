@@ -89,9 +89,16 @@ def _take_turns(agents: Array, feeds: Array, pages: Array, stage: Stage, output:
             counts.posts += wrote
         if stage.trade_key != NOBODY:
             counts.intents = form_intents(
-                agent, mind, kind, stage.topics, rule, stage.trade_key, page.due, output.intents,
+                agent,
+                mind,
+                kind,
+                stage.topics,
+                rule,
+                stage.trade_key,
+                page.due,
+                output.intents,
                 counts.intents,
-            )  # fmt: skip
+            )
 
 
 @helper
@@ -127,9 +134,16 @@ def _react(
         counts.reposts += 1
     if answered != NOBODY and (account.reads[TWITTER] or account.reads[REDDIT]):
         write_reply(
-            agent, mind, account, stage.topics, stage.posts[answered],
-            stage.retired + answered, form, key, output.drafts[counts.drafts],
-        )  # fmt: skip
+            agent,
+            mind,
+            account,
+            stage.topics,
+            stage.posts[answered],
+            stage.retired + answered,
+            form,
+            key,
+            output.drafts[counts.drafts],
+        )
         counts.drafts += 1
         counts.quotes += form == QUOTE
         counts.comments += form != QUOTE

@@ -64,9 +64,14 @@ class AgentTypes(Section):
     )
     influencer: AgentType = AgentType(share=0.01, confidence=0.8, eagerness=1, posts=0.7, reach=30)
     bot: AgentType = AgentType(
-        share=0.02, reads=["twitter", "reddit"], listens=False, eagerness=1, posts=0.5, conforms=0,
+        share=0.02,
+        reads=["twitter", "reddit"],
+        listens=False,
+        eagerness=1,
+        posts=0.5,
+        conforms=0,
         trades=0,
-    )  # fmt: skip
+    )
 
     @model_validator(mode="after")
     def _someone_exists(self) -> Self:

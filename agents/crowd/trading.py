@@ -45,9 +45,13 @@ def trade(
         held[topic] = venue.ledger.holding(CROWD, market_id).yes
         deal = clear(venue, CROWD, market_id, bids, offers)
         allotments[topic] = (
-            deal.level, (deal.bid, deal.offered), (deal.bought, deal.sold),
-            (deal.buy_price, deal.sell_price), (0, 0), 0,
-        )  # fmt: skip
+            deal.level,
+            (deal.bid, deal.offered),
+            (deal.bought, deal.sold),
+            (deal.buy_price, deal.sell_price),
+            (0, 0),
+            0,
+        )
         fills += deal.fills
         volumes[market_id] = max(deal.bought * deal.buy_price, deal.sold * (ONE - deal.sell_price))
     _allot(minds, intents, allotments)
@@ -61,9 +65,16 @@ def trade(
 
 @helper
 def form_intents(
-    agent: int, mind: Record, kind: Record, topics: Array, rule: Record, key: int, listed: Array,
-    intents: Array, count: int,
-) -> int:  # fmt: skip
+    agent: int,
+    mind: Record,
+    kind: Record,
+    topics: Array,
+    rule: Record,
+    key: int,
+    listed: Array,
+    intents: Array,
+    count: int,
+) -> int:
     """It moves toward the Kelly position for its belief, if it is far enough from it. Its orders
     go after the first `count` intents; returns the new count."""
     budget = mind.cash / ONE

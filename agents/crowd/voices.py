@@ -155,11 +155,14 @@ def views_of(crowd: Crowd, agents: Iterable[int]) -> Iterator[AgentView]:
         mind = crowd.minds[agent]
         for slot in np.flatnonzero(mind["topic"] != NOBODY):
             yield AgentView(
-                platforms.now, agent, TYPE_NAMES[mind["type"]],
+                platforms.now,
+                agent,
+                TYPE_NAMES[mind["type"]],
                 platforms.markets[mind["topic"][slot]].market_id,
                 round((1 + float(mind["position"][slot])) / 2, 4),
-                round(float(mind["confidence"][slot]), 3), int(mind["shares"][slot]),
-            )  # fmt: skip
+                round(float(mind["confidence"][slot]), 3),
+                int(mind["shares"][slot]),
+            )
 
 
 def in_words(view: AgentView) -> str:
@@ -182,11 +185,14 @@ def _mention(agent: int, act: Act, crowd: Crowd) -> Mention:
     platforms, odds = crowd.platforms, round(act.probability, 3)
     home = platforms.settings.communities[platforms.accounts[agent]["community"]]
     post = Post(
-        platforms.now, act.platform, platforms.name_of(agent),
+        platforms.now,
+        act.platform,
+        platforms.name_of(agent),
         f"{act.text[:EXCERPT]} I put the chance at {percent(odds)}.",
-        community=home if act.platform == "reddit" else "", market_id=act.market,
+        community=home if act.platform == "reddit" else "",
+        market_id=act.market,
         origin="synthetic",
-    )  # fmt: skip
+    )
     return Mention(post, act.market, 1.0, 2 * odds - 1, odds)
 
 

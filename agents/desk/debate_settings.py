@@ -76,7 +76,7 @@ class Triggers(Section):
 class Routing(Section):
     """A contested or large decision is heard again, by another protocol or other models."""
 
-    protocol: str | None = Field(None, description="Of the second hearing; unset: the same")
+    protocol: str | None = Field(None, description="Of the second debate; unset: the same")
     contested: float | None = Field(
         None, gt=0, le=0.5, description="This share of what stands points against the rest"
     )

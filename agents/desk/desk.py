@@ -5,27 +5,29 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from swarmdesk.agents.desk import cast, plugins, portfolio, risk, triggers
-from swarmdesk.agents.desk.account import Account, Position
-from swarmdesk.agents.desk.analysts import View
-from swarmdesk.agents.desk.brief import Brief
-from swarmdesk.agents.desk.briefing import write_brief
-from swarmdesk.agents.desk.casebook import Casebook
+from swarmdesk.agents.desk.debate import plugins, portfolio, risk
+from swarmdesk.agents.desk.debate.decision import Decision, Failure
+from swarmdesk.agents.desk.debate.floor import Floor, Transcript
+from swarmdesk.agents.desk.debate.manager import Verdict
+from swarmdesk.agents.desk.debate.model_seats import Background, reflected
+from swarmdesk.agents.desk.debate.risk import RISK_SEATS, Proposal
+from swarmdesk.agents.desk.debate.rivals import COMPLETE, share_out
+from swarmdesk.agents.desk.debate.track_records import TrackRecords
 from swarmdesk.agents.desk.debate_settings import DebateSettings
-from swarmdesk.agents.desk.decision import Decision, Failure
-from swarmdesk.agents.desk.dossier import Dossier
-from swarmdesk.agents.desk.execution import choose_bet
-from swarmdesk.agents.desk.floor import Floor, Minutes
-from swarmdesk.agents.desk.hearing import Hearing, hear_and_route
-from swarmdesk.agents.desk.hindsight import Ending
-from swarmdesk.agents.desk.manager import Verdict
-from swarmdesk.agents.desk.model_seats import Background, reflected
-from swarmdesk.agents.desk.reflection import Notebook, reflect
-from swarmdesk.agents.desk.risk import RISK_SEATS, Proposal
-from swarmdesk.agents.desk.rivals import COMPLETE, share_out
+from swarmdesk.agents.desk.learning.lesson_text import Ending
+from swarmdesk.agents.desk.learning.reflection import JournalRef, reflect
+from swarmdesk.agents.desk.meetings import seating
+from swarmdesk.agents.desk.meetings.meeting import Meeting, hear_and_route
+from swarmdesk.agents.desk.research import triggers
+from swarmdesk.agents.desk.research.analysts import View
+from swarmdesk.agents.desk.research.brief import Brief
+from swarmdesk.agents.desk.research.briefing import write_brief
+from swarmdesk.agents.desk.research.dossier import Dossier
 from swarmdesk.agents.desk.settings import DeskSettings
 from swarmdesk.agents.desk.turns import Seat
 from swarmdesk.agents.models.gateway import Gateway
+from swarmdesk.agents.trading.account import Account, Position
+from swarmdesk.agents.trading.execution import choose_bet
 from swarmdesk.core.embeddings import Vectors, embed
 from swarmdesk.core.odds import EDGE, logit
 from swarmdesk.core.times import DAY, Time
@@ -50,7 +52,7 @@ class Forecast:
     situation: Situation
     brief: Brief
     trigger: str
-    hearing: Hearing
+    meeting: Meeting
     sizers: Mapping[str, Seat[Proposal]]
 
 
@@ -62,7 +64,7 @@ class Desk:
     debate: DebateSettings
     account: Account
     recall: Recall
-    notebook: Notebook
+    journal_ref: JournalRef
     gateway: Gateway
     dossiers: dict[str, Dossier] = field(default_factory=dict)
     events: defaultdict[str, list[Dossier]] = field(default_factory=lambda: defaultdict(list))
@@ -70,12 +72,12 @@ class Desk:
     history: dict[str, list[Decision]] = field(default_factory=dict)  # of open markets
     paid: dict[str, float] = field(default_factory=dict)  # by exclusive event, of its one dollar
     watches: dict[str, triggers.Watch] = field(default_factory=dict)
-    casebook: Casebook = field(default_factory=Casebook)
+    track_records: TrackRecords = field(default_factory=TrackRecords)
     decided: int = 0
 
     @property
     def origin(self) -> Origin:
-        return "synthetic" if self.notebook.world == "simulated" else "recorded"
+        return "synthetic" if self.journal_ref.world == "simulated" else "recorded"
 
     def open_file(self, market: Market, opening: Quote) -> None:
         self.dossiers[market.market_id] = Dossier(market, [opening])
@@ -103,7 +105,7 @@ class Desk:
     def agenda(self, market_ids: Sequence[str], venue: Venue, now: Time) -> dict[str, str]:
         """Of the markets with a fresh quote, those that call for a meeting, and why."""
         self.recall.advance(now)
-        self.casebook.advance(now)
+        self.track_records.advance(now)
         for watch in self.watches.values():
             watch.end_tick()
         causes = {}
@@ -118,54 +120,69 @@ class Desk:
     def forecast(self, agenda: Mapping[str, str], venue: Venue, now: Time) -> list[Forecast]:
         """All of a tick's markets together, since rivals for one outcome share its dollar."""
         briefed = [self._brief(market_id, venue, now) for market_id in agenda]
-        usual = cast.forecasting_seats(self.debate, self.casebook)
-        seats = cast.with_models(usual, self.gateway, self._background())
-        routed = cast.with_models(usual, self.gateway, self._background(), routed=True)
-        sizers = cast.with_models(cast.sizing_seats(self.debate), self.gateway, self._background())
+        usual = seating.forecasting_seats(self.debate, self.track_records)
+        seats = seating.with_models(usual, self.gateway, self._background())
+        routed = seating.with_models(usual, self.gateway, self._background(), routed=True)
+        sizers = seating.with_models(
+            seating.sizing_seats(self.debate), self.gateway, self._background()
+        )
 
-        def debate(brief: Brief) -> Hearing:
+        def debate(brief: Brief) -> Meeting:
             floor = Floor(
-                subject=brief, seats=seats, settings=self.debate, casebook=self.casebook,
-                question=self.questions[brief.market_id], mapper=self.gateway.map,
-            )  # fmt: skip
+                subject=brief,
+                seats=seats,
+                settings=self.debate,
+                track_records=self.track_records,
+                question=self.questions[brief.market_id],
+                mapper=self.gateway.map,
+            )
             return hear_and_route(floor, routed, partial(self._usual_stake, brief, venue))
 
-        hearings = self.gateway.map(debate, [brief for _, _, brief in briefed])
+        meetings = self.gateway.map(debate, [brief for _, _, brief in briefed])
         forecasts = [
-            Forecast(*parts, cause, hearing, sizers)
-            for parts, cause, hearing in zip(briefed, agenda.values(), hearings, strict=True)
+            Forecast(*parts, cause, meeting, sizers)
+            for parts, cause, meeting in zip(briefed, agenda.values(), meetings, strict=True)
         ]
         rivals = defaultdict(list)
         for forecast in forecasts:
-            if (market := forecast.view.dossier.market).exclusive and forecast.hearing.verdict:
+            if (market := forecast.view.dossier.market).exclusive and forecast.meeting.verdict:
                 rivals[market.event].append(forecast)
         for event, debated in rivals.items():
             self._reconcile(event, debated, venue)
         return forecasts
 
     def decide(self, forecast: Forecast, venue: Venue, warm_up: bool) -> Decision | Failure:
-        view, hearing, market = forecast.view, forecast.hearing, forecast.view.dossier.market
+        view, meeting, market = forecast.view, forecast.meeting, forecast.view.dossier.market
         self.decided += 1
         begun = (self.decided, forecast.brief)
-        occasion = (hearing.protocol, forecast.trigger, hearing.routed)
-        if not (verdict := hearing.verdict):
-            return Failure(*begun, tuple(hearing.turns), (), *occasion, hearing.failure)
+        occasion = (meeting.protocol, forecast.trigger, meeting.routed)
+        if not (verdict := meeting.verdict):
+            return Failure(*begun, tuple(meeting.turns), (), *occasion, meeting.failure)
 
         proposal = self._propose(forecast, verdict, venue)
-        minutes = Minutes(subject=proposal, seats=forecast.sizers, mapper=self.gateway.map)
-        fraction = risk.size(minutes, min(self.debate.rounds, 1) if proposal.worthwhile else 0)
+        transcript = Transcript(subject=proposal, seats=forecast.sizers, mapper=self.gateway.map)
+        fraction = risk.size(transcript, min(self.debate.rounds, 1) if proposal.worthwhile else 0)
         if fraction is None:
-            turns = ((*hearing.turns, verdict.turn), tuple(minutes.turns))
+            turns = ((*meeting.turns, verdict.turn), tuple(transcript.turns))
             return Failure(*begun, *turns, *occasion, "the stake could not be sized")
         ruling = portfolio.Ruling("Hold. The desk is still warming up.")
         if not warm_up:
             ruling = portfolio.rule(market, proposal, fraction, self.account, venue, self.settings)
 
         decision = Decision(
-            *begun, tuple(hearing.turns), verdict, proposal.bet, self.account.equity,
-            tuple(proposal.lessons.values()), tuple(minutes.turns), ruling.text,
-            ruling.order and self._stamp(ruling.order, view), ruling.stake, warm_up, *occasion,
-        )  # fmt: skip
+            *begun,
+            tuple(meeting.turns),
+            verdict,
+            proposal.bet,
+            self.account.equity,
+            tuple(proposal.lessons.values()),
+            tuple(transcript.turns),
+            ruling.text,
+            ruling.order and self._stamp(ruling.order, view),
+            ruling.stake,
+            warm_up,
+            *occasion,
+        )
         self.history[market.market_id].append(decision)
         return decision
 
@@ -189,7 +206,7 @@ class Desk:
         if decisions and not resolution.void and self.recall.settings.mode == "on":
             meetings = [(each.brief, each.debate) for each in decisions]
             counts_from = max(resolution.known_at, dossier.market.closes_at or 0)
-            self.casebook.file(self.questions[market_id], meetings, ending.price, counts_from)
+            self.track_records.file(self.questions[market_id], meetings, ending.price, counts_from)
         if dossier.market.exclusive:
             event = dossier.market.event
             self.paid[event] = self.paid.get(event, 0) + units(resolution.payout)
@@ -208,7 +225,7 @@ class Desk:
         return view, situation, write_brief(view, situation, self.settings.weights, extra)
 
     def _background(self) -> Background:
-        return Background(self.debate, self.casebook, self.recall, self.dossiers)
+        return Background(self.debate, self.track_records, self.recall, self.dossiers)
 
     def _usual_stake(self, brief: Brief, venue: Venue, verdict: Verdict) -> float:
         bet = choose_bet(verdict.probability, brief.market_id, venue, self.settings)
@@ -220,9 +237,9 @@ class Desk:
         whole = self.paid.get(event, 0) + sum(units(quote.price) for quote in quotes)
         share = 1 - whole + sum(forecast.view.price for forecast in debated)
         if whole >= COMPLETE and EDGE < share < len(debated) - EDGE:
-            verdicts = [each.hearing.verdict for each in debated if each.hearing.verdict]
+            verdicts = [each.meeting.verdict for each in debated if each.meeting.verdict]
             for forecast, verdict in zip(debated, share_out(verdicts, share), strict=True):
-                forecast.hearing.verdict = verdict
+                forecast.meeting.verdict = verdict
 
     def _propose(self, forecast: Forecast, verdict: Verdict, venue: Venue) -> Proposal:
         brief, situation = forecast.brief, forecast.situation
@@ -235,10 +252,17 @@ class Desk:
         against = -verdict.for_no if bet.token == "yes" else verdict.for_yes
         total = verdict.for_yes - verdict.for_no + abs(verdict.from_lessons)
         return Proposal(
-            brief, bet, worthwhile, against / total if total else 0.0, situation.days_left,
-            self.account.drawdown, self.settings.kelly, lessons, self.settings.risk,
+            brief,
+            bet,
+            worthwhile,
+            against / total if total else 0.0,
+            situation.days_left,
+            self.account.drawdown,
+            self.settings.kelly,
+            lessons,
+            self.settings.risk,
             "portfolio" in forecast.sizers,
-        )  # fmt: skip
+        )
 
     def _stamp(self, order: Order, view: View) -> Order:
         """Date the order by the newest real thing that could have shaped it."""
@@ -255,7 +279,7 @@ class Desk:
         decisions = self.history[market_id]
         if not decisions or self.recall.settings.mode == "off":
             return []
-        lessons = reflect(self.notebook, self.dossiers[market_id], decisions, ending)
+        lessons = reflect(self.journal_ref, self.dossiers[market_id], decisions, ending)
         # A market teaches once, and a model's reflection on a repeat would be paid for in vain.
         taught = self.recall.taught
         new = [

@@ -57,9 +57,16 @@ def keep(
     tape: str, request: str, model: str, prompt: str, reply: Reply, cost: Cost, final: bool
 ) -> None:
     row = insert(ReplyRow).values(
-        tape=tape, request=request, model=model, prompt=prompt, **asdict(reply), final=final,
-        reused=False, tokens=cost.tokens, dollars=cost.dollars,
-    )  # fmt: skip
+        tape=tape,
+        request=request,
+        model=model,
+        prompt=prompt,
+        **asdict(reply),
+        final=final,
+        reused=False,
+        tokens=cost.tokens,
+        dollars=cost.dollars,
+    )
     with database().begin() as connection:
         connection.execute(row)
 

@@ -31,7 +31,7 @@ class Model(Section):
     )
     key_env: str | None = Field(None, description="The environment variable that holds the key")
     roles: list[Role] = Field([], description="The seats that it takes")
-    routed_roles: list[RoutedRole] = Field([], description="Those in a second hearing only")
+    routed_roles: list[RoutedRole] = Field([], description="Those in a second debate only")
     cutoff: date | None = Field(None, description="The last day that it may know about")
     input_price: float | None = Field(None, ge=0, description="Dollars per million tokens read")
     output_price: float | None = Field(None, ge=0, description="Dollars per million written")

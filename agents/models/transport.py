@@ -77,9 +77,11 @@ def send(model: Model, messages: Sequence[str], schema: dict[str, Any]) -> Attem
         status = error.status_code
         fatal = status in REFUSED or isinstance(error, exceptions.ModelQuotaExceededError)
         return failed(
-            f"HTTP {status}: {_message(error.body)}", retry_after=error.retry_after, fatal=fatal,
+            f"HTTP {status}: {_message(error.body)}",
+            retry_after=error.retry_after,
+            fatal=fatal,
             passing=not fatal and (status in PASSING or status >= 500),
-        )  # fmt: skip
+        )
     except exceptions.ModelConnectionError:
         return failed(f"no connection to {model.url or model.provider}", passing=True, fatal=True)
     except (exceptions.AgentRunError, ValueError) as error:

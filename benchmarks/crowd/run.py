@@ -19,9 +19,15 @@ from swarmdesk.core.folders import cache
 OASIS_VERSION = "0.2.5"
 REPEATED_UP_TO = 100_000  # agents: these runs are over in seconds, so a busy moment skews one
 COLUMNS = (
-    "System", "Agents", "Threads", "Posts per agent-round", "s a tick", "CPU s a tick",
-    "Agent-rounds/s", "Peak RSS (GB)",
-)  # fmt: skip
+    "System",
+    "Agents",
+    "Threads",
+    "Posts per agent-round",
+    "s a tick",
+    "CPU s a tick",
+    "Agent-rounds/s",
+    "Peak RSS (GB)",
+)
 
 
 def count(text: str) -> int:

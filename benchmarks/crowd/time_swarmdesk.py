@@ -10,7 +10,7 @@ from measurement import FEED, Measurement, emit, peak_bytes
 from swarmdesk import engine
 from swarmdesk.cli.options import overrides
 from swarmdesk.core.collector import collect_seldom
-from swarmdesk.engine.runner import COMMIT_SECONDS
+from swarmdesk.engine.runs.runner import COMMIT_SECONDS
 
 
 def measure(agents: int, warm_up: int, rounds: int, sets: list[str]) -> Measurement:

@@ -5,8 +5,8 @@ import time
 
 from swarmdesk.agents.desk.protocols import PROTOCOLS
 from swarmdesk.engine import tick as loop
-from swarmdesk.engine.configuration import combine, override_layer, scenario_layers
-from swarmdesk.engine.run import new_run
+from swarmdesk.engine.config.layers import combine, override_layer, scenario_layers
+from swarmdesk.engine.state import new_run
 from swarmdesk.engine.store.transcripts import pack_decision
 from swarmdesk.engine.worlds.simulated import simulated_world
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from studies import Study, World
 
-from swarmdesk.engine.evaluation.performance import Performance
+from swarmdesk.engine.analysis.evaluation.performance import Performance
+from swarmdesk.engine.analysis.summary import Summary
 from swarmdesk.engine.experiments.results import Comparison, Experiment, figure, figure_within
-from swarmdesk.engine.summary import Summary
 
 NAMES = {"skill": "skill", "pnl": "profit"}
 WORLDS = {"simulated": "Simulated world", "planted": "Planted pack", "real": "Real pack"}

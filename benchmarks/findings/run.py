@@ -16,16 +16,17 @@ from swarmdesk import engine
 from swarmdesk.cli.output import progress_bar
 from swarmdesk.core import folders
 from swarmdesk.core.streams import fingerprint
-from swarmdesk.engine.checkpoints import code_hash
-from swarmdesk.engine.configuration import combine, scenario_layers, user_layers
-from swarmdesk.engine.experiments.conduct import conduct
+from swarmdesk.engine.config.layers import combine, scenario_layers, user_layers
+from swarmdesk.engine.config.recipe import Recipe
 from swarmdesk.engine.experiments.metrics import DEFAULT_METRICS
 from swarmdesk.engine.experiments.plan import Arm, Plan
 from swarmdesk.engine.experiments.results import Experiment
-from swarmdesk.engine.launch import pack_source
+from swarmdesk.engine.experiments.runner import run_plan
 from swarmdesk.engine.packs import generated
 from swarmdesk.engine.packs.writer import write_pack
-from swarmdesk.engine.recipe import Recipe, pack_hash
+from swarmdesk.engine.runs.launch import pack_source
+from swarmdesk.engine.store.checkpoints import code_hash
+from swarmdesk.engine.worlds.building import pack_hash
 
 PAGE = Path(__file__).parents[2] / "docs" / "findings.md"
 MISPRICING = {"space": -1.2, "weather": 1.2}
@@ -72,7 +73,7 @@ def find(study: Study, world: World, options: argparse.Namespace) -> Finding:
         seeds = range(options.seeds if world == "simulated" else options.pack_seeds)
         plan = Plan(arms=arms, seeds=list(seeds), metrics=list(DEFAULT_METRICS))
         with progress_bar() as progress:
-            return conduct(plan, options.workers, progress=progress)
+            return run_plan(plan, options.workers, progress=progress)
 
     print(f"{study.title}: {world}", file=sys.stderr)
     arms = [

@@ -56,10 +56,25 @@ def invent(texts: list[str]) -> Iterator[Lesson]:
                 cues = ["post/recorded", "momentum/recorded", f"author:{luck.integers(200)}"]
             seen = tuple(Observation(cue, base, 1.0, 4.0 - day) for day, cue in enumerate(cues))
             yield Lesson(
-                f"{name}{role}", "large", "none", "recorded", "world", name, name, name,
-                texts[place], role, "resolution", number, number, texts[place], gist, gist, 1,
+                f"{name}{role}",
+                "large",
+                "none",
+                "recorded",
+                "world",
+                name,
+                name,
+                name,
+                texts[place],
+                role,
+                "resolution",
+                number,
+                number,
+                texts[place],
+                gist,
+                gist,
+                1,
                 Numbers(*numbers, seen),
-            )  # fmt: skip
+            )
 
 
 def time_recall() -> None:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from swarmdesk.engine.configuration import combine, override_layer
+from swarmdesk.engine.analysis.scoring import Forecast, Score, scorable, score
+from swarmdesk.engine.config.layers import combine, override_layer
 from swarmdesk.engine.packs.generated import AUTHORS, Recipe, Wording, generate_with_oracle
-from swarmdesk.engine.run import new_run
-from swarmdesk.engine.scoring import Forecast, Score, scorable, score
+from swarmdesk.engine.state import new_run
 from swarmdesk.engine.tick import tick
 from swarmdesk.engine.worlds.recorded import replay
 

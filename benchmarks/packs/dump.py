@@ -16,9 +16,28 @@ import zstandard
 from usage import SWARMDESK, measure
 
 WORDS = (
-    "the", "polls", "moved", "again", "and", "nobody", "thinks", "rates", "will", "fall", "before",
-    "June", "&amp;", "u/someone", "debate", "market", "odds", "look", "wrong", "to", "me",
-)  # fmt: skip
+    "the",
+    "polls",
+    "moved",
+    "again",
+    "and",
+    "nobody",
+    "thinks",
+    "rates",
+    "will",
+    "fall",
+    "before",
+    "June",
+    "&amp;",
+    "u/someone",
+    "debate",
+    "market",
+    "odds",
+    "look",
+    "wrong",
+    "to",
+    "me",
+)
 PARSE = "import json, sys, zstandard\nfor line in {}(sys.argv[1], 'rt'): json.loads(line)"
 
 
@@ -29,13 +48,23 @@ def write_dump(path: Path, size: int, packed: bool) -> None:
             number += 1
             time = 1_717_200_000 + number
             record = {
-                "_meta": {"retrieved_2nd_on": time + 129_600}, "author": f"name{number % 99_991}",
-                "body": " ".join(luck.choices(WORDS, k=luck.randint(5, 50))), "created_utc": time,
-                "distinguished": None, "downs": 0, "edited": False, "id": f"{number:x}",
-                "link_id": f"t3_{number // 50:x}", "name": f"t1_{number:x}",
-                "parent_id": f"t1_{number // 2:x}", "retrieved_on": time + 15, "score": 3,
-                "stickied": False, "subreddit": "politics", "ups": 3,
-            }  # fmt: skip
+                "_meta": {"retrieved_2nd_on": time + 129_600},
+                "author": f"name{number % 99_991}",
+                "body": " ".join(luck.choices(WORDS, k=luck.randint(5, 50))),
+                "created_utc": time,
+                "distinguished": None,
+                "downs": 0,
+                "edited": False,
+                "id": f"{number:x}",
+                "link_id": f"t3_{number // 50:x}",
+                "name": f"t1_{number:x}",
+                "parent_id": f"t1_{number // 2:x}",
+                "retrieved_on": time + 15,
+                "score": 3,
+                "stickied": False,
+                "subreddit": "politics",
+                "ups": 3,
+            }
             written += file.write(json.dumps(record) + "\n")
 
 

@@ -18,7 +18,7 @@ from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.poll import poll
 from swarmdesk.engine.packs.writer import write_pack
 from swarmdesk.engine.schedules import slots
-from swarmdesk.engine.schedules.book import find_schedule
+from swarmdesk.engine.schedules.registry import find_schedule
 from swarmdesk.engine.schedules.work import work_slot
 from swarmdesk.market.polymarket.books import LEVELS_KEPT, quote_of
 from swarmdesk.market.polymarket.listings import listing_of

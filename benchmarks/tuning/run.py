@@ -14,13 +14,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from swarmdesk.core.streams import stream
-from swarmdesk.engine.configuration import combine, scenario_layers, user_layers
-from swarmdesk.engine.experiments.trials import ticket_for
+from swarmdesk.engine.config.layers import combine, scenario_layers, user_layers
+from swarmdesk.engine.config.recipe import Recipe
+from swarmdesk.engine.experiments.trials import job_for
 from swarmdesk.engine.experiments.workers import hire
-from swarmdesk.engine.recipe import Recipe
-from swarmdesk.engine.tuning.course import Course
-from swarmdesk.engine.tuning.knobs import choose_knobs, with_values
 from swarmdesk.engine.tuning.learner import Learner, Rollout
+from swarmdesk.engine.tuning.parameters import choose_parameters, with_values
+from swarmdesk.engine.tuning.plan import TrainingPlan
 from swarmdesk.engine.tuning.training import train
 from swarmdesk.engine.tuning.tune import USUAL_PARAMS
 
@@ -80,18 +80,22 @@ def waiting(form: Form, workers: int, seed: int) -> Timing:
 
 def real(form: Form, workers: int, seed: int) -> Timing:
     settings = combine([*scenario_layers("default"), *user_layers((), {}, 200, None)])
-    course = Course(
+    course = TrainingPlan(
         recipe=Recipe(world="simulated", source="default", seed=seed, settings=settings),
-        knobs=choose_knobs(settings, USUAL_PARAMS["growth"]),
-        reward="growth", updates=6, batch=8, group=4, test_seeds=2,
-    )  # fmt: skip
+        knobs=choose_parameters(settings, USUAL_PARAMS["growth"]),
+        reward="growth",
+        updates=6,
+        batch=8,
+        group=4,
+        test_seeds=2,
+    )
     with hire(workers, None, workers) as hired:
 
         def start(rollout: Rollout) -> Future[Any]:
             recipe = course.recipe_at(rollout.point, rollout.seed)
             ticks = {"run.ticks": max(1, round(MEDIAN_TICKS * length(rollout)))}
             recipe = recipe.model_copy(update={"settings": with_values(recipe.settings, ticks)})
-            return hired.submit(ticket_for(recipe))
+            return hired.submit(job_for(recipe))
 
         synchronous(course.learner(), 1, workers, start, course.reward_of)  # loads the workers
         learner, began = course.learner(), time.perf_counter()

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from swarmdesk.core.compiled import Array
-from swarmdesk.engine.run import Run
+from swarmdesk.engine.state import Run
 from validation.lab import Overrides, beliefs, start, still_world, ticks
 from validation.page import Section, band, estimate, image, plot, table
 

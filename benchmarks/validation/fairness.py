@@ -9,11 +9,11 @@ import numpy as np
 
 from swarmdesk import engine
 from swarmdesk.core.compiled import Array
-from swarmdesk.engine.evaluation.baselines import _ticks
-from swarmdesk.engine.evaluation.history import History
-from swarmdesk.engine.evaluation.performance import measure as performance
-from swarmdesk.engine.evaluation.shadow import Shadow
-from swarmdesk.engine.scoring import Forecast, scorable, score
+from swarmdesk.engine.analysis.evaluation.baselines import _ticks
+from swarmdesk.engine.analysis.evaluation.performance import measure as performance
+from swarmdesk.engine.analysis.evaluation.shadow import Shadow
+from swarmdesk.engine.analysis.history import History
+from swarmdesk.engine.analysis.scoring import Forecast, scorable, score
 from swarmdesk.engine.store.reader import find_run
 from swarmdesk.engine.tick import tick
 from swarmdesk.market.orders import Token

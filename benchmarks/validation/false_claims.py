@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from swarmdesk.core.compiled import Array
-from swarmdesk.engine.run import Run
+from swarmdesk.engine.state import Run
 from swarmdesk.feeds.layout import AGREEMENT, NOBODY, OBJECTION
 from swarmdesk.feeds.posts import Mention, Post
 from validation.lab import Overrides, beliefs, price, start, still_world, ticks

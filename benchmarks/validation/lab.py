@@ -8,10 +8,10 @@ import numpy as np
 
 from swarmdesk.agents.crowd.activity import take_round
 from swarmdesk.core.compiled import Array
-from swarmdesk.engine.configuration import combine, override_layer, scenario_layers
-from swarmdesk.engine.interventions.apply import intervene
-from swarmdesk.engine.run import Run, new_run
+from swarmdesk.engine.config.layers import combine, override_layer, scenario_layers
+from swarmdesk.engine.state import Run, new_run
 from swarmdesk.engine.tick import tick
+from swarmdesk.engine.worlds.interventions import intervene
 from swarmdesk.engine.worlds.simulated import SimulatedWorld, simulated_world
 from swarmdesk.market.money import units
 from swarmdesk.market.venue import trading
@@ -20,7 +20,7 @@ Overrides = Mapping[str, object]
 
 
 @dataclass
-class Course:
+class TrainingPlan:
     """One market, at the end of each tick in which it traded."""
 
     price: list[float] = field(default_factory=list)
@@ -68,8 +68,8 @@ def ticks(run: Run, desk: bool = False) -> Iterator[int]:
         yield number
 
 
-def courses(run: Run, desk: bool = False) -> list[Course]:
-    world, found = run.world, defaultdict[str, Course](Course)
+def courses(run: Run, desk: bool = False) -> list[TrainingPlan]:
+    world, found = run.world, defaultdict[str, TrainingPlan](TrainingPlan)
     assert isinstance(world, SimulatedWorld)
     for number in ticks(run, desk):
         for market_id in trading(run.venue):

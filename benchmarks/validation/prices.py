@@ -13,13 +13,15 @@ from swarmdesk.core.streams import stream
 from swarmdesk.core.times import DAY
 from swarmdesk.engine.packs.reader import read_pack
 from swarmdesk.market.money import units
-from validation.lab import Course, courses, start
+from validation.lab import TrainingPlan, courses, start
 from validation.page import Estimate, Section, band, estimate, image, plot, table
 
 FIGURES = {
-    "Standard deviation": ".3f", "Excess kurtosis": ".1f", "Lag-1 autocorrelation": ".2f",
+    "Standard deviation": ".3f",
+    "Excess kurtosis": ".1f",
+    "Lag-1 autocorrelation": ".2f",
     "The same, of absolute size": ".2f",
-}  # fmt: skip
+}
 REAL = """
 The real moves are from quote to quote in the pack `{}`, resampled by market. They are
 shown twice, since some quotes are weeks apart."""
@@ -49,11 +51,11 @@ def real_series(pack: Path) -> tuple[list[list[Array]], list[list[Array]]]:
     return [each for each in whole if each], [each for each in daily if each]
 
 
-def measure(seeds: int) -> list[list[Course]]:
+def measure(seeds: int) -> list[list[TrainingPlan]]:
     return [courses(start("default", seed, {}), desk=True) for seed in range(seeds)]
 
 
-def describe(runs: list[list[Course]], docs: Path, pack: Path | None) -> Section:
+def describe(runs: list[list[TrainingPlan]], docs: Path, pack: Path | None) -> Section:
     groups = {"`default`": [[np.array(course.price) for course in run] for run in runs]}
     if pack:
         groups["Real, any gap"], groups["Real, a day apart"] = real_series(pack)
@@ -108,13 +110,13 @@ def _resampled(groups: list[list[Array]]) -> list[Estimate]:
     return [Estimate(*each) for each in zip(of(np.arange(len(groups))), low, high, strict=True)]
 
 
-def _sizes(run: list[Course]) -> tuple[float, float]:
+def _sizes(run: list[TrainingPlan]) -> tuple[float, float]:
     sizes = np.concatenate([abs(np.diff(course.price)) for course in run])
     news = np.concatenate([course.has_news[1:] for course in run]).astype(bool)
     return sizes[news].mean(), sizes[~news].mean()
 
 
-def _distances(run: list[Course]) -> Array:
+def _distances(run: list[TrainingPlan]) -> Array:
     gaps = [abs(np.array(course.price) - course.outcome) for course in run if course.closed]
     stretched = [np.interp(STAGES, np.linspace(0, 1, len(gap)), gap) for gap in gaps]
     return np.asarray(np.mean(stretched, axis=0))

@@ -9,6 +9,8 @@ import numpy as np
 from scipy import stats
 
 from swarmdesk.core.streams import stream
+from swarmdesk.engine.analysis.scoring import Floats
+from swarmdesk.engine.config.changes import differences
 from swarmdesk.engine.experiments.metrics import METRICS, Metric, optional, totals_of, values_of
 from swarmdesk.engine.experiments.plan import Plan
 from swarmdesk.engine.experiments.results import (
@@ -19,8 +21,6 @@ from swarmdesk.engine.experiments.results import (
     Verdict,
 )
 from swarmdesk.engine.experiments.trials import Tally, Trial
-from swarmdesk.engine.retuning import differences
-from swarmdesk.engine.scoring import Floats
 
 ALPHA = 0.05
 RESAMPLES = 10_000
@@ -81,9 +81,14 @@ class OverEvents:
             return np.asarray(found if drawn.ndim > 1 else found[..., 0])
 
         found = stats.bootstrap(
-            (np.arange(events),), totals, vectorized=True, method="percentile",
-            n_resamples=RESAMPLES, batch=BATCH, rng=stream(0, "experiment.bootstrap"),
-        )  # fmt: skip
+            (np.arange(events),),
+            totals,
+            vectorized=True,
+            method="percentile",
+            n_resamples=RESAMPLES,
+            batch=BATCH,
+            rng=stream(0, "experiment.bootstrap"),
+        )
         return np.moveaxis(np.asarray(found.bootstrap_distribution), 1, 2)
 
 

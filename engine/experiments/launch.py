@@ -7,17 +7,17 @@ from pathlib import Path
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress
-from swarmdesk.engine.arguments import check_seed, optional_time
-from swarmdesk.engine.configuration import SCENARIOS, combine, scenario_layers, user_layers
+from swarmdesk.engine.config.arguments import check_seed, optional_time
+from swarmdesk.engine.config.layers import SCENARIOS, combine, scenario_layers, user_layers
+from swarmdesk.engine.config.recipe import SAMPLE, JournalPin, Recipe
 from swarmdesk.engine.experiments import store
-from swarmdesk.engine.experiments.conduct import conduct
 from swarmdesk.engine.experiments.metrics import check_metrics
 from swarmdesk.engine.experiments.plan import MAX_SEEDS, Arm, Plan, arm_layers
 from swarmdesk.engine.experiments.results import Experiment
+from swarmdesk.engine.experiments.runner import run_plan
 from swarmdesk.engine.experiments.workers import check_workers
-from swarmdesk.engine.inheritance import pin_journal
-from swarmdesk.engine.launch import pack_source
-from swarmdesk.engine.recipe import SAMPLE, JournalPin, Recipe
+from swarmdesk.engine.lessons.inheritance import pin_journal
+from swarmdesk.engine.runs.launch import pack_source
 from swarmdesk.memory import journals
 from swarmdesk.memory.lessons import WorldKind
 
@@ -72,7 +72,7 @@ def experiment(
         seeds=seed_range(seed, usual if seeds is None else seeds),
         metrics=check_metrics(metrics or (["price"] if what_if else [])),  # it has no outcome
     )
-    return conduct(plan, workers, scheduler, progress, fresh)
+    return run_plan(plan, workers, scheduler, progress, fresh)
 
 
 def resume_experiment(
@@ -86,7 +86,7 @@ def resume_experiment(
     row = store.find(experiment)
     if row.done:
         return store.view(row)
-    return conduct(Plan.model_validate(row.plan), workers, scheduler, progress, row=row)
+    return run_plan(Plan.model_validate(row.plan), workers, scheduler, progress, row=row)
 
 
 def is_pack(source: str | Path) -> bool:

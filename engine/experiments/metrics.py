@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from swarmdesk.core.errors import InputError
+from swarmdesk.engine.analysis.scoring import Floats
 from swarmdesk.engine.experiments.trials import Tally, Trial
-from swarmdesk.engine.scoring import Floats
 
 DEFAULT_METRICS = ("skill", "pnl")
 

@@ -10,8 +10,8 @@ from pydantic import BaseModel
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.streams import fingerprint
-from swarmdesk.engine.configuration import Layer, override_layer, read_layer
-from swarmdesk.engine.recipe import Recipe
+from swarmdesk.engine.config.layers import Layer, override_layer, read_layer
+from swarmdesk.engine.config.recipe import Recipe
 
 MAX_ARMS = 200
 MAX_SEEDS = 10_000

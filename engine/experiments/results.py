@@ -55,9 +55,12 @@ def figure(metric: str, value: float | None, signed: bool = False) -> str:
         return "–"
     sign = "-" if value < 0 else "+" if value and (signed or metric == "skill") else ""
     forms = {
-        "skill": "{:.2%}", "completeness": "{:.1%}", "pnl": "${:,.0f}", "fees": "${:,.2f}",
+        "skill": "{:.2%}",
+        "completeness": "{:.1%}",
+        "pnl": "${:,.0f}",
+        "fees": "${:,.2f}",
         "trades": "{:,.1f}",
-    }  # fmt: skip
+    }
     return sign + forms.get(metric, "{:.4f}").format(abs(value))
 
 

@@ -20,20 +20,21 @@ from swarmdesk.agents.models import recording
 from swarmdesk.core.embeddings import embed, model_name
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.streams import fingerprint
-from swarmdesk.engine.capacity import check_capacity
-from swarmdesk.engine.checkpoints import code_hash
-from swarmdesk.engine.diagnosis.cases import Case, case_of
-from swarmdesk.engine.diagnosis.grades import grade_all
-from swarmdesk.engine.diagnosis.hindsight import Hindsight, hidden_chances
-from swarmdesk.engine.evaluation.trades import Trade
-from swarmdesk.engine.inheritance import inherit_lessons
-from swarmdesk.engine.interventions.apply import check_interventions
-from swarmdesk.engine.model_use import announce, check_models
-from swarmdesk.engine.recipe import Recipe, build_world
+from swarmdesk.engine.analysis.diagnosis.cases import Case, case_of
+from swarmdesk.engine.analysis.diagnosis.grades import grade_all
+from swarmdesk.engine.analysis.diagnosis.outcomes import Outcomes, hidden_chances
+from swarmdesk.engine.analysis.evaluation.trades import Trade
+from swarmdesk.engine.analysis.model_use import announce, check_models
+from swarmdesk.engine.analysis.scoring import scorable
+from swarmdesk.engine.config.recipe import Recipe
+from swarmdesk.engine.lessons.inheritance import inherit_lessons
 from swarmdesk.engine.record import TickRecord
-from swarmdesk.engine.run import Run, new_run
-from swarmdesk.engine.scoring import scorable
+from swarmdesk.engine.runs.capacity import check_capacity
+from swarmdesk.engine.state import Run, new_run
+from swarmdesk.engine.store.checkpoints import code_hash
 from swarmdesk.engine.tick import tick
+from swarmdesk.engine.worlds.building import build_world
+from swarmdesk.engine.worlds.interventions import check_interventions
 from swarmdesk.engine.worlds.simulated import SimulatedWorld
 from swarmdesk.engine.worlds.world import World
 from swarmdesk.market.markets import Market, Resolution
@@ -67,7 +68,7 @@ class Trial(BaseModel, frozen=True):
     failures: int = 0  # meetings that came to no decision
 
 
-class Ticket(NamedTuple):
+class Job(NamedTuple):
     """All that a worker needs."""
 
     code: str
@@ -102,32 +103,32 @@ def trial_name(recipe: Recipe) -> str:
     return fingerprint(recipe.model_dump_json(exclude={"settings": {"spending"}}))
 
 
-def ticket_for(recipe: Recipe, keep_replies: bool = False) -> Ticket:
+def job_for(recipe: Recipe, keep_replies: bool = False) -> Job:
     world = build_world(recipe)
     embed(world.texts())  # here and once, so that local workers need not each load the model
     run = new_run(trial_name(recipe), recipe.seed, recipe.settings, world, recipe.score_from)
     if recipe.pin and (journal := recipe.settings.memory.journal):
         inherit_lessons(run, journal, recipe.pin)
     state = zlib.compress(pickle.dumps(run), level=1)
-    return Ticket(code_hash(), model_name(), state, keep_replies)
+    return Job(code_hash(), model_name(), state, keep_replies)
 
 
-def play(ticket: Ticket) -> Trial:
-    if ticket.code != code_hash():
+def play(job: Job) -> Trial:
+    if job.code != code_hash():
         raise InputError("A worker has other code than this command: install the same swarmdesk.")
-    if ticket.model != model_name():
-        raise InputError(f"A worker embeds with {model_name()}, and this command {ticket.model}.")
+    if job.model != model_name():
+        raise InputError(f"A worker embeds with {model_name()}, and this command {job.model}.")
     with _one_at_a_time:
-        run: Run = pickle.loads(zlib.decompress(ticket.state))
+        run: Run = pickle.loads(zlib.decompress(job.state))
         world = deepcopy(run.world) if isinstance(run.world, SimulatedWorld) else None
         embed(run.world.texts())
         notes = _Notes()
         while run.ticks < len(run.world.clock):
             notes.add(tick(run))
-        if run.settings.llm.seated and not ticket.keep_replies:
+        if run.settings.llm.seated and not job.keep_replies:
             recording.forget(run.run_id)
         chances = hidden_chances(world)[0] if world else None
-        known = Hindsight(notes.cases, notes.fills, notes.resolutions, notes.lessons, chances)
+        known = Outcomes(notes.cases, notes.fills, notes.resolutions, notes.lessons, chances)
         return Trial(digest=run.digest, events=_tallies(run, notes, known), failures=notes.failures)
 
 
@@ -151,7 +152,7 @@ class _Notes:
         self.lessons |= {lesson.lesson_id: lesson.market_id for lesson in record.lessons}
 
 
-def _tallies(run: Run, notes: _Notes, known: Hindsight) -> dict[str, Tally]:
+def _tallies(run: Run, notes: _Notes, known: Outcomes) -> dict[str, Tally]:
     sums: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
 
     def add(market_id: str, **amounts: float) -> None:

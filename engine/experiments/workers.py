@@ -14,7 +14,7 @@ import psutil
 
 from swarmdesk.agents.crowd.warm_up import compiling_kernels
 from swarmdesk.core.errors import InputError
-from swarmdesk.engine.experiments.trials import Ticket, Trial, play
+from swarmdesk.engine.experiments.trials import Job, Trial, play
 
 MAX_WORKERS = 256
 CONNECT_SECONDS = 10
@@ -23,7 +23,7 @@ ONE_THREAD = dict.fromkeys(("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NU
 
 
 class Workers(NamedTuple):
-    submit: Callable[[Ticket], Future[Trial]]
+    submit: Callable[[Job], Future[Trial]]
     size: int
 
 
@@ -44,9 +44,9 @@ def hire(count: int | None, scheduler: str | None, jobs: int) -> AbstractContext
 
 @contextmanager
 def _this_process() -> Iterator[Workers]:
-    def submit(ticket: Ticket) -> Future[Trial]:
+    def submit(job: Job) -> Future[Trial]:
         future: Future[Trial] = Future()
-        future.set_result(play(ticket))
+        future.set_result(play(job))
         return future
 
     yield Workers(submit, 1)

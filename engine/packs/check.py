@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from swarmdesk.core.times import DAY, HOUR, iso, span
-from swarmdesk.engine.packs import hindsight
+from swarmdesk.engine.packs import leakage
 from swarmdesk.engine.packs.findings import Finding, Series, finding
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.reader import read_pack
@@ -43,17 +43,23 @@ def check_pack(folder: str | Path) -> PackCheck:
             series[quote.market_id].append(quote)
     series = dict(sorted(series.items()))
     found = (
-        *hindsight.signs(pack, series),
+        *leakage.signs(pack, series),
         *_gaps(pack, series),
         *_staleness(pack, series, stopped),
         *_omissions(pack, series, stopped),
     )
     return PackCheck(
-        str(folder), len(pack.markets), len(pack.resolutions), len(pack.quotes),
-        sum(bool(quote.book) for quote in pack.quotes), len(pack.posts), len(pack.signals),
-        iso(pack.quotes[0].known_at), iso(pack.quotes[-1].known_at),
+        str(folder),
+        len(pack.markets),
+        len(pack.resolutions),
+        len(pack.quotes),
+        sum(bool(quote.book) for quote in pack.quotes),
+        len(pack.posts),
+        len(pack.signals),
+        iso(pack.quotes[0].known_at),
+        iso(pack.quotes[-1].known_at),
         [each for each in found if each.count],
-    )  # fmt: skip
+    )
 
 
 def _gaps(pack: Pack, series: Series) -> Iterator[Finding]:
@@ -69,15 +75,18 @@ def _gaps(pack: Pack, series: Series) -> Iterator[Finding]:
         if longest > max(GAP * usual, 6 * HOUR):
             gaps.append((longest, f"{market_id}: {span(longest)} from {iso(since)}"))
     yield finding(
-        "gap", "gaps", _worst_first(gaps),
+        "gap",
+        "gaps",
+        _worst_first(gaps),
         f"Markets with a gap of over {GAP} times their usual interval. Nothing trades in a gap, "
         "and equity looks steadier than it was.",
-    )  # fmt: skip
+    )
     yield finding(
-        "gap", "no-prices",
+        "gap",
+        "no-prices",
         [each.market_id for each in pack.markets if each.market_id not in series],
         "Markets with no price from before they ended. A backtest leaves them out.",
-    )  # fmt: skip
+    )
 
 
 def _staleness(pack: Pack, series: Series, stopped: dict[str, int]) -> Iterator[Finding]:
@@ -98,15 +107,19 @@ def _staleness(pack: Pack, series: Series, stopped: dict[str, int]) -> Iterator[
         if (age := end - quotes[-1].known_at) > STALE_DAYS * DAY:
             ended_early.append((age, f"{market_id}: none in its last {span(age)}"))
     yield finding(
-        "stale", "flat-prices", _worst_first(flat),
+        "stale",
+        "flat-prices",
+        _worst_first(flat),
         f"Markets whose price, between 2¢ and 98¢, stood still for {STALE_DAYS} days or more. It "
         "may be a copy of an old one, at which nobody would have traded.",
-    )  # fmt: skip
+    )
     yield finding(
-        "stale", "old-last-price", _worst_first(ended_early),
+        "stale",
+        "old-last-price",
+        _worst_first(ended_early),
         f"Markets whose prices stop over {STALE_DAYS} days before they or the pack end. Positions "
         "are valued at the last one.",
-    )  # fmt: skip
+    )
 
 
 def _omissions(pack: Pack, series: Series, stopped: dict[str, int]) -> Iterator[Finding]:
@@ -120,29 +133,35 @@ def _omissions(pack: Pack, series: Series, stopped: dict[str, int]) -> Iterator[
             if last - since > STALE_DAYS * DAY:
                 overdue.append((last - since, f"{market.market_id}: closed {iso(end)}"))
     yield finding(
-        "other", "no-outcome", _worst_first(overdue),
+        "other",
+        "no-outcome",
+        _worst_first(overdue),
         f"Markets with no outcome, and no price, {STALE_DAYS} days past their close. They are "
         "not scored.",
-    )  # fmt: skip
+    )
     yield finding(
-        "other", "nothing-resolved", [] if resolved else list(series),
+        "other",
+        "nothing-resolved",
+        [] if resolved else list(series),
         "Open markets, in a pack with no outcome at all. A backtest has nothing to score.",
-    )  # fmt: skip
+    )
     yield finding(
-        "other", "posts-out-of-range",
+        "other",
+        "posts-out-of-range",
         [
-            hindsight.cited(post)
+            leakage.cited(post)
             for post in pack.posts
             if not first - 30 * DAY <= post.known_at <= ended + 30 * DAY
         ],
         "Posts over 30 days before the first price or after the end. Check their dates.",
-    )  # fmt: skip
+    )
     copies = Counter(pack.posts)
     yield finding(
-        "other", "repeated-posts",
-        [f"{hindsight.cited(post)} ×{count}" for post, count in copies.most_common() if count > 1],
+        "other",
+        "repeated-posts",
+        [f"{leakage.cited(post)} ×{count}" for post, count in copies.most_common() if count > 1],
         "Posts that are in the pack more than once. The crowd reads every copy.",
-    )  # fmt: skip
+    )
 
 
 def _worst_first(cases: Sequence[tuple[int, str]]) -> list[str]:

@@ -12,7 +12,7 @@ from typing import get_args
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress, silent
 from swarmdesk.core.times import Time
-from swarmdesk.engine.arguments import optional_time
+from swarmdesk.engine.config.arguments import optional_time
 from swarmdesk.engine.packs.extend import draft_additions, joined, what_is_new
 from swarmdesk.engine.packs.locking import changing
 from swarmdesk.engine.packs.pack import Closing, Pack

@@ -25,8 +25,17 @@ TOPICS = {
     "diplomacy": ("Will a ceasefire be agreed in {}?", "Will peace talks begin in {}?"),
 }
 NAMES = (
-    "Alder", "Brook", "Cedar", "Dale", "Elm", "Fenwick", "Garnet", "Holly", "Iris", "Juniper",
-)  # fmt: skip
+    "Alder",
+    "Brook",
+    "Cedar",
+    "Dale",
+    "Elm",
+    "Fenwick",
+    "Garnet",
+    "Holly",
+    "Iris",
+    "Juniper",
+)
 AUTHORS = ("almanac", "bookworm", "cold_takes", "dart_board", "echo_box", "fence_sitter")
 
 

@@ -12,7 +12,7 @@ from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress, silent
 from swarmdesk.core.tables import column_key, header_candidates
 from swarmdesk.core.times import Time
-from swarmdesk.engine.arguments import optional_time
+from swarmdesk.engine.config.arguments import optional_time
 from swarmdesk.engine.packs import charts
 from swarmdesk.engine.packs.extend import draft_additions, joined, what_is_new
 from swarmdesk.engine.packs.imported import Imported, account

@@ -17,10 +17,18 @@ MARKETS = Layout(
     "markets.csv",
     ("market_id", "question"),
     (
-        "description", "category", "event_id", "closes_at", "resolved_at", "outcome", "fee_rate",
-        "fee_exponent", "exclusive", "closed_at",
+        "description",
+        "category",
+        "event_id",
+        "closes_at",
+        "resolved_at",
+        "outcome",
+        "fee_rate",
+        "fee_exponent",
+        "exclusive",
+        "closed_at",
     ),
-)  # fmt: skip
+)
 PRICES = Layout("prices.csv", ("market_id", "time", "price"), ("bid", "ask", "volume"))
 BOOKS = Layout("books.csv", ("market_id", "time", "bids", "asks"), ("tick", "min_size"))
 POSTS = Layout(

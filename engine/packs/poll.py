@@ -12,8 +12,8 @@ from swarmdesk.core.times import Time, iso
 from swarmdesk.engine.packs.extend import draft_additions, joined, what_is_new
 from swarmdesk.engine.packs.locking import changing, reading
 from swarmdesk.engine.packs.pack import Closing, Pack
+from swarmdesk.engine.packs.poll_log import PollLog, draft_poll_log, keyed, read_poll_log
 from swarmdesk.engine.packs.reader import read_parts
-from swarmdesk.engine.packs.sightings import Sightings, draft_sightings, keyed, read_sightings
 from swarmdesk.market.markets import Quote, Resolution
 from swarmdesk.market.polymarket.books import read_quote
 from swarmdesk.market.polymarket.catalogue import look_up, market_by_id, not_found
@@ -38,7 +38,7 @@ class Poll:
 class _Held(NamedTuple):
     stamps: set[tuple[int, int, int]]
     pack: Pack
-    sightings: Sightings
+    poll_log: PollLog
 
 
 def poll(folder: Path, watch: Sequence[str], now: Time, endpoints: Endpoints | None = None) -> Poll:
@@ -50,16 +50,16 @@ def poll(folder: Path, watch: Sequence[str], now: Time, endpoints: Endpoints | N
         raise InputError("The watch list is empty. Name a market's or an event's slug.")
     with reading(folder):
         held = _read(folder)
-    before, sightings = held.pack, held.sightings
-    _check_later(now, sightings)
-    followed = {quote.market_id for quote in sightings.polled(before)}
+    before, poll_log = held.pack, held.poll_log
+    _check_later(now, poll_log)
+    followed = {quote.market_id for quote in poll_log.polled(before)}
     finished = {end.market_id for end in before.resolutions}
     notes: list[str] = []
     with connect(endpoints) as client:
         started = time.monotonic()
-        listings = _listings(client, watch, followed - finished, bool(sightings.polls), notes)
+        listings = _listings(client, watch, followed - finished, bool(poll_log.polls), notes)
         listings = [each for each in listings if each.market.market_id not in finished]
-        if not sightings.polls and all(each.closed for each in listings):
+        if not poll_log.polls and all(each.closed for each in listings):
             raise InputError(f"No open market with two outcomes is among {', '.join(watch)}.")
         found = _observe(client, listings, followed, before.closings(), now, notes)
     if time.monotonic() - started > LONGEST_POLL:
@@ -75,7 +75,7 @@ def poll(folder: Path, watch: Sequence[str], now: Time, endpoints: Endpoints | N
 
 
 def _read(folder: Path) -> _Held:
-    return _Held(_stamps(folder), read_parts(folder), read_sightings(folder))
+    return _Held(_stamps(folder), read_parts(folder), read_poll_log(folder))
 
 
 def _stamps(folder: Path) -> set[tuple[int, int, int]]:
@@ -83,10 +83,10 @@ def _stamps(folder: Path) -> set[tuple[int, int, int]]:
     return {(each.st_ino, each.st_size, each.st_mtime_ns) for each in files}
 
 
-def _check_later(now: Time, sightings: Sightings) -> None:
-    if sightings.polls and now <= sightings.polls[-1]:
+def _check_later(now: Time, poll_log: PollLog) -> None:
+    if poll_log.polls and now <= poll_log.polls[-1]:
         raise InputError(
-            f"The pack was polled at {iso(sightings.polls[-1])}, and {iso(now)} is no later."
+            f"The pack was polled at {iso(poll_log.polls[-1])}, and {iso(now)} is no later."
         )
 
 
@@ -144,19 +144,19 @@ def _observe(
 def _record(folder: Path, held: _Held, found: Pack, now: Time) -> Pack:
     with changing(folder) as drafts:
         # Reading is most of the cost of a poll, and few packs change while the venue answers.
-        _, old, sightings = held if held.stamps == _stamps(folder) else _read(folder)
-        _check_later(now, sightings)
+        _, old, poll_log = held if held.stamps == _stamps(folder) else _read(folder)
+        _check_later(now, poll_log)
         new = what_is_new(old, found)
         # Old prices serve as history when a market is listed, and never again.
         debuts = {quote.market_id for quote in new.quotes}
-        debuts -= {quote.market_id for quote in sightings.polled(old)}
+        debuts -= {quote.market_id for quote in poll_log.polled(old)}
         keys = [
             key
             for key, item in keyed(joined(old, new))
-            if key not in sightings.first_seen
+            if key not in poll_log.first_seen
             and item.known_at <= now
             and (not isinstance(item, Quote) or item.market_id in debuts)
         ]
         draft_additions(folder, drafts, new)
-        draft_sightings(folder, drafts, now, len(new.quotes), keys)
+        draft_poll_log(folder, drafts, now, len(new.quotes), keys)
     return new

@@ -74,9 +74,14 @@ def in_order(pack: Pack) -> Pack:
 
     def content(post: Post) -> tuple[int, str, str, str, str, int, str]:
         return (
-            post.known_at, post.platform, post.author, post.text, post.community, post.likes,
+            post.known_at,
+            post.platform,
+            post.author,
+            post.text,
+            post.community,
+            post.likes,
             post.market_id,
-        )  # fmt: skip
+        )
 
     return Pack(
         tuple(sorted(pack.markets, key=lambda market: market.market_id)),

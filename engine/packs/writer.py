@@ -61,9 +61,14 @@ def endings(pack: Pack) -> dict[str, dict[str, str]]:
 def post_rows(posts: Iterable[Post]) -> Rows:
     for post in posts:
         yield (
-            iso(post.known_at), post.platform, post.author, post.text, post.community, post.likes,
+            iso(post.known_at),
+            post.platform,
+            post.author,
+            post.text,
+            post.community,
+            post.likes,
             post.market_id,
-        )  # fmt: skip
+        )
 
 
 def _markets(pack: Pack) -> Rows:
@@ -71,11 +76,19 @@ def _markets(pack: Pack) -> Rows:
     for market in pack.markets:
         end = ends.get(market.market_id, {})
         yield (
-            market.market_id, market.question, market.description, market.category,
-            market.event_id, None if market.closes_at is None else iso(market.closes_at),
-            end.get("resolved_at"), end.get("outcome"), market.fee_rate, market.fee_exponent,
-            "yes" if market.exclusive else "no", end.get("closed_at"),
-        )  # fmt: skip
+            market.market_id,
+            market.question,
+            market.description,
+            market.category,
+            market.event_id,
+            None if market.closes_at is None else iso(market.closes_at),
+            end.get("resolved_at"),
+            end.get("outcome"),
+            market.fee_rate,
+            market.fee_exponent,
+            "yes" if market.exclusive else "no",
+            end.get("closed_at"),
+        )
 
 
 def _prices(pack: Pack) -> Rows:

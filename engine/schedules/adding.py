@@ -14,14 +14,15 @@ from swarmdesk.core.database import database
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.streams import fingerprint
 from swarmdesk.core.times import DAY, HOUR
-from swarmdesk.engine.arguments import check_seed
-from swarmdesk.engine.configuration import Layer, combine, scenario_layers, user_layers
+from swarmdesk.engine.config.arguments import check_seed
+from swarmdesk.engine.config.layers import Layer, combine, scenario_layers, user_layers
+from swarmdesk.engine.config.recipe import Recipe
+from swarmdesk.engine.config.settings import MAX_TICKS, Settings
 from swarmdesk.engine.packs.poll import MAX_WATCHED
-from swarmdesk.engine.recipe import Recipe, build_world
-from swarmdesk.engine.schedules.book import Schedule, all_schedules, is_what_if, view_schedule
+from swarmdesk.engine.schedules.registry import Schedule, all_schedules, is_what_if, view_schedule
 from swarmdesk.engine.schedules.tables import ScheduleRow
 from swarmdesk.engine.schedules.timing import slots_from
-from swarmdesk.engine.settings import MAX_TICKS, Settings
+from swarmdesk.engine.worlds.building import build_world
 from swarmdesk.market.polymarket.catalogue import slug_of
 from swarmdesk.memory import journals
 
@@ -62,9 +63,18 @@ def add_schedule(
         raise InputError(f"--keep takes a number of slots, or 0 for all, not {keep}.")
     now = int(time.time())
     row = ScheduleRow(
-        name=name, every=every, cron=cron, timezone=timezone, source=str(scenario or "default"),
-        settings={}, advance=advance, keep=keep, created_at=now, due_from=now, next_seed=seed,
-    )  # fmt: skip
+        name=name,
+        every=every,
+        cron=cron,
+        timezone=timezone,
+        source=str(scenario or "default"),
+        settings={},
+        advance=advance,
+        keep=keep,
+        created_at=now,
+        due_from=now,
+        next_seed=seed,
+    )
     if next(slots_from(row, now), None) is None:
         raise InputError(f"--cron {cron!r} never falls due.")
     own = Layer("the schedule", {"memory.journal": name})

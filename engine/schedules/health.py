@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from sqlalchemy.exc import OperationalError
 from sqlmodel import col
 
-from swarmdesk.engine.schedules.book import all_schedules
+from swarmdesk.engine.schedules.registry import all_schedules
 from swarmdesk.engine.schedules.slots import slot_rows
 from swarmdesk.engine.schedules.tables import SlotRow
 

@@ -7,13 +7,19 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from swarmdesk.engine.evaluation.history import History
-from swarmdesk.engine.schedules.book import Schedule, find_schedule, is_what_if, view_schedule
+from swarmdesk.engine.analysis.history import History
+from swarmdesk.engine.analysis.scoring import (
+    Floats,
+    errors_by_event,
+    interval,
+    resampled_sums,
+    tabulate,
+)
+from swarmdesk.engine.analysis.summary import summarise
+from swarmdesk.engine.schedules.registry import Schedule, find_schedule, is_what_if, view_schedule
 from swarmdesk.engine.schedules.slots import schedule_history
-from swarmdesk.engine.scoring import Floats, errors_by_event, interval, resampled_sums, tabulate
 from swarmdesk.engine.store import reader
 from swarmdesk.engine.store.tables import RunRow
-from swarmdesk.engine.summary import summarise
 
 FEWEST = 5  # runs or events, for an interval over them
 
@@ -73,12 +79,16 @@ def schedule_report(name: str) -> ScheduleReport:
         earlier_skill=_skill(earlier),
         later_skill=_skill(later),
         change=change,
-        trend="never scored" if is_what_if(schedule)
-        else "too early to tell" if low is None
-        else "better" if low > 0
-        else "worse" if high < 0
+        trend="never scored"
+        if is_what_if(schedule)
+        else "too early to tell"
+        if low is None
+        else "better"
+        if low > 0
+        else "worse"
+        if high < 0
         else "no clear change",
-    )  # fmt: skip
+    )
 
 
 def _errors_of_run(run: RunRow) -> Iterator[tuple[float, float]]:

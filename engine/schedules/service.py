@@ -15,7 +15,7 @@ from sqlalchemy.exc import OperationalError
 
 from swarmdesk.core import folders, locks
 from swarmdesk.engine.schedules import slots
-from swarmdesk.engine.schedules.book import all_schedules, schedule_by_name
+from swarmdesk.engine.schedules.registry import all_schedules, schedule_by_name
 from swarmdesk.engine.schedules.slots import Slot
 from swarmdesk.engine.schedules.tables import SlotRow
 from swarmdesk.engine.schedules.timing import slots_from, trigger_of
@@ -140,8 +140,13 @@ def _raise_the_alarm(command: str, slot: Slot, error: str) -> None:
     }
     try:
         subprocess.run(
-            command, shell=True, env=os.environ | details, stdin=subprocess.DEVNULL, stdout=2,
-            timeout=ON_FAILURE_SECONDS, check=True,
-        )  # fmt: skip
+            command,
+            shell=True,
+            env=os.environ | details,
+            stdin=subprocess.DEVNULL,
+            stdout=2,
+            timeout=ON_FAILURE_SECONDS,
+            check=True,
+        )
     except subprocess.SubprocessError as failure:
         log.error("--on-failure: %s", failure)

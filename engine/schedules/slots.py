@@ -12,7 +12,7 @@ from sqlmodel import Session, col, select
 from swarmdesk.core import locks
 from swarmdesk.core.database import database
 from swarmdesk.core.times import Time, iso
-from swarmdesk.engine.schedules.book import find_schedule
+from swarmdesk.engine.schedules.registry import find_schedule
 from swarmdesk.engine.schedules.tables import ScheduleRow, SlotRow
 from swarmdesk.engine.schedules.timing import slots_from
 from swarmdesk.engine.store import reader
@@ -99,9 +99,13 @@ def change_slot(slot: SlotRow, **values: object) -> None:
 def end_slot(slot: SlotRow, error: str) -> None:
     run = reader.run_by_id(slot.run_id or "")
     change_slot(
-        slot, status="failed" if error else "done", error=error, ended_at=int(time.time()),
-        run_id=run and run.run_id, ticks=run and run.ticks,
-    )  # fmt: skip
+        slot,
+        status="failed" if error else "done",
+        error=error,
+        ended_at=int(time.time()),
+        run_id=run and run.run_id,
+        ticks=run and run.ticks,
+    )
 
 
 def _passed_over(name: str, passed: list[Time]) -> list[SlotRow]:

@@ -7,16 +7,17 @@ from sqlmodel import col
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import iso
+from swarmdesk.engine.config.recipe import Recipe
+from swarmdesk.engine.config.settings import Settings
 from swarmdesk.engine.packs.poll import poll
-from swarmdesk.engine.recipe import Recipe, recipe_of
-from swarmdesk.engine.replaying import Diverged
-from swarmdesk.engine.retention import prune_run, thin_run
-from swarmdesk.engine.runner import execute, take_up
-from swarmdesk.engine.schedules.book import change_schedule
+from swarmdesk.engine.runs.replaying import Diverged
+from swarmdesk.engine.runs.retention import prune_run, thin_run
+from swarmdesk.engine.runs.runner import execute, take_up
+from swarmdesk.engine.schedules.registry import change_schedule
 from swarmdesk.engine.schedules.slots import slot_rows
 from swarmdesk.engine.schedules.tables import ScheduleRow, SlotRow
-from swarmdesk.engine.settings import Settings
 from swarmdesk.engine.store import reader, writer
+from swarmdesk.engine.store.reader import recipe_of
 from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.market.polymarket.client import VenueDown
 

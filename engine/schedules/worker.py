@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from swarmdesk.core.errors import InputError
-from swarmdesk.engine.schedules.book import schedule_by_name
+from swarmdesk.engine.schedules.registry import schedule_by_name
 from swarmdesk.engine.schedules.slots import unfinished_slot
 
 # A new process costs seconds, and an old one holds a model and an index in memory.
@@ -71,9 +71,12 @@ class Worker:
                 self._retire()
                 # In its own session, Ctrl-C reaches the service alone, which then stops it.
                 self.process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", __name__], stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE, text=True, start_new_session=True,
-                )  # fmt: skip
+                    [sys.executable, "-P", "-m", __name__],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    text=True,
+                    start_new_session=True,
+                )
             self.slots, self.idle_since = self.slots + 1, None
             return self.process
 

@@ -11,6 +11,7 @@ from sqlmodel import Session, SQLModel, col, select
 from swarmdesk.core import locks
 from swarmdesk.core.database import database
 from swarmdesk.core.errors import InputError
+from swarmdesk.engine.config.recipe import COLUMNS, Recipe
 from swarmdesk.engine.store.tables import RunRow
 
 Item = TypeVar("Item")
@@ -81,3 +82,7 @@ def _runs(
                 session.expunge(run)
                 run.status = "interrupted" if run.status == "running" else run.status
         return runs
+
+
+def recipe_of(run: RunRow) -> Recipe:
+    return Recipe.model_validate(run.recipe | {name: getattr(run, name) for name in COLUMNS})

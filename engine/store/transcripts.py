@@ -3,7 +3,7 @@
 from isal import isal_zlib as zlib  # the same format, written three times as fast
 from pydantic import TypeAdapter
 
-from swarmdesk.agents.desk.decision import Decision, Failure
+from swarmdesk.agents.desk.debate.decision import Decision, Failure
 
 _DECISION, _FAILURE = TypeAdapter(Decision), TypeAdapter(Failure)
 

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from sqlalchemy import bindparam, insert, update
 from sqlmodel import SQLModel, col
 
-from swarmdesk.agents.desk.decision import Decision
+from swarmdesk.agents.desk.debate.decision import Decision
 from swarmdesk.core.bulk import insert_records
 from swarmdesk.core.database import database
 from swarmdesk.engine.record import TickRecord
-from swarmdesk.engine.run import Run
+from swarmdesk.engine.state import Run
 from swarmdesk.engine.store import tables
-from swarmdesk.engine.store.offers import pack_offers
+from swarmdesk.engine.store.liquidity import pack_offers
 from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.engine.store.transcripts import pack_decision, pack_failure
 from swarmdesk.memory import journals

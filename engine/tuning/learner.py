@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from swarmdesk.core.streams import key, stream
-from swarmdesk.engine.scoring import Floats
+from swarmdesk.engine.analysis.scoring import Floats
 
 MAX_AGE = 2  # in policy versions
 MAX_WEIGHT = 2.0

@@ -10,18 +10,18 @@ from pydantic import BaseModel, ValidationError
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress
-from swarmdesk.engine.configuration import combine, scenario_layers, user_layers
-from swarmdesk.engine.experiments.conduct import conduct
+from swarmdesk.engine.config.layers import combine, scenario_layers, user_layers
+from swarmdesk.engine.config.recipe import Recipe
 from swarmdesk.engine.experiments.launch import is_pack, pinned_arms
 from swarmdesk.engine.experiments.metrics import DEFAULT_METRICS
 from swarmdesk.engine.experiments.plan import Arm, Plan
 from swarmdesk.engine.experiments.results import Experiment
-from swarmdesk.engine.experiments.trials import Trial, checked_world, ticket_for, warn_of_spending
+from swarmdesk.engine.experiments.runner import run_plan
+from swarmdesk.engine.experiments.trials import Trial, checked_world, job_for, warn_of_spending
 from swarmdesk.engine.experiments.workers import Workers, check_workers, hire
-from swarmdesk.engine.recipe import Recipe
-from swarmdesk.engine.tuning.course import Course, read_log
-from swarmdesk.engine.tuning.knobs import DESK_SECTIONS, choose_knobs
 from swarmdesk.engine.tuning.learner import MAX_AGE, Learner, Rollout
+from swarmdesk.engine.tuning.parameters import DESK_SECTIONS, choose_parameters
+from swarmdesk.engine.tuning.plan import TrainingPlan, read_log
 from swarmdesk.engine.tuning.training import Arrival, train
 
 # A setting that the reward does not depend on would only drift, so none is trained unasked.
@@ -78,15 +78,17 @@ def tune(
     if recipe.settings.world.question:
         raise InputError("A what-if has no outcome, so `tune` has nothing to learn from it.")
     sizes = {"updates": updates, "batch": batch, "group": group, "test_seeds": test_seeds}
-    knobs = choose_knobs(recipe.settings, params or USUAL_PARAMS[reward])
+    parameters = choose_parameters(recipe.settings, params or USUAL_PARAMS[reward])
     (start,) = pinned_arms({"start": recipe})
     try:
-        course = Course.model_validate(dict(sizes, recipe=start.recipe, knobs=knobs, reward=reward))
+        training = TrainingPlan.model_validate(
+            dict(sizes, recipe=start.recipe, knobs=parameters, reward=reward)
+        )
     except ValidationError as error:
         problem = error.errors()[0]
         flag = str(problem["loc"][0]).replace("_", "-")
         raise InputError(f"--{flag}: {problem['msg']}, not {problem['input']}.") from error
-    return _follow(course, None, Path(out), workers, scheduler, progress)
+    return _follow(training, None, Path(out), workers, scheduler, progress)
 
 
 def replay_tuning(
@@ -100,12 +102,12 @@ def replay_tuning(
     """Play a training again in its logged order, and finish it if it was cut short."""
     if _log_of(Path(out)).resolve() == Path(log).resolve():
         raise InputError(f"--out {out} would write over the log {log}. Choose another name.")
-    course, logged = read_log(Path(log))
-    return _follow(course, logged, Path(out), workers, scheduler, progress)
+    training, logged = read_log(Path(log))
+    return _follow(training, logged, Path(out), workers, scheduler, progress)
 
 
 def _follow(
-    course: Course,
+    training: TrainingPlan,
     logged: Sequence[Arrival] | None,
     out: Path,
     workers: int | None,
@@ -115,50 +117,56 @@ def _follow(
     check_workers(workers, scheduler)
     if out.suffix.lower() != ".toml" or out.is_dir() or not out.parent.is_dir():
         raise InputError(f"--out takes a .toml file in a folder that exists, not {out}.")
-    checked_world(course.recipe)
-    warn_of_spending([(course.recipe, course.updates * course.batch)])
-    with hire(workers, scheduler, course.updates * course.batch) as hired:
+    checked_world(training.recipe)
+    warn_of_spending([(training.recipe, training.updates * training.batch)])
+    with hire(workers, scheduler, training.updates * training.batch) as hired:
         if logged is None:
-            course = course.model_copy(update={"width": hired.size})
-        if course.width > MAX_AGE * course.batch:
-            log.warning("With %d workers, many results come too late: raise --batch.", course.width)
-        learner = _train(course, logged or (), hired, _log_of(out), progress)
-    tuned = course.recipe_at(learner.mean, course.recipe.seed)
+            training = training.model_copy(update={"width": hired.size})
+        if training.width > MAX_AGE * training.batch:
+            log.warning(
+                "With %d workers, many results come too late: raise --batch.", training.width
+            )
+        learner = _train(training, logged or (), hired, _log_of(out), progress)
+    tuned = training.recipe_at(learner.mean, training.recipe.seed)
     desk = tuned.settings.model_dump(include=set(DESK_SECTIONS), exclude_none=True)
     out.write_text(tomli_w.dumps(desk), encoding="utf-8")
     plan = Plan(
-        arms=[Arm(name="start", recipe=course.recipe), Arm(name="tuned", recipe=tuned)],
-        seeds=list(range(course.test_seeds)),
+        arms=[Arm(name="start", recipe=training.recipe), Arm(name="tuned", recipe=tuned)],
+        seeds=list(range(training.test_seeds)),
         metrics=list(DEFAULT_METRICS),
     )
-    values = course.values_at(learner.mean)
+    values = training.values_at(learner.mean)
     return Tuning(
         config=str(out),
         log=str(_log_of(out)),
-        reward=course.reward,
+        reward=training.reward,
         updates=learner.version,
         rollouts_used=learner.used,
         rollouts_dropped=learner.dropped,
-        settings={k.key: Change(start=k.start, tuned=values[k.key]) for k in course.knobs},
-        test=conduct(plan, workers, scheduler, progress),
+        settings={k.key: Change(start=k.start, tuned=values[k.key]) for k in training.parameters},
+        test=run_plan(plan, workers, scheduler, progress),
     )
 
 
 def _train(
-    course: Course, logged: Sequence[Arrival], hired: Workers, path: Path, progress: Progress | None
+    training: TrainingPlan,
+    logged: Sequence[Arrival],
+    hired: Workers,
+    path: Path,
+    progress: Progress | None,
 ) -> Learner:
     def start(rollout: Rollout) -> Future[Trial]:
-        recipe = course.recipe_at(rollout.point, rollout.seed)
-        return hired.submit(ticket_for(recipe, keep_replies=True))  # or no replay would match
+        recipe = training.recipe_at(rollout.point, rollout.seed)
+        return hired.submit(job_for(recipe, keep_replies=True))  # or no replay would match
 
-    learner, order = course.learner(), [arrival.rollout for arrival in logged]
-    arrivals = train(learner, course.updates, course.width, start, course.reward_of, order)
+    learner, order = training.learner(), [arrival.rollout for arrival in logged]
+    arrivals = train(learner, training.updates, training.width, start, training.reward_of, order)
     try:
         file = path.open("w", encoding="utf-8")
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
     with file:
-        print(course.model_dump_json(), file=file, flush=True)
+        print(training.model_dump_json(), file=file, flush=True)
         for number, arrival in enumerate(arrivals):
             if number < len(logged) and arrival != logged[number]:
                 raise InputError(
@@ -167,7 +175,7 @@ def _train(
                 )
             print(arrival.model_dump_json(), file=file, flush=True)
             if progress:
-                progress("Updates", learner.version, course.updates)
+                progress("Updates", learner.version, training.updates)
     return learner
 
 

@@ -9,8 +9,8 @@ from swarmdesk.core.streams import fingerprint
 from swarmdesk.core.times import Time
 from swarmdesk.engine.packs.locking import reading
 from swarmdesk.engine.packs.pack import Closing
+from swarmdesk.engine.packs.poll_log import keyed, read_poll_log
 from swarmdesk.engine.packs.reader import read_parts
-from swarmdesk.engine.packs.sightings import keyed, read_sightings
 from swarmdesk.engine.worlds.recorded import Event, RecordedWorld
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market.events import with_event
@@ -20,16 +20,14 @@ from swarmdesk.market.markets import Quote, Resolution, Signal
 def live_world(folder: Path, step: int) -> RecordedWorld:
     """`step` is the seconds between polls, as planned."""
     with reading(folder):
-        pack, sightings = read_parts(folder), read_sightings(folder)
-    if not sightings.polls:
+        pack, poll_log = read_parts(folder), read_poll_log(folder)
+    if not poll_log.polls:
         raise InputError(f"{folder} has not been polled yet, so it is not a live pack.")
     seen = [
-        (sightings.first_seen[key], item)
-        for key, item in keyed(pack)
-        if key in sightings.first_seen
+        (poll_log.first_seen[key], item) for key, item in keyed(pack) if key in poll_log.first_seen
     ]
     quotes = [(due, item) for due, item in seen if isinstance(item, Quote)]
-    quotes += [(quote.known_at, quote) for quote in sightings.polled(pack)]
+    quotes += [(quote.known_at, quote) for quote in poll_log.polled(pack)]
     quotes.sort(key=lambda each: (each[0], each[1].known_at, each[1].market_id))
 
     markets = {market.market_id: market for market in pack.markets}
@@ -50,5 +48,5 @@ def live_world(folder: Path, step: int) -> RecordedWorld:
             case Resolution() if item.market_id in listed:
                 events.append((due, replace(item, known_at=due, closed_at=None)))
     events.sort(key=lambda event: event[0])
-    world_id = fingerprint("live", sightings.polls[0])
-    return RecordedWorld(world_id, sightings.polls, deque(events), step, "live")
+    world_id = fingerprint("live", poll_log.polls[0])
+    return RecordedWorld(world_id, poll_log.polls, deque(events), step, "live")

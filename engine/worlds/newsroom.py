@@ -10,9 +10,15 @@ from swarmdesk.market.markets import Market
 
 OUTLETS = ("harbour_wire", "daily_ledger", "signal_post")
 HANDLES = (
-    "night_desk", "deep_source", "backroom_notes", "first_word", "the_lookout", "early_bird",
-    "inside_track", "word_on_the_quay",
-)  # fmt: skip
+    "night_desk",
+    "deep_source",
+    "backroom_notes",
+    "first_word",
+    "the_lookout",
+    "early_bird",
+    "inside_track",
+    "word_on_the_quay",
+)
 _NEWS = {
     True: (
         "New figures strengthen the case.",

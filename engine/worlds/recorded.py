@@ -9,8 +9,8 @@ from swarmdesk.core.cells import shown
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.streams import fingerprint
 from swarmdesk.core.times import Time, iso
+from swarmdesk.engine.config.settings import MAX_TICKS
 from swarmdesk.engine.packs.pack import Closing, Pack
-from swarmdesk.engine.settings import MAX_TICKS
 from swarmdesk.engine.worlds.world import Arrivals
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market.events import with_event

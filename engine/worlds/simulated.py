@@ -10,10 +10,10 @@ from swarmdesk.core.errors import InputError
 from swarmdesk.core.odds import clip, shifted
 from swarmdesk.core.streams import fingerprint, pick, stream
 from swarmdesk.core.times import DAY, Time
-from swarmdesk.engine.arguments import check_seed
-from swarmdesk.engine.settings import Settings
+from swarmdesk.engine.config.arguments import check_seed
+from swarmdesk.engine.config.settings import Settings
+from swarmdesk.engine.config.world import Subject, WorldSettings
 from swarmdesk.engine.worlds import newsroom
-from swarmdesk.engine.worlds.settings import Subject, WorldSettings
 from swarmdesk.engine.worlds.truth import Truth, draw_truth
 from swarmdesk.engine.worlds.world import Arrivals
 from swarmdesk.market.markets import VOID_PAYOUT, Market, Quote, Resolution

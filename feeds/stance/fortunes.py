@@ -16,8 +16,19 @@ from swarmdesk.feeds.stance.scenes import (
 
 _FORTUNES = ("well", "ill", "stop")
 _GOOD = ("level.up", "success.up", "economy.up", "contest.up", "good_news")
-_BAD = ("level.down", "success.down", "economy.down", "contest.down", "approval.down", "ban.down",
-        "schedule.down", "office.down", "taking_part.down", "verdict.down", "bad_news")  # fmt: skip
+_BAD = (
+    "level.down",
+    "success.down",
+    "economy.down",
+    "contest.down",
+    "approval.down",
+    "ban.down",
+    "schedule.down",
+    "office.down",
+    "taking_part.down",
+    "verdict.down",
+    "bad_news",
+)
 
 
 def view_of_fortune(clause: Clause, scene: Scene) -> View | None:

@@ -21,8 +21,20 @@ MAX_CHARACTERS = 600  # it was fitted on tweets
 _LINK = re.compile(r"https?://\S+")
 _TOKEN = re.compile(r"\$[a-z]+|[a-z]+|[+-]?\d[\d.,]*%?|[?:%$]")
 _DIGITS = re.compile(r"\d[\d.,]*")
-_KINDS = ("level.up", "level.down", "level.flat", "well", "ill", "stop", "contest.up",
-          "contest.down", "economy.up", "economy.down", "good_news", "bad_news")  # fmt: skip
+_KINDS = (
+    "level.up",
+    "level.down",
+    "level.flat",
+    "well",
+    "ill",
+    "stop",
+    "contest.up",
+    "contest.down",
+    "economy.up",
+    "economy.down",
+    "good_news",
+    "bad_news",
+)
 
 
 @lru_cache(maxsize=20_000)

@@ -11,9 +11,18 @@ from swarmdesk.market.polymarket.replies import EventHead, GammaEvent, GammaMark
 
 # Those with a fee of their own, the narrower before the wider.
 CATEGORIES = (
-    "geopolitics", "elections", "mentions", "sports", "crypto", "weather", "economics", "finance",
-    "tech", "culture", "politics",
-)  # fmt: skip
+    "geopolitics",
+    "elections",
+    "mentions",
+    "sports",
+    "crypto",
+    "weather",
+    "economics",
+    "finance",
+    "tech",
+    "culture",
+    "politics",
+)
 _SYNONYMS = {"economy": "economics", "pop-culture": "culture", "mention-markets": "mentions"}
 _UNNAMED = re.compile(
     r"(?:Person|Individual|Candidate|Player|Team|Club|Company|Party|Country|Movie|Artist|Option"
@@ -49,9 +58,15 @@ def listing_of(record: GammaMarket, event: EventHead | None = None) -> Listing |
     tokens = record.position_ids if record.version == "v2" else record.clob_token_ids
     rate, exponent = _fee(record)
     market = Market(
-        record.id, question, record.description.strip(), _category(record, event), event.id,
-        record.end_date, rate, exponent,
-    )  # fmt: skip
+        record.id,
+        question,
+        record.description.strip(),
+        _category(record, event),
+        event.id,
+        record.end_date,
+        rate,
+        exponent,
+    )
     return Listing(
         market,
         name=record.slug or record.id,

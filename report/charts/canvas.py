@@ -19,7 +19,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from swarmdesk.engine.scoring import Floats
+from swarmdesk.engine.analysis.scoring import Floats
 from swarmdesk.report.experiment_plot import CLEAR, UNCLEAR
 
 Arguments = ParamSpec("Arguments")
@@ -105,8 +105,9 @@ def value_axis(
     axes.yaxis.set_visible(False)
     axes.hlines(shown, left, 1, LINE, lw=0.8, transform=across, clip_on=False, zorder=0)
     for level in shown:
-        axes.annotate(words(level), (left, level), (0, 4), across, "offset points",
-                      annotation_clip=False)  # fmt: skip
+        axes.annotate(
+            words(level), (left, level), (0, 4), across, "offset points", annotation_clip=False
+        )
     axes.set_ylim(low, high)
 
 

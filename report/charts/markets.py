@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from swarmdesk.core.odds import cents, percent
-from swarmdesk.engine.scoring import Floats
+from swarmdesk.engine.analysis.scoring import Floats
 from swarmdesk.report.charts.canvas import (
     CROWD,
     DESK,
@@ -44,12 +44,28 @@ def timeline(
     for toward_yes, marker, colour in ((True, "^", GAIN), (False, "v", LOSS)):
         if made := [each for each in trades if _toward_yes(each) == toward_yes]:
             paid = [each.price if each.token == "yes" else 1 - each.price for each in made]
-            marks = axes.scatter(days([each.time for each in made]), paid, 110, colour,
-                                 marker=marker, edgecolors=PAPER, zorder=5)  # fmt: skip
+            marks = axes.scatter(
+                days([each.time for each in made]),
+                paid,
+                110,
+                colour,
+                marker=marker,
+                edgecolors=PAPER,
+                zorder=5,
+            )
             marks.set_urls([link(each.decision_id) for each in made])
     if line.market.resolved_at and line.market.payout is not None:
-        axes.plot(days([line.market.resolved_at]), line.market.payout, "o", color=INK, ms=11,
-                  mfc=PAPER, mew=1.8, clip_on=False, zorder=4)  # fmt: skip
+        axes.plot(
+            days([line.market.resolved_at]),
+            line.market.payout,
+            "o",
+            color=INK,
+            ms=11,
+            mfc=PAPER,
+            mew=1.8,
+            clip_on=False,
+            zorder=4,
+        )
     fit_probabilities(axes, cents)
     _number_the_posts(axes, line)
 
@@ -127,6 +143,15 @@ def _number_the_posts(axes: Axes, line: Timeline) -> None:
         room = BADGE_ROOM * (end - start)
         place = min(max(moment, free_from), end - room * (len(line.stories) - number))
         free_from = place + room
-        axes.plot((moment, moment, place), (0, 1, 1.045), color=FAINT, lw=0.8, ls=(0, (1, 3)),
-                  transform=upright, clip_on=False, scalex=False, scaley=False)  # fmt: skip
+        axes.plot(
+            (moment, moment, place),
+            (0, 1, 1.045),
+            color=FAINT,
+            lw=0.8,
+            ls=(0, (1, 3)),
+            transform=upright,
+            clip_on=False,
+            scalex=False,
+            scaley=False,
+        )
         axes.text(place, 1.065, str(number), color=INK, ha="center", transform=upright)

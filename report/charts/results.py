@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from swarmdesk.engine.diagnosis.diagnose import StepCount
-from swarmdesk.engine.evaluation.accuracy import Accuracy
+from swarmdesk.engine.analysis.diagnosis.diagnose import StepCount
+from swarmdesk.engine.analysis.evaluation.accuracy import Accuracy
 from swarmdesk.engine.experiments.results import Experiment
 from swarmdesk.report.charts.canvas import (
     CROWD,
@@ -136,5 +136,10 @@ def differences(figure: Figure, experiment: Experiment, metric: str) -> None:
     for line in axes.lines:  # large enough to be seen on a phone
         line.set_markersize(12)
     for row, name in enumerate(arms):
-        axes.text(-0.04, row - 0.25, shortened(name, LONGEST_NAME), color=INK,
-                  transform=axes.get_yaxis_transform())  # fmt: skip
+        axes.text(
+            -0.04,
+            row - 0.25,
+            shortened(name, LONGEST_NAME),
+            color=INK,
+            transform=axes.get_yaxis_transform(),
+        )

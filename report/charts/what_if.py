@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from swarmdesk.core.odds import percent
-from swarmdesk.engine.what_if.outlook import Outlook
-from swarmdesk.engine.what_if.settings import Entity, Relation
+from swarmdesk.engine.analysis.outlook import Outlook
+from swarmdesk.engine.config.what_if import Entity, Relation
 from swarmdesk.report.charts.canvas import CROWD, FAINT, GAIN, INK, LINE, LOSS, PAPER, chart, days
 from swarmdesk.report.charts.markets import fit_probabilities
 from swarmdesk.report.wording import shortened
@@ -44,15 +44,30 @@ def stakeholders(figure: Figure, entities: Sequence[Entity], relations: Sequence
     axes.axvline(0, color=FAINT, lw=1, ls=(0, (2, 3)))
     ties = [each for each in relations if {each.source, each.target} <= places.keys()]
     for tie in ties:
-        axes.annotate("", places[tie.source], places[tie.target], arrowprops={
-            "arrowstyle": "-", "connectionstyle": "arc3,rad=0.25", "lw": 1.3,
-            "color": EDGES.get(tie.kind, FAINT), "alpha": 0.7 if tie.kind in EDGES else 0.22,
-        })  # fmt: skip
+        axes.annotate(
+            "",
+            places[tie.source],
+            places[tie.target],
+            arrowprops={
+                "arrowstyle": "-",
+                "connectionstyle": "arc3,rad=0.25",
+                "lw": 1.3,
+                "color": EDGES.get(tie.kind, FAINT),
+                "alpha": 0.7 if tie.kind in EDGES else 0.22,
+            },
+        )
     for entity in drawn:
         size = 9 + 9 * (entity.prominence / max(each.prominence for each in drawn)) ** 0.5
         axes.plot(*places[entity.name], "o", color=CROWD, ms=size, mec=PAPER, zorder=4)
-        axes.text(-0.02, places[entity.name][1], shortened(entity.name, LONGEST_NAME), color=INK,
-                  ha="right", va="center", transform=axes.get_yaxis_transform())  # fmt: skip
+        axes.text(
+            -0.02,
+            places[entity.name][1],
+            shortened(entity.name, LONGEST_NAME),
+            color=INK,
+            ha="right",
+            va="center",
+            transform=axes.get_yaxis_transform(),
+        )
     axes.set(xlim=(-1.15, 1.15), ylim=(len(drawn) - 0.4, -0.7))
     axes.spines["bottom"].set_visible(False)
     axes.set_xticks((-1, 0, 1), ("NO", "Undecided", "YES"))

@@ -3,8 +3,8 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from swarmdesk.engine.diagnosis.diagnose import Diagnosis, read_hindsight, summarise_grades
-from swarmdesk.engine.diagnosis.grades import Grade, grade_all
+from swarmdesk.engine.analysis.diagnosis.diagnose import Diagnosis, read_outcomes, summarise_grades
+from swarmdesk.engine.analysis.diagnosis.grades import Grade, grade_all
 from swarmdesk.engine.store import reader
 from swarmdesk.engine.store.tables import RunRow
 
@@ -24,6 +24,6 @@ def graded(run: RunRow) -> Graded | None:
 def _graded(run_id: str, digest: str) -> Graded | None:
     """It reads every debate, so it is kept until the run goes on and its digest changes."""
     run = reader.find_run(run_id)
-    known = read_hindsight(run)
+    known = read_outcomes(run)
     grades = {grade.decision_id: grade for grade in grade_all(known)}
     return Graded(summarise_grades(run, known, grades.values()), grades) if grades else None

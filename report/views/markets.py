@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import iso
-from swarmdesk.engine.evaluation.trades import profit_by_market
+from swarmdesk.engine.analysis.evaluation.trades import profit_by_market
 from swarmdesk.market.money import ONE, units
 from swarmdesk.report.views.influence import Story, stories
 from swarmdesk.report.views.record import Record
@@ -104,10 +104,14 @@ def timeline(record: Record, market: MarketLine, series: bool = True) -> Timelin
         ],
         decisions=[
             DecisionLine(
-                decision_id=row.decision_id, time=iso(row.time), price=row.price,
-                probability=row.probability, action=row.action, stake=units(row.stake),
+                decision_id=row.decision_id,
+                time=iso(row.time),
+                price=row.price,
+                probability=row.probability,
+                action=row.action,
+                stake=units(row.stake),
             )
             for row in record.meetings.get(market_id, ())
         ],
         stories=sorted(stories(record, market_id)[:MOVERS], key=lambda story: story.post.time),
-    )  # fmt: skip
+    )

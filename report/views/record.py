@@ -9,11 +9,11 @@ from sqlalchemy import Row
 
 from swarmdesk.agents.crowd.influence import Influence, Reach, unpack_influence
 from swarmdesk.core.times import Time
-from swarmdesk.engine.evaluation.history import History
-from swarmdesk.engine.evaluation.trades import Trade, desk_trades
-from swarmdesk.engine.lessons import LessonView, list_lessons
+from swarmdesk.engine.analysis.evaluation.trades import Trade, desk_trades
+from swarmdesk.engine.analysis.history import History
+from swarmdesk.engine.analysis.summary import Summary, summarise
+from swarmdesk.engine.lessons.search import LessonView, list_lessons
 from swarmdesk.engine.store import reader, tables
-from swarmdesk.engine.summary import Summary, summarise
 from swarmdesk.feeds.posts import Post
 
 FAILURES = 5

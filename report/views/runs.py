@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from swarmdesk.core.times import iso
-from swarmdesk.engine.evaluation.positions import desk_positions
+from swarmdesk.engine.analysis.evaluation.positions import desk_positions
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.market.money import ONE, units

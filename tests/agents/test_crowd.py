@@ -30,9 +30,15 @@ def feeds_of(run, errand=0):
     minds, platforms = run.crowd.minds, run.crowd.platforms
     listings, readers = rank_posts(platforms), np.arange(len(minds))
     feeds = pick_feeds(
-        readers, np.full(len(minds), errand, np.int8), minds["topic"], minds["position"],
-        platforms.accounts, listings, platforms.settings, 5,
-    )  # fmt: skip
+        readers,
+        np.full(len(minds), errand, np.int8),
+        minds["topic"],
+        minds["position"],
+        platforms.accounts,
+        listings,
+        platforms.settings,
+        5,
+    )
     readers, places = np.nonzero(feeds != NOBODY)
     posts = platforms.posts[listings.cards["post"][feeds[readers, places]]]
     by_agents = posts["reason"] != NOBODY
@@ -77,9 +83,15 @@ def test_a_feed_holds_distinct_posts_that_its_reader_may_see(played):
     minds, platforms = played[0].crowd.minds, played[0].crowd.platforms
     listings, readers = rank_posts(platforms), np.arange(len(minds))
     feeds = pick_feeds(
-        readers, (readers % 3).astype(np.int8), minds["topic"], minds["position"],
-        platforms.accounts, listings, platforms.settings, 5,
-    )  # fmt: skip
+        readers,
+        (readers % 3).astype(np.int8),
+        minds["topic"],
+        minds["position"],
+        platforms.accounts,
+        listings,
+        platforms.settings,
+        5,
+    )
     for reader, (feed, account) in enumerate(zip(feeds, platforms.accounts, strict=True)):
         cards = listings.cards[feed[feed != NOBODY]]
         assert len(set(cards["post"])) == len(cards)
@@ -232,7 +244,7 @@ def test_shares_too_large_to_add_up_are_refused():
 def test_a_crowd_too_large_for_the_limit_or_the_machine_is_refused(monkeypatch):
     with pytest.raises(engine.InputError, match="10000000"):
         engine.simulate(agents=10**9)
-    monkeypatch.setattr("swarmdesk.engine.capacity._free_memory", lambda: 2e9)
+    monkeypatch.setattr("swarmdesk.engine.runs.capacity._free_memory", lambda: 2e9)
     with pytest.raises(engine.InputError, match=r"2\.0 GB is free"):
         engine.simulate(agents=5_000_000)
     assert engine.list_runs() == []

@@ -4,7 +4,7 @@ import pytest
 from builders import T0, decisions, forecasts, one_market, play, replaying
 from debating import brief_of, post, shift_of
 
-from swarmdesk.agents.desk.kelly import best_bet
+from swarmdesk.agents.trading.kelly import best_bet
 from swarmdesk.core.times import DAY
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.market.fees import FeeSchedule

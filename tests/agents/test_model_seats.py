@@ -5,13 +5,13 @@ import pytest
 from builders import T0, decisions, one_market, play, replaying
 from scripted import Say, serving, valid
 
-from swarmdesk.agents.desk.prompts import Reflection
+from swarmdesk.agents.desk.debate.prompts import Reflection
 from swarmdesk.agents.desk.protocols import PROTOCOLS
 from swarmdesk.agents.models import gateway, recording
 from swarmdesk.agents.models.errors import Halted
 from swarmdesk.agents.models.settings import LlmSettings, SpendingSettings
 from swarmdesk.core.times import DAY
-from swarmdesk.engine.model_use import planned_calls
+from swarmdesk.engine.analysis.model_use import planned_calls
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market.markets import Resolution, Signal
 from swarmdesk.market.money import ONE

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from builders import T0, decisions, one_market, play, replaying
 
-from swarmdesk.agents.desk import plugins
+from swarmdesk.agents.desk.debate import plugins
 from swarmdesk.core.errors import InputError
 from swarmdesk.engine.store.transcripts import pack_decision, unpack_decision
 from swarmdesk.market.markets import Signal

@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 from builders import T0, decisions, forecasts, one_market, play, replaying, simulation
-from debating import QUESTION, brief_of, floor_of, hearing_of, post, saying, shift_of
+from debating import QUESTION, brief_of, floor_of, meeting_of, post, saying, shift_of
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarmdesk.agents.desk.casebook import Casebook
-from swarmdesk.agents.desk.floor import IndependenceError
+from swarmdesk.agents.desk.debate.floor import IndependenceError
+from swarmdesk.agents.desk.debate.track_records import TrackRecords
 from swarmdesk.agents.desk.protocols import PROTOCOLS
 from swarmdesk.agents.desk.turns import Turn
 from swarmdesk.core.odds import expit
@@ -44,12 +44,15 @@ def briefs(draw):
     size = st.integers(-1000, 1000).map(lambda thousandths: thousandths / 997)
     evidence = [
         post(
-            number, draw(size), draw(kinds), moved=draw(size),
+            number,
+            draw(size),
+            draw(kinds),
+            moved=draw(size),
             known_at=T0 - draw(st.integers(0, 4)) * DAY,
             repeats=draw(st.sampled_from(["", "", "E1"])),
         )
         for number in range(1, draw(st.integers(1, 6)) + 1)
-    ]  # fmt: skip
+    ]
     return brief_of(evidence, draw(st.integers(3, 97)) / 100, precedent(draw(size) / 3))
 
 
@@ -65,7 +68,7 @@ def test_mirroring_yes_and_no_mirrors_the_forecast_of_every_protocol(brief):
 @pytest.mark.parametrize("settings", VARIANTS, ids=str)
 @pytest.mark.parametrize("price", [0, 0.0005, 0.5, 1])
 def test_with_no_evidence_the_forecast_is_exactly_the_price(settings, price):
-    assert hearing_of(brief_of([], price), **settings).verdict.probability == price
+    assert meeting_of(brief_of([], price), **settings).verdict.probability == price
 
 
 @pytest.mark.further
@@ -88,13 +91,13 @@ def test_all_nine_protocols_run_learn_and_give_different_forecasts(world):
 
 @pytest.mark.parametrize("name", PROTOCOLS)
 def test_what_stands_adds_up_to_the_forecast(name):
-    verdict = hearing_of(brief_of(MIXED, precedent=precedent(0.1)), protocol=name).verdict
+    verdict = meeting_of(brief_of(MIXED, precedent=precedent(0.1)), protocol=name).verdict
     parts = verdict.for_yes + verdict.for_no + verdict.from_lessons
     assert expit(parts) == pytest.approx(verdict.probability, abs=1e-5)
 
 
 def test_a_rebuttal_gives_its_prices_and_its_size_and_the_manager_what_is_left():
-    hearing = hearing_of(brief_of([post(1, 0.8, moved=0.2)]), rounds=1)
+    hearing = meeting_of(brief_of([post(1, 0.8, moved=0.2)]), rounds=1)
     assert hearing.turns[3].text == (
         "Since E1 the price has already gone from 45¢ to 50¢: cut it by 25%."
     )
@@ -116,25 +119,25 @@ def test_each_aggregation_matches_the_worked_number(rule, shift):
     assert found == pytest.approx(shift)
 
 
-def casebook_where(outcome, evidence=(), markets=12, due=T0, **said):
-    casebook = Casebook()
+def records_where(outcome, evidence=(), markets=12, due=T0, **said):
+    track_records = TrackRecords()
     turns = [Turn(probability=probability, seat=seat) for seat, probability in said.items()]
     for number in range(markets):
         meetings = [(brief_of(evidence, market_id=f"m{number}"), turns)] * 30
-        casebook.file(QUESTION, meetings, outcome, due)
-    casebook.advance(T0)
-    return casebook
+        track_records.file(QUESTION, meetings, outcome, due)
+    track_records.advance(T0)
+    return track_records
 
 
 def test_a_track_record_counts_once_a_market_and_only_when_due():
     seats = {"right": saying(expit(1)), "wrong": saying(expit(-1))}
     vote = {"protocol": "vote", "scripted": seats, "panel": list(seats)}
     vote["aggregation"] = "track-record"
-    one = casebook_where(1, markets=1, right=0.8, wrong=0.2)
+    one = records_where(1, markets=1, right=0.8, wrong=0.2)
     # The credits are √1.6 and √0.4, or 2 to 1.
-    assert shift_of(brief_of([]), casebook=one, **vote) == pytest.approx(1 / 3, abs=1e-5)
-    pending = casebook_where(1, due=T0 + 1, right=0.8, wrong=0.2)
-    assert shift_of(brief_of([]), casebook=pending, **vote) == 0
+    assert shift_of(brief_of([]), track_records=one, **vote) == pytest.approx(1 / 3, abs=1e-5)
+    pending = records_where(1, due=T0 + 1, right=0.8, wrong=0.2)
+    assert shift_of(brief_of([]), track_records=pending, **vote) == 0
 
 
 def test_a_sealed_stage_that_would_hear_a_peer_is_an_error():
@@ -155,14 +158,14 @@ def test_a_sealed_stage_that_would_hear_a_peer_is_an_error():
     ],
 )
 def test_the_record_shows_who_heard_whom(topology, heard):
-    turns = hearing_of(brief_of(MIXED), protocol="debate", topology=topology, rounds=1).turns
+    turns = meeting_of(brief_of(MIXED), protocol="debate", topology=topology, rounds=1).turns
     assert [(turn.sealed, turn.saw) for turn in turns[:5]] == [(True, ())] * 5
     assert [turn.saw for turn in turns[5:]] == heard
 
 
 def test_a_debate_stops_on_rounds_on_agreement_or_on_a_judge():
     def rounds(**settings):
-        turns = hearing_of(brief_of(MIXED), protocol="debate", rounds=20, **settings).turns
+        turns = meeting_of(brief_of(MIXED), protocol="debate", rounds=20, **settings).turns
         return sum(turn.stage == "revision" for turn in turns) // 5
 
     assert rounds() == 20
@@ -172,7 +175,7 @@ def test_a_debate_stops_on_rounds_on_agreement_or_on_a_judge():
 
 def test_each_source_of_review_changes_the_draft_its_own_way():
     brief = brief_of(MIXED, precedent=precedent(-0.1))
-    refine = {"protocol": "refine", "casebook": casebook_where(0, generalist=0.7)}
+    refine = {"protocol": "refine", "casebook": records_where(0, generalist=0.7)}
     sources = ("self", "lessons", "calibration", "principles")
     shifts = [shift_of(brief, review=source, **refine) for source in sources]
     assert len({*shifts, shift_of(brief, rounds=0, **refine)}) == 5
@@ -197,22 +200,26 @@ def test_search_keeps_the_thesis_that_similar_markets_bore_out():
     evidence = [post(1, 0.4, "news"), post(2, -0.3, "sentiment")]
     search = {"protocol": "search", "tested": 9}
     assert shift_of(brief_of(evidence), **search) == pytest.approx(0.1)
-    news_was_right = casebook_where(1, evidence)
-    assert shift_of(brief_of(evidence), casebook=news_was_right, **search) == pytest.approx(0.6)
+    news_was_right = records_where(1, evidence)
+    assert shift_of(brief_of(evidence), track_records=news_was_right, **search) == pytest.approx(
+        0.6
+    )
 
 
 def test_dynamic_drops_the_seat_with_the_worst_record_and_recruits_on_a_rejection():
-    casebook = casebook_where(0, reporter=0.9)
-    turns = hearing_of(brief_of(MIXED), protocol="dynamic", casebook=casebook, tolerance=0).turns
+    track_records = records_where(0, reporter=0.9)
+    turns = meeting_of(
+        brief_of(MIXED), protocol="dynamic", track_records=track_records, tolerance=0
+    ).turns
     assert "reporter is the weakest" in next(turn.text for turn in turns if turn.stage == "drop")
     assert "specialist" in {turn.seat for turn in turns}
-    lenient = hearing_of(brief_of(MIXED), protocol="dynamic", tolerance=10).turns
+    lenient = meeting_of(brief_of(MIXED), protocol="dynamic", tolerance=10).turns
     assert "specialist" not in {turn.seat for turn in lenient}
 
 
 def test_on_the_open_floor_the_evidence_sets_who_speaks_and_the_budget_how_often():
     def speakers(evidence, **settings):
-        hearing = hearing_of(brief_of(evidence), protocol="open-floor", **settings)
+        hearing = meeting_of(brief_of(evidence), protocol="open-floor", **settings)
         return [turn.seat for turn in hearing.turns]
 
     assert speakers([post(1, 0.5, "news")]) == ["reporter"]
@@ -224,7 +231,7 @@ def test_on_the_open_floor_the_evidence_sets_who_speaks_and_the_budget_how_often
 def test_when_every_seat_fails_there_is_no_forecast(name):
     roles = floor_of(brief_of(MIXED)).seats
     mute = dict.fromkeys(roles, lambda brief, heard: Turn(failure="no reply"))
-    assert hearing_of(brief_of(MIXED), protocol=name, scripted=mute).verdict is None
+    assert meeting_of(brief_of(MIXED), protocol=name, scripted=mute).verdict is None
 
 
 def test_a_failed_seat_is_left_out_of_the_pool():

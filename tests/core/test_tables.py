@@ -124,8 +124,17 @@ def test_written_cells(tmp_path):
     row = [None, 0.1 + 0.2, np.float64(-0.25), -3, "-0.5", "=1+1", "@ann", "-1+2", "'=x", "'tis"]
     write_table(tmp_path / "out.csv", list("abcdefghij"), [row])
     assert list(csv.reader((tmp_path / "out.csv").read_text().splitlines()))[1] == [
-        "", "0.30000000000000004", "-0.25", "-3", "-0.5", "'=1+1", "'@ann", "'-1+2", "''=x", "'tis",
-    ]  # fmt: skip
+        "",
+        "0.30000000000000004",
+        "-0.25",
+        "-3",
+        "-0.5",
+        "'=1+1",
+        "'@ann",
+        "'-1+2",
+        "''=x",
+        "'tis",
+    ]
 
 
 @given(st.lists(st.text("'\"=+-@,;\t\n 1é").map(str.strip).filter(bool)), st.integers(1, 2))

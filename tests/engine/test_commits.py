@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from swarmdesk import engine
-from swarmdesk.engine import runner
+from swarmdesk.engine.runs import runner
 
 SMALL = {"agents": 60, "ticks": 20}
 

@@ -7,11 +7,11 @@ from fpdf import FPDF
 from pypdf import PdfWriter
 
 from swarmdesk.core.errors import InputError
-from swarmdesk.engine.catalogue import check_scenario
-from swarmdesk.engine.documents import offline, reading
-from swarmdesk.engine.documents.drafting import new_scenario
-from swarmdesk.engine.documents.names import Span
-from swarmdesk.engine.documents.reading import read_documents
+from swarmdesk.engine.tools.documents import offline, reading
+from swarmdesk.engine.tools.documents.drafting import new_scenario
+from swarmdesk.engine.tools.documents.names import Span
+from swarmdesk.engine.tools.documents.reading import read_documents
+from swarmdesk.engine.tools.scenarios import check_scenario
 
 ARTICLE = Path(__file__).parents[2] / "docs/examples/port-strike.md"
 QUESTION = "Will the strike shut Port Halden?"
@@ -142,8 +142,11 @@ def test_short_names_titles_and_pronouns_find_their_owners(draft):
     }
     sides = {entity.name: entity.stance > 0 for entity in world.entities}
     assert sides == {
-        "Ana Ruiz": True, "Dock Workers Union": True, "Tom Hale": False, "Acme Ports": False,
-    }  # fmt: skip
+        "Ana Ruiz": True,
+        "Dock Workers Union": True,
+        "Tom Hale": False,
+        "Acme Ports": False,
+    }
     claims = [(claim.account, claim.stance > 0, claim.passage) for claim in world.claims]
     assert claims == [("Ana Ruiz", True, "P2"), ("Tom Hale", False, "P5")]
     assert world.claims[0].text == "The strike will shut the port."

@@ -5,7 +5,7 @@ import pytest
 from scripted import serving
 
 from swarmdesk.core.errors import InputError
-from swarmdesk.engine.documents.drafting import new_scenario
+from swarmdesk.engine.tools.documents.drafting import new_scenario
 
 ARTICLE = Path(__file__).parents[2] / "docs/examples/port-strike.md"
 QUESTION = "Will the strike shut Port Halden?"
@@ -37,8 +37,10 @@ def test_only_what_the_document_holds_is_kept(tmp_path):
         scenario = draft(server, tmp_path)
     world = scenario.settings.world
     assert {entity.name: entity.stance for entity in world.entities} == {
-        "Marta Okonkwo": 0.9, "Meridian Terminals": -0.45, "Report: port-strike": None,
-    }  # fmt: skip
+        "Marta Okonkwo": 0.9,
+        "Meridian Terminals": -0.45,
+        "Report: port-strike": None,
+    }
     passages = server.requests[0].data["passages"]
     assert [claim.text for claim in world.claims] == [passages["P5"], passages["P4"]]
     assert [tie.target for tie in world.relations] == ["Meridian Terminals"]

@@ -8,15 +8,15 @@ from builders import T0, one_market
 from swarmdesk import engine
 from swarmdesk.cli.summary import print_summary
 from swarmdesk.core.times import DAY, HOUR
-from swarmdesk.engine.evaluation.accuracy import accuracy
-from swarmdesk.engine.evaluation.baselines import play_baselines
-from swarmdesk.engine.evaluation.evaluate import evaluate
-from swarmdesk.engine.evaluation.history import History
-from swarmdesk.engine.evaluation.moments import read_moments
-from swarmdesk.engine.evaluation.performance import max_drawdown, sharpe
+from swarmdesk.engine.analysis.evaluation.accuracy import accuracy
+from swarmdesk.engine.analysis.evaluation.baselines import play_baselines
+from swarmdesk.engine.analysis.evaluation.evaluate import evaluate
+from swarmdesk.engine.analysis.evaluation.moments import read_moments
+from swarmdesk.engine.analysis.evaluation.performance import max_drawdown, sharpe
+from swarmdesk.engine.analysis.history import History
+from swarmdesk.engine.analysis.scoring import Forecast, Result, Score, tabulate
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.writer import write_pack
-from swarmdesk.engine.scoring import Forecast, Result, Score, tabulate
 from swarmdesk.engine.store import reader
 from swarmdesk.market.markets import Market, Quote, Resolution, Signal
 from swarmdesk.market.money import ONE, micros

@@ -93,9 +93,12 @@ def test_only_a_whole_event_is_exclusive(polymarket, out, augmented, status, exc
     markets = [gamma_market(1), gamma_market(2, **WON)]
     markets += [gamma_market(3, groupItemTitle="Person AB")] * augmented
     polymarket.events["9"] = {
-        "id": 9, "slug": "first-bridge", "negRisk": True, "negRiskAugmented": augmented,
+        "id": 9,
+        "slug": "first-bridge",
+        "negRisk": True,
+        "negRiskAugmented": augmented,
         "markets": markets,
-    }  # fmt: skip
+    }
     fetch_polymarket(out, search="bridge", status=status)
     assert [(each.event_id, each.exclusive) for each in read_parts(out).markets] == [
         ("9", flag) for flag in exclusive

@@ -153,9 +153,11 @@ def test_a_bad_line_is_named_and_nothing_is_added(bring, out, line, cause):
 
 def test_filters(bring, out):
     records = (
-        comment("The Bridge opens"), comment("Cambridge"), comment("bridge", subreddit="cats"),
+        comment("The Bridge opens"),
+        comment("Cambridge"),
+        comment("bridge", subreddit="cats"),
         comment("bridge", created_utc=T0 + DAY),
-    )  # fmt: skip
+    )
     bring(lines(*records), match=["bridge", "a+b"], communities=["r/Bridges"], until=iso(T0 + 1))
     assert [post.text for post in posts(out)] == ["The Bridge opens"]
 
@@ -174,8 +176,11 @@ def test_a_chart_becomes_markets_that_posts_can_name(bring, out):
     assert [market.question for market in pack.markets] == ["Will Ann Lee win?", "Will Bo win?"]
     assert len({market.event for market in pack.markets}) == 1
     assert [(quote.known_at - T0, quote.price) for quote in pack.quotes] == [
-        (DAY, 405_000), (DAY, 31_500), (DAY + 11_520, 500_000), (DAY + 11_520, 30_000),
-    ]  # fmt: skip
+        (DAY, 405_000),
+        (DAY, 31_500),
+        (DAY + 11_520, 500_000),
+        (DAY + 11_520, 30_000),
+    ]
     assert [end.payout for end in pack.resolutions] == [ONE, 0]
     assert pack.posts[0].market_id == "will-bo-win"
 

@@ -5,7 +5,7 @@ import pytest
 from builders import T0, decisions, one_market, play, replaying
 from learning.trials import backtest
 
-from swarmdesk.agents.desk.briefing import moved_by
+from swarmdesk.agents.desk.research.briefing import moved_by
 from swarmdesk.core.odds import logit
 from swarmdesk.core.times import DAY
 from swarmdesk.engine.packs.generated import Recipe, generate_pack

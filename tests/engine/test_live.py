@@ -6,12 +6,12 @@ from fake_polymarket import book, gamma_market, polymarket_fixture, token  # noq
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import DAY, HOUR, iso
-from swarmdesk.engine.configuration import combine, override_layer
+from swarmdesk.engine.config.layers import combine, override_layer
 from swarmdesk.engine.packs.fetch import fetch_polymarket
 from swarmdesk.engine.packs.importing import import_files
 from swarmdesk.engine.packs.poll import poll
 from swarmdesk.engine.packs.reader import read_pack
-from swarmdesk.engine.run import new_run
+from swarmdesk.engine.state import new_run
 from swarmdesk.engine.worlds.live import live_world
 from swarmdesk.market.money import ONE
 from swarmdesk.market.polymarket.client import VenueDown

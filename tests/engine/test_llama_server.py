@@ -31,9 +31,20 @@ def llama_server(log):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = [
-        folder / "bin" / "llama-server", "--model", folder / "model.gguf", "--host", "127.0.0.1",
-        "--port", str(port), "--ctx-size", "4096", "--parallel", "1", "--threads", "1",
-    ]  # fmt: skip
+        folder / "bin" / "llama-server",
+        "--model",
+        folder / "model.gguf",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--ctx-size",
+        "4096",
+        "--parallel",
+        "1",
+        "--threads",
+        "1",
+    ]
     with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as server:
         try:
             for attempt in Retrying(stop=stop_after_delay(120), wait=wait_fixed(0.2)):
@@ -53,10 +64,15 @@ def test_a_whole_debate_and_a_reflection_are_held_and_then_replayed_offline(tmp_
     with llama_server(tmp_path / "server.log") as url:
         # As manager, this model repeats the price, and leaves the risk seats no edge to size.
         settings = {
-            "llm.name": "smollm2", "llm.url": url, "llm.roles": "bull,bear,risk,reflector",
-            "llm.timeout": 600, "spending.concurrency": 1, "debate.rounds": 1,
-            "desk.min_edge": 0, "venue.spread": 0,
-        }  # fmt: skip
+            "llm.name": "smollm2",
+            "llm.url": url,
+            "llm.roles": "bull,bear,risk,reflector",
+            "llm.timeout": 600,
+            "spending.concurrency": 1,
+            "debate.rounds": 1,
+            "desk.min_edge": 0,
+            "venue.spread": 0,
+        }
         held = engine.backtest(tmp_path / "pack", agents=5, overrides=settings)
 
     decision = engine.explain()

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from swarmdesk.cli.main import app
 from swarmdesk.core.errors import InputError
-from swarmdesk.engine.opinions.survey import opinion
+from swarmdesk.engine.tools.opinions.survey import opinion
 
 QUESTION = "Will the strike shut the port?"
 SHUT = "Terrible news, the strike will shut the port for weeks, says the dockers' union"

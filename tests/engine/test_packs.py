@@ -38,15 +38,23 @@ FILES = {
     "signals": ["time,market_id,name,probability", "2026-01-02,a,mine,0.7"],
 }
 PACK = Pack(
-    (Market("a", "Rain?", fee_rate=0.02), Market("b", "Snow?", closes_at=16_725_225_600),
-     Market("c", "Hail?")),
-    (Quote("a", JAN_1, 500_000), Quote("b", JAN_1, ONE),
-     Quote("a", JAN_1 + DAY, 290_000, 280_000, 300_000, 12_500_000)),
+    (
+        Market("a", "Rain?", fee_rate=0.02),
+        Market("b", "Snow?", closes_at=16_725_225_600),
+        Market("c", "Hail?"),
+    ),
+    (
+        Quote("a", JAN_1, 500_000),
+        Quote("b", JAN_1, ONE),
+        Quote("a", JAN_1 + DAY, 290_000, 280_000, 300_000, 12_500_000),
+    ),
     (Resolution("c", JAN_1 + DAY, 500_000), Resolution("a", JAN_1 + 2 * DAY, ONE)),
-    (Post(JAN_1, "reddit", "ann", "Dry", likes=-2, market_id="a"),
-     Post(JAN_1, "twitter", "bob", "Wet")),
+    (
+        Post(JAN_1, "reddit", "ann", "Dry", likes=-2, market_id="a"),
+        Post(JAN_1, "twitter", "bob", "Wet"),
+    ),
     (Signal("a", JAN_1 + DAY, "mine", 0.7),),
-)  # fmt: skip
+)
 
 
 def save(folder, **changed):

@@ -2,7 +2,8 @@ import pytest
 from builders import read_csv
 
 from swarmdesk import engine
-from swarmdesk.engine import checkpoints, runner
+from swarmdesk.engine.runs import runner
+from swarmdesk.engine.store import checkpoints
 
 SMALL = {"agents": 60, "ticks": 30}
 

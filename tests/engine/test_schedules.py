@@ -19,7 +19,7 @@ from swarmdesk.core import locks
 from swarmdesk.core.cells import parse_time
 from swarmdesk.core.times import iso
 from swarmdesk.engine.schedules import slots
-from swarmdesk.engine.schedules.book import change_schedule, find_schedule
+from swarmdesk.engine.schedules.registry import change_schedule, find_schedule
 from swarmdesk.engine.schedules.tables import ScheduleRow
 from swarmdesk.engine.schedules.timing import slots_from
 from swarmdesk.engine.schedules.work import work_slot

@@ -1,7 +1,7 @@
 import pytest
 
 from swarmdesk.core.times import DAY
-from swarmdesk.engine.scoring import Forecast, Result, scorable, score
+from swarmdesk.engine.analysis.scoring import Forecast, Result, scorable, score
 from swarmdesk.market.markets import Market, Resolution
 
 

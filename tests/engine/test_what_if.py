@@ -8,12 +8,11 @@ from typer.testing import CliRunner
 from swarmdesk import engine
 from swarmdesk.cli.main import app
 from swarmdesk.core.errors import InputError
-from swarmdesk.engine.catalogue import check_scenario
-from swarmdesk.engine.configuration import combine, override_layer, scenario_layers
-from swarmdesk.engine.run import new_run
+from swarmdesk.engine.config.layers import combine, override_layer, scenario_layers
+from swarmdesk.engine.state import new_run, stage_what_if
 from swarmdesk.engine.tick import tick
-from swarmdesk.engine.what_if.staging import stage_what_if
-from swarmdesk.engine.what_if.world import what_if_world
+from swarmdesk.engine.tools.scenarios import check_scenario
+from swarmdesk.engine.worlds.what_if import what_if_world
 
 SCENARIO = """
 run.ticks = 6

@@ -2,13 +2,13 @@ import pytest
 from typer.testing import CliRunner
 
 from swarmdesk import engine
-from swarmdesk.agents.desk.kelly import Bet
+from swarmdesk.agents.trading.kelly import Bet
 from swarmdesk.cli.main import app
 from swarmdesk.core.errors import InputError
-from swarmdesk.engine.diagnosis.cases import Case, Clue
-from swarmdesk.engine.diagnosis.diagnose import diagnose, diagnose_decision
-from swarmdesk.engine.diagnosis.grades import grade_all
-from swarmdesk.engine.diagnosis.hindsight import Hindsight
+from swarmdesk.engine.analysis.diagnosis.cases import Case, Clue
+from swarmdesk.engine.analysis.diagnosis.diagnose import diagnose, diagnose_decision
+from swarmdesk.engine.analysis.diagnosis.grades import grade_all
+from swarmdesk.engine.analysis.diagnosis.outcomes import Outcomes
 from swarmdesk.engine.worlds import simulated
 from swarmdesk.market.markets import Resolution
 from swarmdesk.market.money import ONE, micros
@@ -17,17 +17,27 @@ from swarmdesk.market.orders import Order, fill_of
 ORDER = Order("desk", "m", "buy", "yes", 200 * ONE, micros(0.55), decision_id=1)
 REPORT = Clue("a report", push=0.8, counted=0.4)
 GOOD = Case(
-    decision_id=1, time=0, market_id="m", price=0.5, probability=0.6, action="buy_yes", actions=10,
-    clues=(REPORT,), recalls=(), bet=Bet("yes", 0.6, 0.5), equity=1000 * ONE, order=ORDER,
+    decision_id=1,
+    time=0,
+    market_id="m",
+    price=0.5,
+    probability=0.6,
+    action="buy_yes",
+    actions=10,
+    clues=(REPORT,),
+    recalls=(),
+    bet=Bet("yes", 0.6, 0.5),
+    equity=1000 * ONE,
+    order=ORDER,
     stake=100 * ONE,
-)  # fmt: skip
+)
 STEPS = ["saw", "weighed", "beat", "sized", "filled", "profited", "taught"]
 
 
 def graded(truth=0.7, shares=200, payout=ONE, moved=0.2, **changes):
     """A purchase at 50¢, whose lesson then moves a forecast on another market worth 70¢."""
     later = GOOD._replace(decision_id=2, time=9, market_id="n", recalls=(("lesson", moved),))
-    known = Hindsight(
+    known = Outcomes(
         [GOOD._replace(**changes), later],
         [fill_of(ORDER, 0, shares * ONE, shares * ONE // 2, 0)],
         {"m": Resolution("m", 5, payout)},

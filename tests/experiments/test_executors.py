@@ -35,11 +35,15 @@ def test_a_cluster_equals_local_processes_even_when_a_worker_is_killed(tmp_path)
     elsewhere = tmp_path / "their home"
     with (
         LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None,
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
-            env={"SWARMDESK_HOME": str(elsewhere)}, local_directory=str(tmp_path),
+            env={"SWARMDESK_HOME": str(elsewhere)},
+            local_directory=str(tmp_path),
         ) as cluster,
-    ):  # fmt: skip
+    ):
         address, killed = cluster.scheduler_address, []
         assert result(experiment(scheduler=address, **ARMS)) == alone
 

@@ -10,11 +10,11 @@ from swarmdesk import engine
 from swarmdesk.cli.experiments import _varied
 from swarmdesk.cli.main import app
 from swarmdesk.core.errors import InputError
-from swarmdesk.engine.diagnosis.diagnose import diagnose
+from swarmdesk.engine.analysis.diagnosis.diagnose import diagnose
 from swarmdesk.engine.experiments import workers
 from swarmdesk.engine.experiments.launch import experiment, resume_experiment
 from swarmdesk.engine.experiments.store import get_experiment, list_experiments
-from swarmdesk.engine.experiments.trials import Ticket, play
+from swarmdesk.engine.experiments.trials import Job, play
 from swarmdesk.memory.journals import LessonFilter, list_lessons
 
 SMALL = {"agents": 50, "ticks": 16}
@@ -27,9 +27,9 @@ def small(**options):
 
 @pytest.fixture
 def played(monkeypatch):
-    tickets = []
-    monkeypatch.setattr(workers, "play", lambda ticket: tickets.append(ticket) or play(ticket))
-    return tickets
+    jobs = []
+    monkeypatch.setattr(workers, "play", lambda job: jobs.append(job) or play(job))
+    return jobs
 
 
 def stop_after(runs):
@@ -168,4 +168,4 @@ def test_a_bad_request_is_refused_before_anything_is_stored(options, cause):
 
 def test_a_worker_with_other_code_refuses():
     with pytest.raises(InputError, match="other code"):
-        play(Ticket("another hash", "", b""))
+        play(Job("another hash", "", b""))

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from swarmdesk.engine.config.recipe import Recipe
+from swarmdesk.engine.config.settings import Settings
 from swarmdesk.engine.experiments import inference
 from swarmdesk.engine.experiments.plan import Arm, Plan
 from swarmdesk.engine.experiments.trials import Tally, Trial
-from swarmdesk.engine.recipe import Recipe
-from swarmdesk.engine.settings import Settings
 
 
 def compare(world, profits):

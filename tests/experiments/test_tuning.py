@@ -7,9 +7,9 @@ import pytest
 from swarmdesk import engine
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.streams import stream
-from swarmdesk.engine.settings import Settings
-from swarmdesk.engine.tuning.knobs import choose_knobs
+from swarmdesk.engine.config.settings import Settings
 from swarmdesk.engine.tuning.learner import Learner
+from swarmdesk.engine.tuning.parameters import choose_parameters
 from swarmdesk.engine.tuning.training import train
 from swarmdesk.engine.tuning.tune import replay_tuning, tune
 
@@ -78,12 +78,17 @@ def test_the_order_of_arrival_decides_the_result():
     assert not np.array_equal(first.mean, trained(reward, 3)[0].mean)
 
 
-def test_knobs_keep_to_their_bounds_and_leave_the_limits_alone():
-    knobs = {knob.key: knob for knob in choose_knobs(Settings(), ["*", "desk.kelly=0.3:0.6"])}
-    assert not [key for key in knobs if key.startswith(("desk.limits", "desk.bankroll", "crowd"))]
-    assert [knobs["desk.kelly"].at(steps) for steps in (-5, 0, 2, 99)] == [0.3, 0.3, 0.4, 0.6]
-    assert knobs["debate.rounds"].at(0.7) == 3
-    assert 0 < knobs["memory.openness"].at(-99) < knobs["memory.openness"].at(99) < 1
+def test_parameters_keep_to_their_bounds_and_leave_the_limits_alone():
+    parameters = {
+        parameter.key: parameter
+        for parameter in choose_parameters(Settings(), ["*", "desk.kelly=0.3:0.6"])
+    }
+    assert not [
+        key for key in parameters if key.startswith(("desk.limits", "desk.bankroll", "crowd"))
+    ]
+    assert [parameters["desk.kelly"].at(steps) for steps in (-5, 0, 2, 99)] == [0.3, 0.3, 0.4, 0.6]
+    assert parameters["debate.rounds"].at(0.7) == 3
+    assert 0 < parameters["memory.openness"].at(-99) < parameters["memory.openness"].at(99) < 1
 
 
 @pytest.mark.further

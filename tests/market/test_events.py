@@ -22,7 +22,7 @@ def event(question):
         ("Will Lorn's high be between 71-72°F?", "Will Lorn's high be 73°F or higher?"),
         ("Will Acme have the best AI model?", "Will Zenith Labs have the best AI model?"),
     ],
-)  # fmt: skip
+)
 def test_rivals_dates_and_thresholds_are_one_event(first, second):
     assert event(first) == event(second)
     assert event(first).startswith("wording:")

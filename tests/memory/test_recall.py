@@ -23,9 +23,25 @@ def lesson(number, question, outcome, base=0.0, days=4, cue="price", push=1.0, e
     name, role = f"m{number:04}", "manager" if cue == "price" else "bull"
     numbers = Numbers(expit(base), expit(base), outcome, (Observation(cue, base, push, days),))
     return Lesson(
-        name, "journal", "run", "recorded", "world", name, name, event or name, question, role,
-        "resolution", number, number, "", "", "", 1, numbers,
-    )  # fmt: skip
+        name,
+        "journal",
+        "run",
+        "recorded",
+        "world",
+        name,
+        name,
+        event or name,
+        question,
+        role,
+        "resolution",
+        number,
+        number,
+        "",
+        "",
+        "",
+        1,
+        numbers,
+    )
 
 
 def history(count, flaw, seed=0, topics=tuple(TOPICS)):

@@ -16,9 +16,13 @@ from swarmdesk.report.document import write_report
 pytestmark = pytest.mark.further
 PATIENCE_MS = 60_000
 QUIET = (
-    "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-    "--disable-component-update", "--disable-sync",
-)  # fmt: skip
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+)
 ADDRESS = re.compile(r"http://\S+/")
 expect.set_options(timeout=PATIENCE_MS)
 

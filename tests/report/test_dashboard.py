@@ -9,8 +9,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 from swarmdesk import engine
-from swarmdesk.engine.retention import prune_run
-from swarmdesk.engine.schedules.book import find_schedule
+from swarmdesk.engine.runs.retention import prune_run
+from swarmdesk.engine.schedules.registry import find_schedule
 from swarmdesk.engine.schedules.slots import claim_slot
 from swarmdesk.engine.store import reader
 from swarmdesk.report.dashboard import server, serving

@@ -13,12 +13,12 @@ from typer.testing import CliRunner
 
 from swarmdesk import engine
 from swarmdesk.cli.main import app
-from swarmdesk.engine.configuration import combine, override_layer
+from swarmdesk.engine.config.layers import combine, override_layer
+from swarmdesk.engine.config.recipe import Recipe
 from swarmdesk.engine.experiments.launch import experiment
 from swarmdesk.engine.packs.poll import poll
-from swarmdesk.engine.recipe import Recipe
-from swarmdesk.engine.retention import prune_run
-from swarmdesk.engine.runner import execute
+from swarmdesk.engine.runs.retention import prune_run
+from swarmdesk.engine.runs.runner import execute
 from swarmdesk.engine.store import reader
 from swarmdesk.report import document
 from swarmdesk.report.dashboard import routes

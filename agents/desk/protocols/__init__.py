@@ -1,7 +1,7 @@
 """The shapes that a debate can take. Each is a plain function of the floor."""
 
-from swarmdesk.agents.desk import plugins
-from swarmdesk.agents.desk.floor import Protocol
+from swarmdesk.agents.desk.debate import plugins
+from swarmdesk.agents.desk.debate.floor import Protocol
 from swarmdesk.agents.desk.protocols.panels import debate, dynamic, fusion, open_floor, vote
 from swarmdesk.agents.desk.protocols.pipelines import bull_bear, refine
 from swarmdesk.agents.desk.protocols.selection import judges, search

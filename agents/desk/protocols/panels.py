@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from swarmdesk.agents.desk import theses
+from swarmdesk.agents.desk.debate import theses
+from swarmdesk.agents.desk.debate.floor import Floor
+from swarmdesk.agents.desk.debate.panel import emphasis
+from swarmdesk.agents.desk.debate.pooling import by_confidence
 from swarmdesk.agents.desk.debate_settings import Outlook, Topology
-from swarmdesk.agents.desk.floor import Floor
-from swarmdesk.agents.desk.panel import emphasis
-from swarmdesk.agents.desk.pooling import by_confidence
 from swarmdesk.agents.desk.turns import Turn, latest
 
 

@@ -1,6 +1,6 @@
 """Protocols in which fixed roles hand their work on."""
 
-from swarmdesk.agents.desk.floor import Floor
+from swarmdesk.agents.desk.debate.floor import Floor
 from swarmdesk.agents.desk.turns import Turn
 
 SIDES = ("bull", "bear")

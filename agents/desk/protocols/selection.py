@@ -3,8 +3,8 @@
 from dataclasses import replace
 from itertools import combinations
 
-from swarmdesk.agents.desk import theses
-from swarmdesk.agents.desk.floor import Floor
+from swarmdesk.agents.desk.debate import theses
+from swarmdesk.agents.desk.debate.floor import Floor
 from swarmdesk.agents.desk.turns import Turn
 
 
@@ -41,7 +41,7 @@ def search(floor: Floor) -> Turn:
     scores = ", ".join(f"turn {turn.number} by {errors[turn.number]:.3f}" for turn in best)
     floor.note("score", "chair", Turn(f"These misweigh the brief least: {scores}."), found)
 
-    gains, markets = floor.casebook.trial(best, brief, floor.question)
+    gains, markets = floor.track_records.trial(best, brief, floor.question)
     merits = [gain - errors[turn.number] for turn, gain in zip(best, gains, strict=True)]
     winner = best[merits.index(max(merits))]
     text = "No similar market has resolved yet."

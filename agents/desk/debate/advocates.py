@@ -1,0 +1,86 @@
+"""The bull and the bear: one way of arguing, pointed in opposite directions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from swarmdesk.agents.desk.debate.flaws import grounds, moved_its_way, objection
+from swarmdesk.agents.desk.debate.theses import WIDEST, material
+from swarmdesk.agents.desk.debate_settings import Flaws
+from swarmdesk.agents.desk.research.brief import Brief, Evidence
+from swarmdesk.agents.desk.turns import Defence, Rebuttal, Turn
+from swarmdesk.core.odds import cents, clip, percent, shifted
+
+FAULTS = {"repeat": "a repeat", "record": "weakly sourced", "old": "old", "priced": "priced in"}
+
+
+@dataclass(frozen=True, slots=True)
+class Advocate:
+    side: int  # 1 for YES, −1 for NO
+    flaws: Flaws
+
+    def __call__(self, brief: Brief, heard: Sequence[Turn]) -> Turn:
+        return self._answer(brief, heard) if heard else self._open(brief)
+
+    def _open(self, brief: Brief) -> Turn:
+        case = [item for item in material(brief) if item.shift * self.side > 0]
+        token = "YES" if self.side > 0 else "NO"
+        if not case:
+            return Turn(f"I have no evidence for {token} beyond the price.", brief.price)
+        probability = shifted(brief.price, clip(sum(item.shift for item in case), -WIDEST, WIDEST))
+        points = ", ".join(f"{_name(item)} {item.shift:+.3f}" for item in case)
+        text = (
+            f"{cents(brief.price)} is too {'low' if self.side > 0 else 'high'}. For {token}: "
+            f"{points}. On that alone it is {percent(probability)}."
+        )
+        return Turn(text, probability, cites=tuple(item.evidence_id for item in case))
+
+    def _answer(self, brief: Brief, heard: Sequence[Turn]) -> Turn:
+        evidence = material(brief)
+        mine = {item.evidence_id: item for item in evidence if item.shift * self.side > 0}
+        lines, defences, rebuttals = [], [], []
+        for turn in heard:
+            for rebuttal in turn.rebuttals if turn.round == heard[-1].round else ():
+                if item := mine.get(rebuttal.evidence_id):
+                    line = _defence(item, rebuttal, list(mine.values()))
+                    if line:
+                        defences.append(
+                            Defence(item.evidence_id, rebuttal.ground, self.flaws.relief)
+                        )
+                    fault = FAULTS.get(rebuttal.ground, "in doubt")
+                    lines.append(line or f"I grant that {item.evidence_id} is {fault}.")
+        raised = {(old.evidence_id, old.ground) for turn in heard for old in turn.rebuttals}
+        openings = [
+            (abs(item.shift) * discount, item, ground, discount)
+            for item in evidence
+            if item.evidence_id not in mine
+            for ground, discount in grounds(item, brief, self.flaws)
+            if (item.evidence_id, ground) not in raised
+        ]
+        openings.sort(key=lambda found: -found[0])
+        for _, item, ground, discount in openings[: self.flaws.per_turn]:
+            rebuttal, line = objection(item, brief, ground, discount)
+            rebuttals.append(rebuttal)
+            lines.append(line)
+        points: list[Defence | Rebuttal] = [*defences, *rebuttals]
+        return Turn(
+            " ".join(lines) or "Nothing to add.",
+            cites=tuple(dict.fromkeys(point.evidence_id for point in points)),
+            rebuttals=tuple(rebuttals),
+            defences=tuple(defences),
+        )
+
+
+def _name(item: Evidence) -> str:
+    return f"{item.label} ({item.evidence_id})"
+
+
+def _defence(item: Evidence, rebuttal: Rebuttal, case: Sequence[Evidence]) -> str:
+    """Empty where there is none."""
+    target = item.evidence_id
+    if rebuttal.ground == "old" and moved_its_way(item) <= 0:
+        return f"{target} may be old, but the price has yet to move on it."
+    if rebuttal.ground == "record":
+        for ally in case:
+            if ally.author and ally.author != item.author and not ally.repeats:
+                return f"{target} does not rest on one author: {_name(ally)} agrees."
+    return ""

@@ -1,0 +1,105 @@
+"""The research manager: adds what survived the debate, in log-odds, to the market's price."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from swarmdesk.agents.desk.debate.theses import (
+    WIDEST,
+    WORTH_RAISING,
+    counts_of,
+    merged,
+    shift_of,
+    strengths,
+)
+from swarmdesk.agents.desk.research.brief import Brief
+from swarmdesk.agents.desk.turns import LESSONS, Turn
+from swarmdesk.core.odds import cents, clip, percent, shifted
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    probability: float
+    standing: dict[str, float]  # by evidence id, the multiple of its strength that counted
+    for_yes: float
+    for_no: float
+    from_lessons: float
+    turn: Turn
+
+    @property
+    def contested(self) -> float:
+        """The share of what stands that points against the rest."""
+        whole = self.for_yes - self.for_no
+        return min(self.for_yes, -self.for_no) / whole if whole else 0.0
+
+
+def weigh(brief: Brief, heard: Sequence[Turn]) -> Turn:
+    cited = {LESSONS, *(each for turn in heard for each in turn.cites)}
+    standing = {
+        each: float(each in cited or abs(strength) < WORTH_RAISING)
+        for each, strength in strengths(brief).items()
+    }
+    relief = {
+        (defence.evidence_id, defence.ground): defence.relief
+        for turn in heard
+        for defence in turn.defences
+    }
+    for rebuttal in merged(rebuttal for turn in heard for rebuttal in turn.rebuttals):
+        answered = relief.get((rebuttal.evidence_id, rebuttal.ground), 0.0)
+        standing[rebuttal.evidence_id] *= 1 - rebuttal.discount * (1 - answered)
+    for_yes, for_no, from_lessons = _sides(brief, standing)
+    shift = round(clip(for_yes + for_no + from_lessons, -WIDEST, WIDEST), 6)
+    probability = shifted(brief.price, shift)
+    return Turn(
+        _cuts(brief, standing) + _summing_up(brief, for_yes, for_no, probability),
+        probability,
+        cites=tuple(item.evidence_id for item in brief.evidence if item.evidence_id in cited),
+        weights=standing,
+    )
+
+
+def verdict_of(brief: Brief, turn: Turn, max_shift: float) -> Verdict:
+    """A protocol's last word. The bound is on the move, since many real prices are below 2¢."""
+    assert turn.probability is not None
+    probability, shift = turn.probability, shift_of(turn, brief)
+    if abs(shift) > max_shift:
+        probability = shifted(brief.price, clip(shift, -max_shift, max_shift))
+        text = f"{turn.text} debate.max_shift holds that to {percent(probability)}."
+        turn = replace(turn, text=text, probability=probability)
+    standing = counts_of(turn, brief)
+    return Verdict(probability, standing, *_sides(brief, standing), turn)
+
+
+def _sides(brief: Brief, standing: Mapping[str, float]) -> tuple[float, float, float]:
+    shifts = [
+        item.shift * standing[item.evidence_id]
+        for item in brief.evidence
+        if abs(item.shift) >= WORTH_RAISING
+    ]
+    lessons = brief.precedent.estimate.mean if brief.precedent else 0.0
+    return (
+        sum(shift for shift in shifts if shift > 0),
+        sum(shift for shift in shifts if shift < 0),
+        lessons * standing.get(LESSONS, 0.0),
+    )
+
+
+def _cuts(brief: Brief, standing: Mapping[str, float]) -> str:
+    cuts = [
+        f"{share:.0%} of {item.evidence_id}"
+        for item in brief.evidence
+        if (share := standing[item.evidence_id]) != 1
+    ]
+    return f"The debate leaves {', '.join(cuts)}. " if cuts else ""
+
+
+def _summing_up(brief: Brief, for_yes: float, for_no: float, probability: float) -> str:
+    text = "No evidence stands on either side."
+    if for_yes or for_no:
+        text = f"What stands is {for_yes:+.3f} for YES and {for_no:+.3f} for NO, in log-odds."
+    if (lessons := brief.precedent) and lessons.estimate.mean:
+        text += (
+            f" Lessons from {lessons.pattern} ({lessons.markets:g} markets' worth) add "
+            f"{lessons.estimate.mean:+.3f}; that pattern is {lessons.estimate.chance:.0%} "
+            "likely to be real."
+        )
+    return f"{text} From a price of {cents(brief.price)}, I forecast {percent(probability)}."

@@ -1,0 +1,1 @@
+"""What the desk takes from a market that has ended."""

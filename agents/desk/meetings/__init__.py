@@ -1,0 +1,1 @@
+"""Who takes each seat, and one market's debate under a protocol."""

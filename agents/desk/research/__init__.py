@@ -1,0 +1,1 @@
+"""From a market's public dossier to a brief of numbered evidence."""

@@ -1,0 +1,1 @@
+"""What every strategy needs: its account, sizing, limits and execution."""

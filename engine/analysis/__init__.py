@@ -1,0 +1,1 @@
+"""What a stored run shows: scores, explanations, comparisons and diagnoses."""

@@ -1,0 +1,95 @@
+"""A run's summary, computed from its record."""
+
+from dataclasses import asdict
+from typing import Literal
+
+from pydantic import BaseModel
+
+from swarmdesk.core.times import iso
+from swarmdesk.engine.analysis.evaluation.evaluate import Evaluation, evaluate
+from swarmdesk.engine.analysis.history import History
+from swarmdesk.engine.analysis.model_use import ModelUse, model_use
+from swarmdesk.engine.analysis.outlook import Outlook, outlook_of
+from swarmdesk.engine.analysis.scoring import Forecast, Score, score
+from swarmdesk.engine.store import reader, tables
+from swarmdesk.engine.store.tables import RunRow
+from swarmdesk.market.money import units
+from swarmdesk.memory.lessons import WorldKind
+
+
+class Summary(BaseModel, frozen=True):
+    run_id: str
+    seed: int
+    status: Literal["running", "interrupted", "failed", "done"]
+    error: str
+    world: WorldKind
+    source: str
+    journal: str
+    started_at: str
+    ticks: int
+    agents: int
+    markets: int
+    resolved: int
+    decisions: int
+    trades: int
+    lessons: int
+    failed_turns: int
+    failed_decisions: int  # meetings that came to none: not among `decisions`, and not scored
+    fees: float
+    pnl: float
+    scored: int
+    scored_events: int
+    brier: float | None
+    market_brier: float | None
+    skill: float | None
+    skill_interval: tuple[float, float] | None
+    signals: dict[str, Score]  # each of the user's signals, scored on its own
+    agent_rounds: int
+    posts_read: int
+    seconds: float
+    digest: str
+    llm: ModelUse | None = None
+    parent: str | None = None  # the run that it was forked from
+    forked_at: int | None = None
+    what_if: Outlook | None = None  # such a world has a range in place of a score
+    evaluation: Evaluation | None = None  # once the last tick is done
+
+
+def summarise(run: RunRow) -> Summary:
+    if run.summary is not None:
+        return Summary.model_validate(run.summary)
+    history = History(run)
+    desk_score = score(history.forecasts, history.results)
+    return Summary(
+        **run.model_dump(include=set(Summary.model_fields) - {"started_at"}),
+        started_at=iso(run.started_at),
+        llm=model_use(history),
+        forked_at=_forked_at(run),
+        what_if=outlook_of(run),
+        agents=run.settings["crowd"]["agents"],
+        markets=len(history.markets),
+        resolved=len(history.resolutions),
+        decisions=len(reader.rows(tables.DecisionRow, run, "decision_id")),
+        trades=len(history.fills),
+        fees=units(sum(fill.fee for fill in history.fills)),
+        pnl=units(history.equity.get(history.end, history.bankroll) - history.bankroll),
+        **asdict(desk_score),
+        scored_events=len({result.event for result in history.results.values()}),
+        signals={name: _score_signal(name, history) for name in history.signals},
+        evaluation=evaluate(history, desk_score) if run.ticks == run.planned_ticks else None,
+    )
+
+
+def _forked_at(run: RunRow) -> int | None:
+    ticks = [stage["until_tick"] for stage in run.recipe["earlier"]]
+    return max(ticks, default=0) if run.parent else None
+
+
+def _score_signal(name: str, history: History) -> Score:
+    """At each of the desk's decisions, a signal's latest value stands as its forecast."""
+    forecasts = (
+        Forecast(decision.market_id, decision.price, signal.probability)
+        for decision in history.decisions
+        if (signal := history.signal_at(name, decision.market_id, decision.time))
+    )
+    return score(forecasts, history.results)

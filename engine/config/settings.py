@@ -1,0 +1,44 @@
+"""Every setting of a run, in one tree."""
+
+from pydantic import Field
+
+from swarmdesk.agents.crowd.settings import CrowdSettings
+from swarmdesk.agents.crowd.voices import VoiceSettings
+from swarmdesk.agents.desk.debate_settings import DebateSettings
+from swarmdesk.agents.desk.settings import DeskSettings
+from swarmdesk.agents.models.settings import LlmSettings, SpendingSettings
+from swarmdesk.core.settings import Section
+from swarmdesk.core.times import HOUR
+from swarmdesk.engine.config.interventions import Intervention
+from swarmdesk.engine.config.world import WorldSettings
+from swarmdesk.feeds.settings import FeedSettings
+from swarmdesk.market.settings import VenueSettings
+from swarmdesk.memory.settings import MemorySettings
+
+MAX_TICKS = 1_000_000
+
+
+class RunSettings(Section):
+    ticks: int | None = Field(
+        None, ge=1, le=MAX_TICKS, description="How many ticks to run; unset: a pack's whole length"
+    )
+    tick_hours: float = Field(24, ge=1 / 60, le=24 * 366, description="The length of a tick")
+
+    @property
+    def tick_seconds(self) -> int:
+        return round(self.tick_hours * HOUR)
+
+
+class Settings(Section):
+    run: RunSettings = RunSettings()
+    world: WorldSettings = WorldSettings()
+    venue: VenueSettings = VenueSettings()
+    feeds: FeedSettings = FeedSettings()
+    crowd: CrowdSettings = CrowdSettings()
+    debate: DebateSettings = DebateSettings()
+    desk: DeskSettings = DeskSettings()
+    memory: MemorySettings = MemorySettings()
+    llm: LlmSettings = LlmSettings()
+    spending: SpendingSettings = SpendingSettings()
+    voices: VoiceSettings = VoiceSettings()
+    interventions: list[Intervention] = Field([], max_length=10_000)

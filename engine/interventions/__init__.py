@@ -1,1 +1,0 @@
-"""What a scenario does to its world at a set tick."""

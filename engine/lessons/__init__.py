@@ -1,0 +1,1 @@
+"""Searching journals, looking after them, and what a run inherits from one."""

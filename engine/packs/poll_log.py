@@ -1,0 +1,88 @@
+"""A live pack's own record: when it was polled, and which poll first saw each thing in it.
+
+Posts, signals, outcomes and old prices can be added at any time and dated at will. In a live run
+they count from the poll that found them, so no addition changes a tick that is done.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from swarmdesk.core.streams import fingerprint
+from swarmdesk.core.table_edits import extend_table
+from swarmdesk.core.tables import read_table
+from swarmdesk.core.times import Time, iso
+from swarmdesk.engine.packs.layout import POLLS, SEEN
+from swarmdesk.engine.packs.pack import Closing, Pack
+from swarmdesk.feeds.posts import Post
+from swarmdesk.market.markets import Quote, Resolution, Signal
+
+Item = Quote | Closing | Resolution | Post | Signal
+
+
+@dataclass(frozen=True)
+class PollLog:
+    polls: list[Time]
+    first_seen: dict[str, Time]  # by an item's key
+
+    def polled(self, pack: Pack) -> list[Quote]:
+        """The prices that polls read from the book."""
+        times = set(self.polls)
+        return [quote for quote in pack.quotes if quote.book and quote.known_at in times]
+
+
+def read_poll_log(folder: Path) -> PollLog:
+    polls: list[Time] = []
+    first_seen: dict[str, Time] = {}
+    if (folder / POLLS.file).exists():
+        table = read_table(folder / POLLS.file, POLLS.columns)
+        polls = sorted(set(table.filled("time", table.times("time"))))
+    if (folder / SEEN.file).exists():
+        table = read_table(folder / SEEN.file, SEEN.columns)
+        times = table.filled("time", table.times("time"))
+        first_seen = dict(zip(table.texts("item"), times, strict=True))
+    return PollLog(polls, first_seen)
+
+
+def draft_poll_log(folder: Path, drafts: Path, now: Time, quoted: int, keys: list[str]) -> None:
+    extend_table(
+        folder / POLLS.file, drafts / POLLS.file, POLLS.columns, POLLS.columns, [(iso(now), quoted)]
+    )
+    if keys:
+        rows = ((iso(now), key) for key in keys)
+        extend_table(folder / SEEN.file, drafts / SEEN.file, SEEN.columns, SEEN.columns, rows)
+
+
+def keyed(pack: Pack) -> Iterator[tuple[str, Item]]:
+    """All but the polls' own prices, each under a key that no other row of the pack affects."""
+    for quote in pack.quotes:
+        if not quote.book:
+            yield _key("price", quote.market_id, quote.known_at), quote
+    for market_id, time in sorted(pack.closings().items()):
+        yield _key("close", market_id), Closing(market_id, time)
+    for end in pack.resolutions:
+        yield _key("outcome", end.market_id), end
+    yield from _keyed_posts(pack.posts)
+    for signal in pack.signals:
+        yield _key("signal", signal.market_id, signal.known_at, signal.name), signal
+
+
+def _keyed_posts(posts: Iterable[Post]) -> Iterator[tuple[str, Post]]:
+    copies: Counter[str] = Counter()
+    for post in posts:
+        content = fingerprint(
+            post.known_at,
+            post.platform,
+            post.author,
+            post.text,
+            post.community,
+            post.likes,
+            post.market_id,
+        )
+        copies[content] += 1
+        yield _key("post", content, copies[content]), post
+
+
+def _key(kind: str, *parts: str | int) -> str:
+    return f"{kind}:{fingerprint(*parts)}"  # with a word first, a spreadsheet keeps it as text

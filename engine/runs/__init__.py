@@ -1,0 +1,1 @@
+"""Starting, resuming, forking, exporting and deleting runs."""

@@ -1,0 +1,79 @@
+"""The two ways to start a run."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from swarmdesk.core.progress import Progress
+from swarmdesk.engine.analysis.summary import Summary
+from swarmdesk.engine.config.arguments import check_seed, optional_time
+from swarmdesk.engine.config.layers import combine, scenario_layers, user_layers
+from swarmdesk.engine.config.recipe import SAMPLE, Recipe
+from swarmdesk.engine.runs.runner import execute
+
+
+def simulate(
+    scenario: str | Path = "default",
+    *,
+    seed: int = 0,
+    agents: int | None = None,
+    ticks: int | None = None,
+    seeds: int | None = None,
+    configs: Sequence[str | Path] = (),
+    overrides: Mapping[str, object] | None = None,
+    progress: Progress | None = None,
+) -> Summary:
+    """Run a simulated world: a built-in scenario, or a TOML file.
+
+    A what-if runs `seeds` times, from `seed` up. The run of `seed` comes last, and its summary
+    holds the range over them all.
+    """
+    settings = combine(
+        [*scenario_layers(scenario), *user_layers(configs, overrides, agents, ticks, seeds)]
+    )
+    recipe = Recipe(world="simulated", source=str(scenario), seed=seed, settings=settings)
+    count, companions = settings.world.seeds, list[str]()
+    if count == 1:
+        return execute(recipe, progress)
+
+    def report(stage: str, done: int, total: int) -> None:
+        if progress:
+            progress("Seeds", len(companions), count)
+
+    check_seed(seed)
+    check_seed(seed + count - 1)
+    for other in range(seed + 1, seed + count):
+        companions.append(execute(recipe.model_copy(update={"seed": other}), report).run_id)
+    return execute(recipe.model_copy(update={"companions": companions}), report)
+
+
+def backtest(
+    pack: str | Path,
+    *,
+    seed: int = 0,
+    agents: int | None = None,
+    start: str | datetime | None = None,
+    until: str | datetime | None = None,
+    score_from: str | datetime | None = None,
+    configs: Sequence[str | Path] = (),
+    overrides: Mapping[str, object] | None = None,
+    progress: Progress | None = None,
+) -> Summary:
+    """Run the same loop on a recorded pack: a folder of CSV files, or `sample`."""
+    check_seed(seed)
+    recipe = Recipe(
+        world="recorded",
+        source=pack_source(pack),
+        seed=seed,
+        settings=combine(user_layers(configs, overrides, agents, None)),
+        start=optional_time(start, "--from"),
+        until=optional_time(until, "--until"),
+        score_from=optional_time(score_from, "--score-from"),
+    )
+    return execute(recipe, progress)
+
+
+def pack_source(pack: str | Path) -> str:
+    """A name for the pack that holds in any working directory."""
+    built_in = pack == SAMPLE and not Path(pack, "markets.csv").exists()
+    return SAMPLE if built_in else str(Path(pack).resolve())

@@ -1,0 +1,31 @@
+"""Looking up runs."""
+
+from pathlib import Path
+
+import tomli_w
+
+from swarmdesk.core.errors import InputError
+from swarmdesk.engine.analysis.summary import Summary, summarise
+from swarmdesk.engine.config.settings import Settings
+from swarmdesk.engine.store import reader
+
+
+def list_runs() -> list[Summary]:
+    """Newest first, with those that are unfinished."""
+    return [summarise(run) for run in reader.all_runs()]
+
+
+def get_run(run: str = "last") -> Summary:
+    return summarise(reader.find_run(run))
+
+
+def write_settings(run: str, path: str | Path) -> None:
+    """Save the run's settings as a TOML file that `configs` and `--config` take."""
+    settings = Settings.model_validate(reader.find_run(run).settings)
+    saved = settings.model_dump(exclude_none=True)
+    if not settings.world.subjects:
+        del saved["world"]  # a backtest has none, and its empty one would erase a scenario's
+    try:
+        Path(path).write_text(tomli_w.dumps(saved), encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

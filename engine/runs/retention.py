@@ -1,0 +1,100 @@
+"""Giving space back. Lessons always stay."""
+
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, update
+from sqlmodel import col
+
+from swarmdesk.agents.models import recording
+from swarmdesk.core import locks
+from swarmdesk.core.database import database
+from swarmdesk.engine.analysis.summary import Summary, summarise
+from swarmdesk.engine.store import checkpoints, reader, tables
+from swarmdesk.engine.store.tables import DecisionRow, RunRow, TranscriptRow
+from swarmdesk.memory.tables import LessonRow
+
+BULK = (
+    tables.QuoteRow,
+    tables.PostRow,
+    tables.SignalRow,
+    tables.BeliefRow,
+    tables.AgentRow,
+    tables.ActivityRow,
+    tables.OffersRow,
+    tables.EquityRow,
+    tables.FailureRow,
+)
+
+
+def delete_run(run: str) -> Summary:
+    """Delete all of a run but its lessons. Returns its last summary."""
+    row = reader.find_run(run)
+    with locks.holding(row.run_id, f"Run {row.run_id} is running. Stop it first."):
+        summary = summarise(row)
+        with database().begin() as connection:
+            connection.execute(delete(RunRow).filter_by(number=row.number))
+        recording.forget(row.run_id)
+        checkpoints.discard(row.run_id)
+        locks.forget(row.run_id)
+    return summary
+
+
+def prune_run(run: RunRow) -> None:
+    """Keep its summary, and all that `explain` shows of the decisions that its lessons cite."""
+    summary, cited = summarise(run).model_dump(mode="json"), _cited(run)
+    with database().begin() as connection:
+        for table in BULK:
+            connection.execute(delete(table).filter_by(run=run.number))
+        for record in (DecisionRow, TranscriptRow):
+            _delete_uncited(connection, record, run, cited)
+        pruned = update(RunRow).filter_by(number=run.number)
+        connection.execute(pruned.values(pruned=True, summary=summary, status=run.status))
+    recording.forget(run.run_id)  # a fork or a replay has its own copy
+    checkpoints.discard(run.run_id)
+
+
+def thin_run(run: RunRow, ticks: int) -> None:
+    """Drop the posts and debates of a run's first ticks. It goes on, so its figures must stay."""
+    times = [row.time for row in reader.rows(tables.EquityRow, run, "time")[:ticks]]
+    if not times:
+        return
+    # A lesson may yet cite any decision on a market that is open.
+    resolved = select(col(tables.ResolutionRow.market_id)).filter_by(run=run.number)
+    old = (
+        select(col(DecisionRow.decision_id))
+        .filter_by(run=run.number)
+        .where(col(DecisionRow.time) <= times[-1], col(DecisionRow.market_id).in_(resolved))
+    )
+    cited, settled = _cited(run), col(TranscriptRow.decision_id).in_(old)
+    conditions = {
+        tables.PostRow: col(tables.PostRow.known_at) <= times[-1],
+        tables.AgentRow: col(tables.AgentRow.time) <= times[-1],
+        tables.ActivityRow: col(tables.ActivityRow.time) <= times[-1],
+    }
+    with database().begin() as connection:
+        _delete_uncited(connection, TranscriptRow, run, cited, settled)
+        for table, condition in conditions.items():
+            connection.execute(delete(table).filter_by(run=run.number).where(condition))
+
+
+def _cited(run: RunRow) -> set[int | None]:
+    """A lesson cites the decision that its situation shows, and those behind its numbers."""
+    query = select(col(LessonRow.decision_id), col(LessonRow.numbers)).filter_by(run_id=run.run_id)
+    cited: set[int | None] = set()
+    with database().connect() as connection:
+        for shown, numbers in connection.execute(query):
+            cited.update([shown], (seen.get("decision_id") for seen in numbers["observations"]))
+    return cited
+
+
+def _delete_uncited(
+    connection: Connection,
+    table: type[DecisionRow | TranscriptRow],
+    run: RunRow,
+    cited: set[int | None],
+    *conditions: ColumnElement[bool],
+) -> None:
+    """Row by row, since a long run cites more decisions than one statement can name."""
+    key = col(table.decision_id)
+    held = connection.scalars(select(key).filter_by(run=run.number).where(*conditions))
+    if uncited := [{"uncited": each} for each in held if each not in cited]:
+        one = delete(table).filter_by(run=run.number).where(key == bindparam("uncited"))
+        connection.execute(one, uncited)

@@ -1,0 +1,1 @@
+"""Commands that stand apart from runs, or only read them."""

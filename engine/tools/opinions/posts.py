@@ -1,0 +1,80 @@
+"""A table of posts, each read against a question."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from swarmdesk.core.embeddings import embed
+from swarmdesk.core.errors import InputError
+from swarmdesk.core.tables import read_table, write_table
+from swarmdesk.core.times import iso
+from swarmdesk.engine.tools.opinions.duplicates import originals
+from swarmdesk.feeds.matching import relevance
+from swarmdesk.feeds.stance import Label, label_of, read_stances
+
+MAX_POSTS = 200_000
+COLUMNS = (
+    "text",
+    "relevance",
+    "stance",
+    "label",
+    "time",
+    "platform",
+    "community",
+    "author",
+    "likes",
+    "duplicate_of",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ReadPost:
+    number: int  # its place in the file, from 1
+    text: str
+    relevance: float
+    stance: float
+    label: Label
+    time: str | None
+    platform: str
+    community: str
+    author: str
+    likes: int | None
+    duplicate_of: int | None  # the number of the first post that says the same
+
+
+def read_posts(
+    path: Path, question: str, on_progress: Callable[[int, int], None]
+) -> list[ReadPost]:
+    table = read_table(path, ["text"], ["time", "platform", "community", "author", "likes"])
+    texts, times, likes = table.cells["text"], table.times("time"), table.numbers("likes")
+    if not any(texts):
+        raise InputError(f"{path} has no posts: there is no text under its header.")
+    if len(texts) > MAX_POSTS:
+        raise InputError(f"{path} has {len(texts):,} posts, over the limit of {MAX_POSTS:,}.")
+    vectors = embed([*texts, question], on_progress)
+    cosines = (vectors[:-1] @ vectors[-1]).tolist()
+    readings = read_stances([(text, question) for text in texts])
+    stances = [round(reading.stance, 4) + 0.0 for reading in readings]  # never −0.0
+    labels = [label_of(stance) for stance in stances]
+    firsts = originals(texts, vectors, labels)
+    platforms = [name.casefold() for name in table.cells["platform"]]
+    return [
+        ReadPost(
+            number=index + 1,
+            text=text,
+            relevance=round(relevance(cosines[index]), 4) if text else 0.0,
+            stance=stances[index],
+            label=labels[index],
+            time=None if (time := times[index]) is None else iso(time),
+            platform="twitter" if platforms[index] == "x" else platforms[index],
+            community=table.cells["community"][index],
+            author=table.cells["author"][index],
+            likes=None if (count := likes[index]) is None else int(count),
+            duplicate_of=None if firsts[index] == index else firsts[index] + 1,
+        )
+        for index, text in enumerate(texts)
+    ]
+
+
+def write_posts(posts: Sequence[ReadPost], path: Path) -> None:
+    write_table(path, COLUMNS, ([getattr(post, name) for name in COLUMNS] for post in posts))
