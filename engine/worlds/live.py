@@ -17,8 +17,8 @@ from swarmdesk.market.events import with_event
 from swarmdesk.market.markets import Quote, Resolution, Signal
 
 
-def live_world(folder: Path, step: int) -> RecordedWorld:
-    """`step` is the seconds between polls, as planned."""
+def live_world(folder: Path, step: int, done: int = 0) -> RecordedWorld:
+    """The world after its first `done` ticks. `step` is the seconds between polls, as planned."""
     with reading(folder):
         pack, poll_log = read_parts(folder), read_poll_log(folder)
     if not poll_log.polls:
@@ -49,4 +49,7 @@ def live_world(folder: Path, step: int) -> RecordedWorld:
                 events.append((due, replace(item, known_at=due, closed_at=None)))
     events.sort(key=lambda event: event[0])
     world_id = fingerprint("live", poll_log.polls[0])
-    return RecordedWorld(world_id, poll_log.polls, deque(events), step, "live")
+    world = RecordedWorld(world_id, poll_log.polls, deque(events), step, "live")
+    for now in world.clock[:done]:
+        world.arrivals(now)
+    return world
