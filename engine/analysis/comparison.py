@@ -29,6 +29,8 @@ class PairedSkill(BaseModel, frozen=True):
 
 
 class Comparison(BaseModel, frozen=True):
+    """Two runs side by side, with their paired difference in skill."""
+
     first: Summary
     second: Summary
     same_digest: bool
@@ -39,6 +41,7 @@ class Comparison(BaseModel, frozen=True):
 
 
 def compare_runs(first: str, second: str) -> Comparison:
+    """Find what differs between two runs, and whether it is more than luck."""
     ours, theirs = History(reader.find_run(first)), History(reader.find_run(second))
     one, other = summarise(ours.run), summarise(theirs.run)
     whole = not (ours.run.pruned or theirs.run.pruned)

@@ -72,6 +72,8 @@ class OutcomeView(BaseModel, frozen=True):
 
 
 class Explanation(BaseModel, frozen=True):
+    """One decision, from its evidence to its outcome."""
+
     run_id: str
     world: str
     decision_id: int
@@ -99,7 +101,10 @@ class Explanation(BaseModel, frozen=True):
 
 
 def explain(run: str = "last", decision_id: int | None = None) -> Explanation:
-    """Without an id: the run's largest trade or, if it made none, its boldest forecast."""
+    """One decision, with its reasons and its outcome.
+
+    Without an id: the run's largest trade or, if it made none, its boldest forecast.
+    """
     row = reader.find_run(run)
     return next(explain_many(row, [_choose(row) if decision_id is None else decision_id]))
 

@@ -34,6 +34,8 @@ class Moment(BaseModel, frozen=True):
 
 
 class Outlook(BaseModel, frozen=True):
+    """A what-if's range of price and opinion over its seeds."""
+
     question: str
     caveat: str = CAVEAT
     opening_price: float

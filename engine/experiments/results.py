@@ -34,6 +34,8 @@ class Comparison(BaseModel, frozen=True):
 
 
 class Experiment(BaseModel, frozen=True):
+    """An experiment's arms, and their differences from the first."""
+
     experiment_id: str
     status: Literal["running", "interrupted", "done"]
     started_at: str

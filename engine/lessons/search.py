@@ -27,6 +27,8 @@ class Filters(TypedDict, total=False):
 
 
 class LessonView(BaseModel, frozen=True):
+    """One lesson: its situation, text and numbers."""
+
     lesson_id: str
     situation: str
     lesson: str
@@ -48,17 +50,17 @@ class LessonView(BaseModel, frozen=True):
 def search_lessons(
     text: str, *, limit: int = 5, progress: Progress | None = None, **filters: Unpack[Filters]
 ) -> list[LessonView]:
-    """Nearest first, from every journal unless narrowed."""
+    """The lessons nearest in meaning, from every journal unless narrowed."""
     return [view_lesson(*found) for found in search(text, narrow(filters), limit, progress)]
 
 
 def list_lessons(*, limit: int | None = None, **filters: Unpack[Filters]) -> list[LessonView]:
-    """Newest first."""
+    """Lessons, newest first."""
     return [view_lesson(lesson) for lesson in journals.list_lessons(narrow(filters), limit)]
 
 
 def get_lesson(lesson_id: str) -> LessonView:
-    """By id, or by a unique prefix of one."""
+    """A lesson, by id or by a unique prefix of one."""
     return view_lesson(journals.get_lesson(lesson_id))
 
 

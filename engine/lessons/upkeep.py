@@ -18,6 +18,8 @@ from swarmdesk.memory.tables import LessonRow
 
 
 class PatternView(BaseModel, frozen=True):
+    """Lessons merged into one pattern, with its count and interval."""
+
     world: WorldKind
     role: str
     cue: str
@@ -32,6 +34,8 @@ class PatternView(BaseModel, frozen=True):
 
 
 class LessonSummary(BaseModel, frozen=True):
+    """The strongest patterns in a set of lessons."""
+
     lessons: int
     markets: int
     pending: int  # lessons of markets that resolved early, which do not count yet
@@ -74,6 +78,7 @@ def summarise_lessons(*, limit: int = 10, **filters: Unpack[Filters]) -> LessonS
 
 
 def export_lessons(path: str | Path, **filters: Unpack[Filters]) -> Tally:
+    """Write lessons to a JSON Lines file."""
     lessons = journals.list_lessons(narrow(filters), None)[::-1]
     transfer.write_lessons(lessons, Path(path))
     return Tally(lessons=len(lessons))
@@ -82,7 +87,10 @@ def export_lessons(path: str | Path, **filters: Unpack[Filters]) -> Tally:
 def import_lessons(
     path: str | Path, *, journal: str | None = None, progress: Progress | None = None
 ) -> Tally:
-    """Into that journal, or else into those that the file names. A bad line imports nothing."""
+    """Add the lessons of an exported file.
+
+    Into that journal, or else into those that the file names. A bad line imports nothing.
+    """
     lessons = transfer.read_lessons(Path(path), journal)
     if new := transfer.store_lessons(lessons):
         index.sync_index(progress)
@@ -92,7 +100,7 @@ def import_lessons(
 def forget_lessons(
     lesson_ids: Sequence[str] = (), *, dry_run: bool = False, **filters: Unpack[Filters]
 ) -> Tally:
-    """New runs and searches no longer see them. A run that began with them keeps them."""
+    """Hide lessons from searches and new runs. A run that began with them keeps them."""
     conditions = narrow(filters).conditions()
     if lesson_ids:
         whole = [journals.get_lesson(prefix).lesson_id for prefix in lesson_ids]

@@ -21,6 +21,8 @@ NEAR_AN_END = ONE // 50  # a long shot can rightly sit still for months
 
 @dataclass(frozen=True)
 class PackCheck:
+    """A pack's counts, and what looks wrong in it."""
+
     pack: str
     markets: int
     resolved: int
@@ -34,7 +36,10 @@ class PackCheck:
 
 
 def check_pack(folder: str | Path) -> PackCheck:
-    """A pack that cannot be read is an error. All else is a finding, for the user to judge."""
+    """Look for gaps, stale prices and look-ahead.
+
+    A pack that cannot be read is an error. All else is a finding, for the user to judge.
+    """
     pack = read_pack(Path(folder))
     stopped = {end.market_id: end.known_at for end in pack.resolutions} | pack.closings()
     series: Series = defaultdict(list)

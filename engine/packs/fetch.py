@@ -33,6 +33,8 @@ SAVING_SHARE = 0.1
 
 @dataclass
 class Fetched:
+    """What a fetch added to a pack."""
+
     pack: str
     found: int = 0  # markets that matched
     up_to_date: int = 0  # those of them that were not asked for again

@@ -48,7 +48,10 @@ def add_schedule(
     configs: Sequence[str | Path] = (),
     overrides: Mapping[str, object] | None = None,
 ) -> Schedule:
-    """Each slot simulates with the next seed, adds `advance` ticks to one run, or polls `watch`."""
+    """Store a schedule.
+
+    Each slot simulates with the next seed, adds `advance` ticks to one run, or polls `watch`.
+    """
     journals.check_name(name, "schedule")
     check_seed(seed)
     if watch and (scenario, advance, ticks) != (None, None, None):

@@ -12,12 +12,15 @@ from swarmdesk.engine.schedules.tables import SlotRow
 
 
 class Health(BaseModel, frozen=True):
+    """The service's status, and the schedules that are failing."""
+
     status: Literal["ok", "failing", "no database"]
     schedules: int = 0
     failing: list[str] = []  # active schedules whose last slot failed
 
 
 def service_health() -> Health:
+    """What `/health` answers."""
     try:
         schedules = all_schedules()
         failing = [each.name for each in schedules if not each.paused and _failed_last(each.name)]

@@ -15,6 +15,8 @@ from swarmdesk.engine.schedules.timing import slots_from
 
 
 class Schedule(BaseModel, frozen=True):
+    """A stored schedule."""
+
     name: str
     kind: Literal["fresh", "long-lived", "live"]
     every: str | None
@@ -32,17 +34,18 @@ class Schedule(BaseModel, frozen=True):
 
 
 def list_schedules() -> list[Schedule]:
+    """Every schedule."""
     return [view_schedule(row) for row in all_schedules()]
 
 
 def pause_schedule(name: str) -> Schedule:
-    """A slot that is running goes on to its end."""
+    """Pause a schedule. A slot that is running goes on to its end."""
     change_schedule(find_schedule(name).name, paused=True)
     return view_schedule(find_schedule(name))
 
 
 def resume_schedule(name: str) -> Schedule:
-    """No slot falls due during a pause."""
+    """Undo a pause. No slot falls due during one."""
     row = find_schedule(name)
     if row.paused:
         change_schedule(name, paused=False, due_from=max(row.due_from, int(time.time())))
@@ -50,7 +53,7 @@ def resume_schedule(name: str) -> Schedule:
 
 
 def remove_schedule(name: str) -> Schedule:
-    """Its history goes with it. Its runs and its journal stay."""
+    """Remove a schedule and its history. Its runs and its journal stay."""
     row = find_schedule(name)
     with database().begin() as connection:
         connection.execute(delete(ScheduleRow).filter_by(name=name))

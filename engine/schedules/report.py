@@ -41,6 +41,8 @@ class Pooled(BaseModel, frozen=True):
 
 
 class ScheduleReport(BaseModel, frozen=True):
+    """A schedule's pooled skill, and its trend."""
+
     schedule: Schedule
     slots: dict[str, int]  # by status
     runs: list[ScheduledRun]  # oldest first
@@ -56,6 +58,7 @@ class ScheduleReport(BaseModel, frozen=True):
 
 
 def schedule_report(name: str) -> ScheduleReport:
+    """How a schedule has done, and whether it is getting better."""
     schedule, history = find_schedule(name), schedule_history(name)
     slots = {slot.run_id: slot.slot for slot in history if slot.run_id and slot.status == "done"}
     rows = [row for run_id in slots if (row := reader.run_by_id(run_id))]

@@ -22,6 +22,8 @@ MOST_MISSED = 10_000  # rows for one spell of being down
 
 
 class Slot(BaseModel, frozen=True):
+    """One due time of a schedule, and what became of it."""
+
     schedule: str
     slot: str  # the due time
     run_id: str | None
@@ -30,7 +32,7 @@ class Slot(BaseModel, frozen=True):
 
 
 def schedule_history(name: str, *, latest: int | None = None) -> list[Slot]:
-    """Oldest first: every slot, or only the `latest` so many."""
+    """A schedule's slots, oldest first: all, or only the `latest` so many."""
     schedule = find_schedule(name)
     slots = slot_rows(col(SlotRow.schedule) == name, latest=latest)
     # A failed run may have been finished by hand since.

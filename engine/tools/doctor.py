@@ -28,6 +28,8 @@ Finding = tuple[Status, str, str]
 
 
 class Check(BaseModel, frozen=True):
+    """One of the doctor's checks, and how it went."""
+
     name: str
     status: Status
     found: str
@@ -35,7 +37,7 @@ class Check(BaseModel, frozen=True):
 
 
 def doctor() -> list[Check]:
-    """It mends nothing and downloads nothing."""
+    """Check the installation. It mends nothing and downloads nothing."""
     checks = [_check("Disk", _disk), _check("Database", _database)]
     if checks[-1].status != "failed":
         stored = {"Runs": _runs, "Schedules": _schedules, "Lesson index": _index}

@@ -56,6 +56,8 @@ class Move(BaseModel, frozen=True):
 
 
 class Interview(BaseModel, frozen=True):
+    """An agent's answer, and the record behind it."""
+
     run_id: str
     agent: int
     name: str
@@ -90,8 +92,11 @@ def interview(
     overrides: Mapping[str, object] | None = None,
     progress: Progress | None = None,
 ) -> Interview:
-    """The agent answers about the market that the question names, or else the one on which it is
-    furthest from the price. The run's model for voices speaks for it, or one that is given here."""
+    """Ask a crowd agent why it believes what it does.
+
+    The agent answers about the market that the question names, or else the one on which it is
+    furthest from the price. The run's model for voices speaks for it, or one that is given here.
+    """
     if len(question) > MAX_QUESTION:
         raise InputError(f"A question may have {MAX_QUESTION:,} characters at most.")
     row = reader.find_run(run)

@@ -11,6 +11,8 @@ from swarmdesk.engine.config.settings import Settings
 
 
 class Scenario(BaseModel, frozen=True):
+    """A scenario, as the `scenario` commands show it."""
+
     name: str  # what `simulate` takes
     description: str  # the comment that opens its file
     text: str
@@ -19,11 +21,12 @@ class Scenario(BaseModel, frozen=True):
 
 
 def list_scenarios() -> list[Scenario]:
-    """Those that are built in."""
+    """The built-in scenarios."""
     return [get_scenario(path.stem) for path in sorted(SCENARIOS.glob("*.toml"))]
 
 
 def get_scenario(scenario: str | Path) -> Scenario:
+    """Read a built-in scenario or a TOML file."""
     layers = scenario_layers(scenario)
     settings, lines = combine(layers), layers[-1].lines
     comment = takewhile(lambda line: line.startswith("#"), lines)
@@ -37,7 +40,7 @@ def get_scenario(scenario: str | Path) -> Scenario:
 
 
 def check_scenario(scenario: str | Path) -> Scenario:
-    """Raises whatever `simulate` would raise before its first tick."""
+    """Raise whatever `simulate` would raise before its first tick."""
     from swarmdesk.engine.config.recipe import Recipe
     from swarmdesk.engine.runs.capacity import check_capacity  # these load the compiler
     from swarmdesk.engine.worlds.building import build_world

@@ -39,6 +39,8 @@ class Change(BaseModel, frozen=True):
 
 
 class Tuning(BaseModel, frozen=True):
+    """A training's tuned settings, and their gain on unseen seeds."""
+
     config: str  # the file for `--config`
     log: str
     reward: str

@@ -42,7 +42,10 @@ class _Passing(Exception):
 
 @dataclass(frozen=True)
 class Endpoints:
-    """One left unset comes from its environment variable, or else is Polymarket's own."""
+    """The addresses of Polymarket's APIs.
+
+    One left unset comes from its environment variable, or else is Polymarket's own.
+    """
 
     gamma: str | None = None
     clob: str | None = None

@@ -46,6 +46,8 @@ class ActionCount(BaseModel, frozen=True):
 
 
 class Diagnosis(BaseModel, frozen=True):
+    """A run's grades by step, and its weakest step."""
+
     run_id: str
     world: str
     truth: Literal["hidden", "outcome"]  # what the decisions were held against
@@ -70,6 +72,7 @@ def diagnose(run: str = "last") -> Diagnosis:
 
 
 def diagnose_decision(run: str, decision_id: int) -> Grade:
+    """Grade one decision."""
     row = reader.find_run(run)
     known = read_outcomes(row)
     case = next((case for case in known.cases if case.decision_id == decision_id), None)

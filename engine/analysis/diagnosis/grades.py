@@ -24,6 +24,8 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Grade:
+    """One decision, graded step by step against the truth."""
+
     decision_id: int
     time: str
     market_id: str

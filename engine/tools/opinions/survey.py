@@ -37,6 +37,8 @@ class Voice(BaseModel, frozen=True):
 
 
 class Opinion(BaseModel, frozen=True):
+    """Where a set of posts stands on a question."""
+
     question: str
     posts: int
     relevant: int
