@@ -1,11 +1,13 @@
 """Adds to a pack. What it already says stands: only new rows and missing endings go in."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from swarmdesk.core.table_edits import extend_table
-from swarmdesk.engine.packs.layout import MARKETS, PRICES
+from swarmdesk.core.table_edits import appendable, extend_table
+from swarmdesk.engine.packs.layout import MARKETS, PRICES, Layout
+from swarmdesk.engine.packs.locking import tail_draft
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.reader import in_order
 from swarmdesk.engine.packs.writer import endings, rows_of
@@ -59,13 +61,25 @@ def joined(*packs: Pack) -> Pack:
     )
 
 
-def draft_additions(folder: Path, drafts: Path, new: Pack) -> None:
-    """A file that gains nothing is left as it is."""
+def draft_additions(folder: Path, drafts: Path, new: Pack, *, tails: bool = False) -> None:
+    """A file that gains nothing is left as it is. Without `tails`, every draft is a whole file."""
     for layout, rows in rows_of(new).items():
         edits = endings(new) if layout == MARKETS else None
         first = next(rows, None)
         begun = layout == PRICES and new.markets and not (folder / layout.file).exists()
-        if first or edits or begun:
+        if first and tails and not edits:
+            draft_rows(folder, drafts, layout, chain([first], rows))
+        elif first or edits or begun:
             added = chain([first], rows) if first else ()
             path, draft = folder / layout.file, drafts / layout.file
             extend_table(path, draft, layout.required, layout.columns, added, edits)
+
+
+def draft_rows(
+    folder: Path, drafts: Path, layout: Layout, rows: Iterable[Sequence[object]]
+) -> None:
+    """As a tail where the file allows it, so that its old rows cost nothing."""
+    path = folder / layout.file
+    tail = appendable(path, layout.required, layout.columns)
+    draft = tail_draft(drafts, path) if tail else drafts / layout.file
+    extend_table(path, draft, layout.required, layout.columns, rows, rows_only=tail)

@@ -1,7 +1,8 @@
 """A change to a pack's files happens whole or not at all, even under `kill -9`.
 
 The new files are drafted in a folder of their own. Renaming that folder commits them, and whoever
-opens the pack next moves in any that are still there.
+opens the pack next moves in any that are still there. A draft is a whole file, or a tail: rows for
+the end of one.
 """
 
 import os
@@ -16,6 +17,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from swarmdesk.core.errors import InputError
 
 LOCK, DRAFTS, COMMITTED = ".lock", ".drafts", ".committed"
+TAIL = "@"  # in a tail's name, between its file's name and size
 PATIENCE = 600  # seconds; the import of a large dump holds the lock throughout
 
 
@@ -54,6 +56,15 @@ def changing(folder: Path) -> Iterator[Path]:
             _remove_if_unused(folder)
 
 
+def tail_draft(drafts: Path, path: Path) -> Path:
+    return drafts / f"{path.name}{TAIL}{path.stat().st_size}"
+
+
+def drafted(drafts: Path) -> set[str]:
+    """The names of the files that these drafts will change."""
+    return {draft.name.partition(TAIL)[0] for draft in drafts.iterdir()}
+
+
 def _remove_if_unused(folder: Path) -> None:
     with suppress(OSError):
         if all(path.name == LOCK for path in folder.iterdir()):
@@ -81,7 +92,35 @@ def _lock(folder: Path, process: int) -> BaseFileLock:
 
 
 def _move_in(folder: Path) -> None:
-    if (folder / COMMITTED).exists():
+    if not (folder / COMMITTED).exists():
+        return
+    try:
         for path in sorted((folder / COMMITTED).iterdir()):
-            path.replace(folder / path.name)
+            name, _, size = path.name.partition(TAIL)
+            if size:
+                _append(folder / name, int(size), path.read_bytes())
+                path.unlink()
+            else:
+                path.replace(folder / name)
         (folder / COMMITTED).rmdir()
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
+
+
+def _append(path: Path, size: int, tail: bytes) -> None:
+    """Add what the file lacks of a tail that was drafted when it had `size` bytes."""
+    if not path.exists():  # deleted since a crash, and rows without a header are no table
+        return
+    with path.open("r+b") as file:
+        file.seek(size - 1)
+        end, whole = file.read(), b"\n" + tail
+        if end and whole.startswith(end):
+            file.write(whole[len(end) :])
+        else:  # Edited since a crash. The edit stays, and a row that is there twice counts once.
+            file.seek(0)
+            if last_line := file.read().rpartition(b"\n")[2]:
+                rest = whole.partition(b"\n" + last_line)[2]  # if the crash cut it short
+                file.write(rest.partition(b"\n")[0] + b"\n")
+            file.write(tail)
+        file.flush()
+        os.fsync(file.fileno())

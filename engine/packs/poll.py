@@ -5,16 +5,13 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from swarmdesk.core.errors import InputError
-from swarmdesk.core.times import Time, iso
-from swarmdesk.engine.packs.extend import draft_additions, joined, what_is_new
-from swarmdesk.engine.packs.locking import changing, reading
+from swarmdesk.core.times import Time
+from swarmdesk.engine.packs.locking import reading
 from swarmdesk.engine.packs.pack import Closing, Pack
-from swarmdesk.engine.packs.poll_log import PollLog, draft_poll_log, keyed, read_poll_log
-from swarmdesk.engine.packs.reader import read_parts
-from swarmdesk.market.markets import Quote, Resolution
+from swarmdesk.engine.packs.poll_record import read_held, record_poll
+from swarmdesk.market.markets import Resolution
 from swarmdesk.market.polymarket.books import read_quote
 from swarmdesk.market.polymarket.catalogue import look_up, market_by_id, not_found
 from swarmdesk.market.polymarket.client import Client, Endpoints, VenueDown, connect
@@ -35,12 +32,6 @@ class Poll:
     notes: list[str]
 
 
-class _Held(NamedTuple):
-    stamps: set[tuple[int, int, int]]
-    pack: Pack
-    poll_log: PollLog
-
-
 def poll(folder: Path, watch: Sequence[str], now: Time, endpoints: Endpoints | None = None) -> Poll:
     """Read the watched markets, and any polled before that await an outcome.
 
@@ -49,10 +40,8 @@ def poll(folder: Path, watch: Sequence[str], now: Time, endpoints: Endpoints | N
     if not watch:
         raise InputError("The watch list is empty. Name a market's or an event's slug.")
     with reading(folder):
-        held = _read(folder)
-    before, poll_log = held.pack, held.poll_log
-    _check_later(now, poll_log)
-    followed = {quote.market_id for quote in poll_log.polled(before)}
+        held = read_held(folder, now)
+    before, poll_log, followed = held.pack, held.poll_log, set(held.followed)
     finished = {end.market_id for end in before.resolutions}
     notes: list[str] = []
     with connect(endpoints) as client:
@@ -64,7 +53,7 @@ def poll(folder: Path, watch: Sequence[str], now: Time, endpoints: Endpoints | N
         found = _observe(client, listings, followed, before.closings(), now, notes)
     if time.monotonic() - started > LONGEST_POLL:
         raise VenueDown(f"Polymarket took over {LONGEST_POLL} s to answer, so its prices are old.")
-    new = _record(folder, held, found, now)
+    new = record_poll(folder, held, found, now)
     followed |= {each.market.market_id for each in listings if not each.closed}
     finished |= {end.market_id for end in new.resolutions}
     if followed <= finished:
@@ -72,22 +61,6 @@ def poll(folder: Path, watch: Sequence[str], now: Time, endpoints: Endpoints | N
     for note in notes:
         log.warning("%s", note)
     return Poll(now, len(new.quotes), len(new.resolutions), len(followed - finished), notes)
-
-
-def _read(folder: Path) -> _Held:
-    return _Held(_stamps(folder), read_parts(folder), read_poll_log(folder))
-
-
-def _stamps(folder: Path) -> set[tuple[int, int, int]]:
-    files = (path.stat() for path in folder.glob("*.csv"))
-    return {(each.st_ino, each.st_size, each.st_mtime_ns) for each in files}
-
-
-def _check_later(now: Time, poll_log: PollLog) -> None:
-    if poll_log.polls and now <= poll_log.polls[-1]:
-        raise InputError(
-            f"The pack was polled at {iso(poll_log.polls[-1])}, and {iso(now)} is no later."
-        )
 
 
 def _listings(
@@ -139,24 +112,3 @@ def _observe(
         else:
             notes.append(f"{listing.name} has no book that shows a price.")
     return Pack(tuple(markets), tuple(quotes), tuple(resolutions), unresolved=tuple(closings))
-
-
-def _record(folder: Path, held: _Held, found: Pack, now: Time) -> Pack:
-    with changing(folder) as drafts:
-        # Reading is most of the cost of a poll, and few packs change while the venue answers.
-        _, old, poll_log = held if held.stamps == _stamps(folder) else _read(folder)
-        _check_later(now, poll_log)
-        new = what_is_new(old, found)
-        # Old prices serve as history when a market is listed, and never again.
-        debuts = {quote.market_id for quote in new.quotes}
-        debuts -= {quote.market_id for quote in poll_log.polled(old)}
-        keys = [
-            key
-            for key, item in keyed(joined(old, new))
-            if key not in poll_log.first_seen
-            and item.known_at <= now
-            and (not isinstance(item, Quote) or item.market_id in debuts)
-        ]
-        draft_additions(folder, drafts, new)
-        draft_poll_log(folder, drafts, now, len(new.quotes), keys)
-    return new

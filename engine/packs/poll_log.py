@@ -6,19 +6,20 @@ they count from the poll that found them, so no addition changes a tick that is 
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from swarmdesk.core.streams import fingerprint
-from swarmdesk.core.table_edits import extend_table
 from swarmdesk.core.tables import read_table
 from swarmdesk.core.times import Time, iso
+from swarmdesk.engine.packs.extend import draft_rows
 from swarmdesk.engine.packs.layout import POLLS, SEEN
 from swarmdesk.engine.packs.pack import Closing, Pack
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market.markets import Quote, Resolution, Signal
 
 Item = Quote | Closing | Resolution | Post | Signal
+ENDINGS = ("close:", "outcome:")  # how their keys begin
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,37 @@ def read_poll_log(folder: Path) -> PollLog:
 
 
 def draft_poll_log(folder: Path, drafts: Path, now: Time, quoted: int, keys: list[str]) -> None:
-    extend_table(
-        folder / POLLS.file, drafts / POLLS.file, POLLS.columns, POLLS.columns, [(iso(now), quoted)]
-    )
+    draft_rows(folder, drafts, POLLS, [(iso(now), quoted)])
     if keys:
-        rows = ((iso(now), key) for key in keys)
-        extend_table(folder / SEEN.file, drafts / SEEN.file, SEEN.columns, SEEN.columns, rows)
+        draft_rows(folder, drafts, SEEN, ((iso(now), key) for key in keys))
+
+
+def timeline(
+    pack: Pack, poll_log: PollLog, earlier: dict[str, Time]
+) -> tuple[list[tuple[Time, Item]], dict[str, Time]]:
+    """What the polls found, each with the time from which it counts, and when each market listed.
+
+    `earlier` has the listings of any markets whose first prices are left out of `pack`.
+    """
+    seen = [
+        (poll_log.first_seen[key], item) for key, item in keyed(pack) if key in poll_log.first_seen
+    ]
+    quotes = [(due, item) for due, item in seen if isinstance(item, Quote)]
+    quotes += [(quote.known_at, quote) for quote in poll_log.polled(pack)]
+    quotes.sort(key=lambda each: (each[0], each[1].known_at, each[1].market_id))
+    listed = {quote.market_id: due for due, quote in reversed(quotes)} | earlier
+    items: list[tuple[Time, Item]] = [*quotes]
+    for due, item in seen:
+        match item:
+            case Post():
+                items.append((due, item))
+            case Signal() if item.market_id in listed:
+                items.append((max(due, listed[item.market_id]), item))
+            case Closing() if item.market_id in listed:
+                items.append((due, item))
+            case Resolution() if item.market_id in listed:
+                items.append((due, replace(item, known_at=due, closed_at=None)))
+    return sorted(items, key=lambda each: each[0]), listed
 
 
 def keyed(pack: Pack) -> Iterator[tuple[str, Item]]:

@@ -62,7 +62,7 @@ def read_parts(folder: Path, *, posts: bool = True, need_markets: bool = False) 
             tuple(markets),
             quotes,
             tuple(resolutions),
-            rows("posts.csv", partial(_posts, ids=ids)) if posts else (),
+            rows("posts.csv", partial(read_posts, ids=ids)) if posts else (),
             rows("signals.csv", partial(read_signals, ids=ids)),
             tuple(unresolved),
         )
@@ -133,7 +133,7 @@ def posts_in_batches(path: Path, ids: Collection[str]) -> Iterator[Post]:
         yield from _posts_of(table, ids)
 
 
-def _posts(path: Path, ids: Collection[str]) -> list[Post]:
+def read_posts(path: Path, ids: Collection[str]) -> list[Post]:
     return _posts_of(read_table(path, POSTS.required, POSTS.optional), ids)
 
 
