@@ -1,4 +1,4 @@
-"""Runs the experiments in validation/, and writes docs/validation.md with its plots."""
+"""Runs the experiments in validation/, and writes validation/README.md with its plots."""
 
 import argparse
 import pickle
@@ -19,13 +19,14 @@ from validation import (
 )
 from validation.page import Section, table
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = Path(__file__).parent / "validation"
 OPENING = """\
 # Validation
 
-What the [crowd](crowd.md) and the simulated prices do when tested. This shows that the model has
-the behaviour claimed for it, not that people do. The settings of the [scenarios](scenarios.md) were
-chosen to bring each behaviour out, on the first few of these seeds.
+What the [crowd](model.md) and the simulated prices do when tested. This shows that the model has
+the behaviour claimed for it, not that people do. The settings of the
+[scenarios](../../docs/worlds.md#scenarios) were chosen to bring each behaviour out, on the first
+few of these seeds.
 
 ```shell
 python benchmarks/validate.py [PACK]   # rewrites this page; PACK holds real daily prices
@@ -93,7 +94,7 @@ def main() -> None:
         verdicts,
         *(f"## {each.title}\n\n{each.text}" for each in sections),
     ]
-    (DOCS / "validation.md").write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+    (DOCS / "README.md").write_text("\n\n".join(parts) + "\n", encoding="utf-8")
     print(verdicts)
 
 

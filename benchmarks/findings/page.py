@@ -12,6 +12,12 @@ from swarmdesk.engine.experiments.results import Comparison, Experiment, figure,
 
 NAMES = {"skill": "skill", "pnl": "profit"}
 WORLDS = {"simulated": "Simulated world", "planted": "Planted pack", "real": "Real pack"}
+ELSEWHERE = """More
+
+[Every arm of every study](../benchmarks/findings/README.md) has its figures and intervals.
+[Validation](../benchmarks/validation/README.md) tests the crowd's behaviour, and
+[benchmarks](../benchmarks/README.md) measures speed, memory and learning.
+"""
 
 
 @dataclass(frozen=True)
@@ -25,8 +31,8 @@ class Finding:
 def write_page(findings: Sequence[Finding], backtest: Summary, command: str, method: str) -> str:
     blocks = [
         "# Findings",
-        "What each mechanism adds, measured by [experiments](experiments.md). One command writes "
-        "this whole page, and goes on where it stopped if it is interrupted:",
+        "What each mechanism adds, measured by [experiments](../../docs/results.md#experiments). "
+        "One command writes this page, and goes on where it stopped if it is interrupted:",
         f"```shell\n{command}\n```",
         "## Method",
         method,
@@ -45,12 +51,19 @@ def write_page(findings: Sequence[Finding], backtest: Summary, command: str, met
     return "\n\n".join(map(_wrapped, blocks)) + "\n"
 
 
+def summarise(page: str) -> str:
+    """The manual's page: the write-up without each study's tables."""
+    opening, *sections = page.strip().split("\n\n## ")
+    kept = [each for each in sections if "\n### " not in each]
+    return "\n\n## ".join([opening, *kept, ELSEWHERE]).replace("../../docs/", "")
+
+
 def _defaults(findings: Sequence[Finding]) -> Iterator[str]:
     def arms(finding: Finding, verdict: str) -> str:
         found = [each for each in finding.against_default.comparisons if each.verdict == verdict]
         return "; ".join(f"`{each.arm}` on {NAMES[each.metric]}" for each in found) or "none"
 
-    yield "The arms that differ from the default settings by more than luck, in each study below."
+    yield "The arms that differ from the default settings by more than luck, in each study."
     yield _table(
         ("Study", "World", "Better than the default", "Worse"),
         (
@@ -114,7 +127,8 @@ def _baselines(run: Summary) -> Iterator[str]:
     ahead = sum(desk.pnl > each.pnl for each in baselines.values())
     yield (
         f"One backtest of the default desk on the real pack, with seed {run.seed}. {skill} Its "
-        f"profit is above that of {ahead} of the {len(baselines)} [baselines](scoring.md). These "
+        f"profit is above that of {ahead} of the {len(baselines)} "
+        "[baselines](../../docs/results.md#scoring-and-baselines). These "
         "intervals are each strategy's own, neither paired nor corrected."
     )
     strategies = {"**the desk**": desk} | {f"`{name}`": each for name, each in baselines.items()}

@@ -1,1 +1,1 @@
-"""The experiments behind docs/validation.md."""
+"""The experiments behind the README.md in this folder."""

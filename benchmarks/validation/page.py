@@ -13,7 +13,7 @@ from scipy.stats import sem, t
 
 from swarmdesk.core.compiled import Array
 
-PLOTS = "validation"  # the folder beside the page
+PLOTS = "plots"  # the folder beside the page
 
 
 class Estimate(NamedTuple):

@@ -1,4 +1,4 @@
-"""Small seeded versions of the experiments in docs/validation.md."""
+"""Small seeded versions of the experiments in benchmarks/validation/README.md."""
 
 import numpy as np
 import pytest

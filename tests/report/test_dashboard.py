@@ -16,7 +16,7 @@ from swarmdesk.engine.store import reader
 from swarmdesk.report.dashboard import server, serving
 from swarmdesk.report.dashboard.app import create_app
 
-MANUAL = Path(__file__).parents[2] / "docs" / "api.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "operations.md"
 
 
 @cache  # building the routes takes longer than most of these tests
