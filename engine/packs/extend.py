@@ -67,7 +67,7 @@ def draft_additions(folder: Path, drafts: Path, new: Pack, *, tails: bool = Fals
         edits = endings(new) if layout == MARKETS else None
         first = next(rows, None)
         begun = layout == PRICES and new.markets and not (folder / layout.file).exists()
-        if first and tails and not edits:
+        if first and tails and layout != MARKETS:
             draft_rows(folder, drafts, layout, chain([first], rows))
         elif first or edits or begun:
             added = chain([first], rows) if first else ()
