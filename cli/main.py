@@ -24,6 +24,7 @@ from swarmdesk.cli import (
 )
 from swarmdesk.cli.output import CONTROL
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.host import stop_telemetry
 
 app = typer.Typer(
     help="A laboratory and paper-trading service for prediction markets.",
@@ -45,6 +46,7 @@ app.add_typer(schedules.app, name="schedule")
 
 
 def main() -> None:
+    stop_telemetry()
     if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII terminal has no ¢
         sys.stdout.reconfigure(errors="replace")
     log = logging.getLogger("swarmdesk")

@@ -15,7 +15,7 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from swarmdesk.core import folders
+from swarmdesk.core import folders, host
 from swarmdesk.core.errors import InputError
 
 Vectors = NDArray[np.float64]
@@ -121,16 +121,18 @@ def _encode(name: str, texts: Sequence[str]) -> Iterator[dict[str, bytes]]:
         halves = vectors.numpy().astype(np.float16)
         return {texts[row]: vector.tobytes() for row, vector in zip(rows, halves, strict=True)}
 
-    with ThreadPoolExecutor(os.cpu_count(), initializer=lambda: torch.set_num_threads(1)) as pool:
+    with (
+        host.torch_threads_restored(),
+        ThreadPoolExecutor(os.cpu_count(), initializer=lambda: torch.set_num_threads(1)) as pool,
+    ):
         yield from pool.map(forward, batches)
 
 
 @cache
+@host.loading_models()
 def _load(name: str) -> Any:
     from sentence_transformers import SentenceTransformer
-    from transformers.utils.logging import disable_progress_bar
 
-    disable_progress_bar()
     try:
         return SentenceTransformer(name, device="cpu", local_files_only=True).eval()
     except (OSError, ValueError):

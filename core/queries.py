@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmdesk.core import folders
+from swarmdesk.core import folders, host
 from swarmdesk.core.embeddings import DEFAULT_MODEL, MAX_CHARACTERS, Vectors, embed, model_name
 
 ONNX_COPY = "Xenova/all-MiniLM-L6-v2"  # the default model's weights, at full precision
@@ -42,8 +42,9 @@ def _fetch() -> Path | None:
             return None
         log.warning("Downloading %s from huggingface.co, once, for quick searches.", ONNX_COPY)
         try:
-            for name in missing:
-                hf_hub_download(ONNX_COPY, name, local_dir=folder)
+            with host.no_hub_telemetry():
+                for name in missing:
+                    hf_hub_download(ONNX_COPY, name, local_dir=folder)
         except (OSError, httpx.HTTPError) as error:
             log.warning("That failed, so this search is slower: %s", error)
             return None
@@ -51,6 +52,7 @@ def _fetch() -> Path | None:
 
 
 @cache
+@host.variable("ORT_DISABLE_TELEMETRY", "1")  # read once, when the runtime starts
 def _load(folder: Path) -> tuple[Any, Any]:
     import onnxruntime
     from tokenizers import Tokenizer

@@ -10,6 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from swarmdesk.core import host
 from swarmdesk.core.cells import shown
 from swarmdesk.core.columns import Table
 from swarmdesk.core.errors import InputError
@@ -42,7 +43,6 @@ class OpenTable(NamedTuple):
 
 
 def open_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> OpenTable:
-    csv.field_size_limit(MAX_CELL_CHARACTERS)
     lines = _lines(path)
     top = _top(lines)
     header = _header(path, top, required, optional)
@@ -186,7 +186,7 @@ def _header(
 
 
 def _split(line: str, separator: str) -> list[str]:
-    with suppress(csv.Error, ValueError):
+    with host.csv_field_limit(MAX_CELL_CHARACTERS), suppress(csv.Error, ValueError):
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     return []
 
@@ -215,11 +215,12 @@ def _records(path: Path, lines: Iterable[str], header: Header) -> Iterator[Recor
     reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
     line = header.line + 1
     try:
-        for row in reader:
-            # Files that were joined end to end repeat their header.
-            if "".join(row).strip() and row != header.names:
-                yield line, row
-            line = header.line + reader.line_num + 1
+        with host.csv_field_limit(MAX_CELL_CHARACTERS):
+            for row in reader:
+                # Files that were joined end to end repeat their header.
+                if "".join(row).strip() and row != header.names:
+                    yield line, row
+                line = header.line + reader.line_num + 1
     except csv.Error as error:
         cause = 'A quote is not closed, or text follows it. Inside quotes, write " as "".'
         if "limit" in str(error):
@@ -233,7 +234,7 @@ def _single_column(path: Path, lines: Sequence[str], start: int) -> Iterator[Rec
         text, taken = lines[start], 1
         if text.startswith('"'):
             reader = csv.reader((lines[at] for at in range(start, len(lines))), strict=True)
-            with suppress(csv.Error):
+            with host.csv_field_limit(MAX_CELL_CHARACTERS), suppress(csv.Error):
                 if len(row := next(reader)) == 1:
                     text, taken = row[0], reader.line_num
         if len(text) > MAX_CELL_CHARACTERS:

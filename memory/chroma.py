@@ -123,7 +123,10 @@ def opened(path: Path) -> Iterator["ClientAPI"]:
         with client:  # type: ignore[attr-defined]
             yield client
     finally:
-        SharedSystemClient.clear_system_cache()  # or a failed opening would be handed out again
+        # Or a failed opening would be handed out again. `clear_system_cache` would also break
+        # the host's own clients.
+        SharedSystemClient._identifier_to_system.pop(str(path), None)
+        SharedSystemClient._identifier_to_refcount.pop(str(path), None)
 
 
 def _in_folder(work: Callable[["Collection"], Result]) -> Result:

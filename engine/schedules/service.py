@@ -13,7 +13,7 @@ from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 from sqlalchemy.exc import OperationalError
 
-from swarmdesk.core import folders, locks
+from swarmdesk.core import folders, host, locks
 from swarmdesk.engine.schedules import slots
 from swarmdesk.engine.schedules.registry import all_schedules, schedule_by_name
 from swarmdesk.engine.schedules.slots import Slot
@@ -27,6 +27,7 @@ ON_FAILURE_SECONDS = 60
 log = logging.getLogger("swarmdesk")
 
 
+@host.log_level("apscheduler", logging.ERROR)  # it warns of overlaps, which the history shows
 def serve(
     stop: threading.Event | None = None,
     *,
@@ -35,8 +36,6 @@ def serve(
 ) -> None:
     """Run the schedules until `stop` is set. `beside` is entered once the home is ours."""
     stop, worker = stop or threading.Event(), Worker()
-    # It warns of each overlap, which the history shows already.
-    logging.getLogger("apscheduler").setLevel(logging.ERROR)
     scheduler = BackgroundScheduler(
         executors={"default": ThreadPoolExecutor(1)},
         job_defaults={"coalesce": True, "misfire_grace_time": None},

@@ -1,5 +1,6 @@
 """Checks what swarmdesk stands on, and says how to mend it."""
 
+import logging
 import os
 import shutil
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from typing import Literal
 from pydantic import BaseModel
 from sqlalchemy.exc import DatabaseError, OperationalError
 
-from swarmdesk.core import embeddings, folders, locks
+from swarmdesk.core import embeddings, folders, host, locks
 from swarmdesk.core.database import URL_VARIABLE, database, database_url
 from swarmdesk.core.errors import InputError
 from swarmdesk.engine.schedules.health import service_health
@@ -117,16 +118,14 @@ def _model(user: ModuleType, first_use: str) -> Finding:
     """`user` is the module that names the model's variable and its default."""
     from huggingface_hub import try_to_load_from_cache
     from transformers import AutoModel
-    from transformers.utils import logging
 
     name = os.environ.get(user.MODEL_VARIABLE) or user.DEFAULT_MODEL
-    logging.disable_progress_bar()
-    logging.set_verbosity_error()
     copy = f"set {user.MODEL_VARIABLE} to the folder of a copy"
     try:
         if not Path(name).exists() and not try_to_load_from_cache(name, "config.json"):
             return "warning", f"{name} is not here yet", f"It comes with {first_use}; or {copy}."
-        AutoModel.from_pretrained(name, local_files_only=True)
+        with host.loading_models(), host.log_level("transformers", logging.ERROR):
+            AutoModel.from_pretrained(name, local_files_only=True)
     except Exception as error:  # damaged weights raise many types
         return "failed", f"{name} does not load: {error}", f"Download it again, or {copy}."
     return "ok", name, ""

@@ -1,6 +1,7 @@
 """Listening, in a thread."""
 
 import ipaddress
+import logging
 import socket
 import threading
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 import uvicorn
 
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.host import log_level
 from swarmdesk.report.dashboard.app import create_app
 
 SHUTDOWN_SECONDS = 3
@@ -25,7 +27,6 @@ def serving(host: str, port: int, token: str | None) -> Iterator[str]:
     config = uvicorn.Config(
         create_app(host, token),
         log_config=None,
-        log_level="warning",
         lifespan="off",
         ws="none",
         server_header=False,
@@ -33,7 +34,10 @@ def serving(host: str, port: int, token: str | None) -> Iterator[str]:
     )
     config.load()
     server = uvicorn.Server(config)
-    with _listen(host, port) as listener:  # it queues requests until the thread takes them
+    with (
+        log_level("uvicorn", logging.WARNING),
+        _listen(host, port) as listener,  # it queues requests until the thread takes them
+    ):
         name = f"[{host}]" if ":" in host else host
         address = f"http://{name}:{listener.getsockname()[1]}/"
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from swarmdesk.core import host
 from swarmdesk.core.errors import InputError
 from swarmdesk.engine.config.what_if import EntityKind
 
@@ -31,24 +32,22 @@ def model_name() -> str:
 
 def find_names(texts: Sequence[str], on_progress: Callable[[int, int], None]) -> list[list[Span]]:
     on_progress(0, len(texts))
-    tagger, found = _load(model_name()), []
-    for done, text in enumerate(texts, 1):
-        spans = [
-            Span(tag["start"], tag["end"], KINDS[tag["entity_group"]])
-            for tag in tagger(text)
-            if tag["entity_group"] in KINDS and tag["score"] >= SURE
-        ]
-        found.append([span for span in spans if 1 < span.end - span.start <= 100])
-        on_progress(done, len(texts))
+    with host.loading_models(), host.log_level("transformers", logging.ERROR):
+        tagger, found = _load(model_name()), []
+        for done, text in enumerate(texts, 1):
+            spans = [
+                Span(tag["start"], tag["end"], KINDS[tag["entity_group"]])
+                for tag in tagger(text)
+                if tag["entity_group"] in KINDS and tag["score"] >= SURE
+            ]
+            found.append([span for span in spans if 1 < span.end - span.start <= 100])
+            on_progress(done, len(texts))
     return found
 
 
 @cache
 def _load(name: str) -> Any:
     import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
 
     def tagger(offline: bool) -> Any:
         model, tokenizer = (

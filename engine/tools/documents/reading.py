@@ -12,6 +12,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from sentencex import segment  # type: ignore[import-untyped]
 
+from swarmdesk.core import host
 from swarmdesk.core.errors import InputError
 
 MAX_BYTES = 50_000_000
@@ -126,10 +127,10 @@ def _pdf_lines(path: Path, data: bytes) -> list[Placed]:
     ]
 
 
+@host.log_level("pypdf", logging.ERROR)
 def _pdf_pages(path: Path, data: bytes) -> list[str]:
     import pypdf
 
-    logging.getLogger("pypdf").setLevel(logging.ERROR)
     pages: list[str] = []
     try:
         reader = pypdf.PdfReader(io.BytesIO(data))
