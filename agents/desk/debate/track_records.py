@@ -4,7 +4,7 @@ import heapq
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -62,6 +62,10 @@ class Case:
     shifts: list[list[float]]  # by meeting and family
     forecasts: list[dict[str, float]]  # by meeting and seat
 
+    def copy(self) -> "Case":
+        shifts, forecasts = [*map(list, self.shifts)], [*map(dict, self.forecasts)]
+        return Case(self.question.copy(), self.outcome, [*self.prices], shifts, forecasts)
+
 
 @dataclass
 class TrackRecords:
@@ -90,6 +94,11 @@ class TrackRecords:
             for price, forecasts in zip(case.prices, case.forecasts, strict=True):
                 for seat, probability in forecasts.items():
                     self.records[seat].add(price, probability, case.outcome, 1 / len(case.prices))
+
+    def settled(self) -> "TrackRecords":
+        """A copy that holds nothing pending."""
+        records = {seat: replace(record) for seat, record in self.records.items()}
+        return TrackRecords([], [case.copy() for case in self.cases], defaultdict(Record, records))
 
     def record(self, seat: str) -> Record:
         return self.records.get(seat) or Record()

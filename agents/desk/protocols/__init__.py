@@ -1,5 +1,7 @@
 """The shapes that a debate can take. Each is a plain function of the floor."""
 
+from functools import partial
+
 from swarmdesk.agents.desk.debate import plugins
 from swarmdesk.agents.desk.debate.floor import Protocol
 from swarmdesk.agents.desk.protocols.panels import debate, dynamic, fusion, open_floor, vote
@@ -20,4 +22,6 @@ PROTOCOLS: dict[str, Protocol] = {
 
 
 def find_protocol(name: str) -> Protocol:
-    return PROTOCOLS.get(name) or plugins.load("protocol", name, tuple(PROTOCOLS))
+    if name in PROTOCOLS:
+        return PROTOCOLS[name]
+    return partial(plugins.preside, plugins.load("protocol", name, tuple(PROTOCOLS)))

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from operator import attrgetter
+from typing import Any
 
 from swarmdesk.core.odds import clip, logit
 from swarmdesk.core.times import DAY, Time
@@ -48,6 +49,10 @@ class Dossier:
         after = bisect_right(self.quotes, time, key=attrgetter("known_at"))
         return units(self.quotes[max(after - 1, 0)].price)
 
+    def copy(self) -> "Dossier":
+        """It shares only frozen records with this one."""
+        return Dossier(**{name: _own(part) for name, part in vars(self).items()})
+
     def note(self, mention: Mention, keep_record: bool) -> None:
         post = mention.post
         if post.origin == "recorded":
@@ -70,6 +75,10 @@ class Dossier:
     def days_left(self, now: Time) -> float | None:
         closes_at = self.market.closes_at
         return None if closes_at is None else (closes_at - now) / DAY
+
+
+def _own(part: Any) -> Any:
+    return part.copy() if isinstance(part, list | dict) else part
 
 
 def gap(probability: float, price: float) -> float:
