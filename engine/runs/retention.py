@@ -1,11 +1,12 @@
 """Giving space back. Lessons always stay."""
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, update
 from sqlmodel import col
 
 from swarmdesk.agents.models import recording
 from swarmdesk.core import locks
 from swarmdesk.core.database import database
+from swarmdesk.core.times import Time
 from swarmdesk.engine.analysis.summary import Summary, summarise
 from swarmdesk.engine.store import checkpoints, reader, tables
 from swarmdesk.engine.store.tables import DecisionRow, RunRow, TranscriptRow
@@ -53,34 +54,54 @@ def prune_run(run: RunRow) -> None:
 
 def thin_run(run: RunRow, ticks: int) -> None:
     """Drop the posts and debates of a run's first ticks. It goes on, so its figures must stay."""
-    times = [row.time for row in reader.rows(tables.EquityRow, run, "time")[:ticks]]
-    if not times:
-        return
-    # A lesson may yet cite any decision on a market that is open.
-    resolved = select(col(tables.ResolutionRow.market_id)).filter_by(run=run.number)
-    old = (
-        select(col(DecisionRow.decision_id))
-        .filter_by(run=run.number)
-        .where(col(DecisionRow.time) <= times[-1], col(DecisionRow.market_id).in_(resolved))
-    )
-    cited, settled = _cited(run), col(TranscriptRow.decision_id).in_(old)
-    conditions = {
-        tables.PostRow: col(tables.PostRow.known_at) <= times[-1],
-        tables.AgentRow: col(tables.AgentRow.time) <= times[-1],
-        tables.ActivityRow: col(tables.ActivityRow.time) <= times[-1],
-    }
+    time = col(tables.EquityRow.time)
+    first = select(time).filter_by(run=run.number).order_by(time).limit(ticks).subquery()
     with database().begin() as connection:
-        _delete_uncited(connection, TranscriptRow, run, cited, settled)
+        if (until := connection.scalar(select(func.max(first.c.time)))) is None:
+            return
+        _thin_debates(connection, run, until)
+        conditions = {
+            tables.PostRow: col(tables.PostRow.known_at) <= until,
+            tables.AgentRow: col(tables.AgentRow.time) <= until,
+            tables.ActivityRow: col(tables.ActivityRow.time) <= until,
+        }
         for table, condition in conditions.items():
             connection.execute(delete(table).filter_by(run=run.number).where(condition))
 
 
-def _cited(run: RunRow) -> set[int | None]:
+def _thin_debates(connection: Connection, run: RunRow, until: Time) -> None:
+    """Only on resolved markets: a lesson may yet cite any decision on one that is open."""
+    resolved = select(col(tables.ResolutionRow.market_id)).filter_by(run=run.number)
+    recent_lessons = []
+    # A market that had resolved by the last tick thinned has nothing more to give.
+    if (since := _last_thinned(connection, run)) is not None:
+        resolved = resolved.where(col(tables.ResolutionRow.known_at) > since)
+        recent_lessons.append(col(LessonRow.known_at) > since)
+    if connection.scalar(resolved.limit(1)) is None:
+        return
+    old = (
+        select(col(DecisionRow.decision_id))
+        .filter_by(run=run.number)
+        .where(col(DecisionRow.time) <= until, col(DecisionRow.market_id).in_(resolved))
+    )
+    settled = col(TranscriptRow.decision_id).in_(old)
+    _delete_uncited(connection, TranscriptRow, run, _cited(run, *recent_lessons), settled)
+
+
+def _last_thinned(connection: Connection, run: RunRow) -> Time | None:
+    """Every tick has a row of equity, and one of activity until it is thinned."""
+    time, active = col(tables.EquityRow.time), col(tables.ActivityRow.time)
+    last = select(time).filter_by(run=run.number).order_by(time.desc()).limit(1)
+    whole_from = connection.scalar(select(func.min(active)).filter_by(run=run.number))
+    return connection.scalar(last if whole_from is None else last.where(time < whole_from))
+
+
+def _cited(run: RunRow, *conditions: ColumnElement[bool]) -> set[int | None]:
     """A lesson cites the decision that its situation shows, and those behind its numbers."""
     query = select(col(LessonRow.decision_id), col(LessonRow.numbers)).filter_by(run_id=run.run_id)
     cited: set[int | None] = set()
     with database().connect() as connection:
-        for shown, numbers in connection.execute(query):
+        for shown, numbers in connection.execute(query.where(*conditions)):
             cited.update([shown], (seen.get("decision_id") for seen in numbers["observations"]))
     return cited
 

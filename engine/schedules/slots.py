@@ -57,11 +57,13 @@ def view_slot(row: SlotRow) -> Slot:
     return Slot(slot=iso(row.due), **row.model_dump(include=set(Slot.model_fields)))
 
 
-def slot_rows(*conditions: ColumnElement[bool], latest: int | None = None) -> list[SlotRow]:
-    """Oldest first."""
+def slot_rows(
+    *conditions: ColumnElement[bool], latest: int | None = None, skip: int = 0
+) -> list[SlotRow]:
+    """Oldest first, without the newest `skip`."""
     query = select(SlotRow).where(*conditions).order_by(col(SlotRow.due).desc()).limit(latest)
     with Session(database()) as session:
-        return list(session.exec(query))[::-1]
+        return list(session.exec(query.offset(skip)))[::-1]
 
 
 def unfinished_slot(name: str) -> SlotRow | None:
