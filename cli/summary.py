@@ -188,6 +188,8 @@ def _counts(summary: "Summary") -> Iterator[Line]:
         yield "Failed", f"turns: {summary.failed_turns:,}; meetings: {summary.failed_decisions:,}"
     if summary.parent:
         yield "Forked", f"from run {summary.parent} after {summary.forked_at} ticks"
+    for each in summary.upgrades:
+        yield "Upgraded", f"after tick {each.tick:,} ({each.after}), from {each.old} to {each.new}"
     yield "Digest", summary.digest
     if summary.error:
         yield "Error", summary.error

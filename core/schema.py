@@ -6,7 +6,7 @@ from sqlalchemy import Connection, Engine, inspect, text
 
 from swarmdesk.core.errors import InputError
 
-REVISION = "0001"  # the last migration, known here so that an ordinary start need not load Alembic
+REVISION = "0002"  # the last migration, known here so that an ordinary start need not load Alembic
 MIGRATIONS = Path(__file__).with_name("migrations")
 POSTGRES_LOCK = 7_301_001
 

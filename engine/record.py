@@ -12,6 +12,8 @@ from swarmdesk.market.money import Micros
 from swarmdesk.market.orders import Fill
 from swarmdesk.memory.lessons import Lesson
 
+DIGEST_KIND = "v2:"  # digests of the first kind have no prefix, and cover the lessons' words too
+
 
 @dataclass
 class TickRecord:
@@ -45,7 +47,7 @@ class TickRecord:
 
 
 def chain_digest(digest: str, record: TickRecord) -> str:
-    """Fold the tick into the hash. Nothing in it names the run, its journal or the wall clock."""
+    """Fold the tick into the hash: numbers and ids, and no prose, run, journal or wall clock."""
     content = (
         digest,
         record.time,
@@ -60,6 +62,13 @@ def chain_digest(digest: str, record: TickRecord) -> str:
             (fill.time, fill.market_id, fill.side, fill.token, fill.shares, fill.cash, fill.fee)
             for fill in record.fills
         ],
-        [(each.role, each.market_id, each.situation, each.lesson) for each in record.lessons],
+        [
+            (each.role, each.market_id, each.decision_id, each.numbers.outcome, _seen(each))
+            for each in record.lessons
+        ],
     )
-    return hashlib.sha256(repr(content).encode()).hexdigest()
+    return DIGEST_KIND + hashlib.sha256(repr(content).encode()).hexdigest()
+
+
+def _seen(lesson: Lesson) -> list[tuple[str, float, float]]:
+    return [(each.cue, each.base, each.push) for each in lesson.numbers.observations]

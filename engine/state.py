@@ -98,6 +98,7 @@ def stage_what_if(run: Run) -> None:
         for claim in world.claims
     }
     run.matcher = ScriptedMatcher(run.matcher.min_similarity, odds=odds)
-    run.crowd.platforms.aliases = cast(run.crowd, world)
+    if not run.crowd.platforms.aliases:  # a restored crowd has its stakeholders
+        run.crowd.platforms.aliases = cast(run.crowd, world)
     ties = tuple(Tie(**relation.model_dump()) for relation in world.relations)
     run.desk.dossiers[MARKET_ID].ties = ties

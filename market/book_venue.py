@@ -47,6 +47,9 @@ class BookVenue:
             self.makers[market_id] = makers
             makers.requote(self)
 
+    def relist(self, market: Market, opening: Quote, last: Quote) -> None:
+        self.list_market(market, last)
+
     def advance(self, now: Time, quotes: Sequence[Quote]) -> list[Fill]:
         self.now = now
         for book in self.books.values():

@@ -7,6 +7,7 @@ from swarmdesk.market.money import ONE, Micros
 from swarmdesk.market.orders import Fill, Token, price_of
 
 FEES = "fees"
+EARLIER = "earlier counterparties"
 
 
 class LedgerError(RuntimeError):
@@ -60,6 +61,12 @@ class Ledger:
         holding = self._open(account, market_id)
         holding.yes += pairs
         holding.no += pairs
+
+    def grant(self, account: str, market_id: str, token: Token, shares: Micros) -> None:
+        """Shares from before these books were opened. The other halves of their pairs back them."""
+        self.issue(EARLIER, shares)
+        self.mint(EARLIER, market_id, shares)
+        self.give(EARLIER, account, market_id, token, shares)
 
     def merge_pairs(self, account: str, market_id: str) -> None:
         """Leave the account holding one token only, minting to cover a token that it owes."""

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from math import isqrt
 
 from swarmdesk.core.times import Time
 from swarmdesk.market import constant_product
 from swarmdesk.market.fees import FeeSchedule, fee_schedule
 from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.markets import Market, Quote, Resolution
-from swarmdesk.market.money import ONE, Micros
+from swarmdesk.market.money import ONE, Micros, divide_up
 from swarmdesk.market.orders import Fill, Order, Side, Token, fill_of, other
 from swarmdesk.market.rules import Rules
 from swarmdesk.market.venue import check_order
@@ -38,6 +39,16 @@ class PoolVenue:
         for token, share in reserves.items():
             shares = self.subsidy * share // dearer
             self.ledger.give(SPONSOR, POOL, market.market_id, token, shares)
+
+    def relist(self, market: Market, opening: Quote, last: Quote) -> None:
+        """Trading keeps the product of the reserves, so the two prices give them both."""
+        self.markets[market.market_id] = market
+        product = self.subsidy**2 * min(opening.price, ONE - opening.price)
+        product //= max(opening.price, ONE - opening.price)
+        price = min(max(last.price, 1), ONE - 1)
+        yes = isqrt(product * (ONE - price) // price)
+        self.ledger.grant(POOL, market.market_id, "yes", yes)
+        self.ledger.grant(POOL, market.market_id, "no", divide_up(yes * price, ONE - price))
 
     def advance(self, now: Time, quotes: Sequence[Quote]) -> list[Fill]:
         self.now = now

@@ -58,6 +58,9 @@ class ReplayVenue:
         self.markets[market.market_id] = market
         self._take_in(opening)
 
+    def relist(self, market: Market, opening: Quote, last: Quote) -> None:
+        self.list_market(market, last)
+
     def advance(self, now: Time, quotes: Sequence[Quote]) -> list[Fill]:
         fills = []
         for quote in quotes:

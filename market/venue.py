@@ -19,6 +19,9 @@ class Venue(Protocol):
 
     def list_market(self, market: Market, opening: Quote) -> None: ...
 
+    def relist(self, market: Market, opening: Quote, last: Quote) -> None:
+        """List a market again, as it last stood."""
+
     def advance(self, now: Time, quotes: Sequence[Quote]) -> list[Fill]:
         """Move the clock, taking in outside quotes. Returns the fills of orders that waited."""
 

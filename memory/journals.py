@@ -13,6 +13,7 @@ from sqlmodel import col
 from swarmdesk.core.bulk import insert_records
 from swarmdesk.core.database import database
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.stored import revive
 from swarmdesk.core.streams import fingerprint
 from swarmdesk.core.times import Time
 from swarmdesk.memory.lessons import Lesson, Outcome, Role, WorldKind
@@ -164,7 +165,7 @@ def batches(items: Sequence[Item]) -> list[list[Item]]:
 
 def _read(query: Select[Any]) -> list[Lesson]:
     with database().connect() as connection:
-        return [_LESSON.validate_python(row._asdict()) for row in connection.execute(query)]
+        return [revive(Lesson, row._asdict()) for row in connection.execute(query)]
 
 
 def _row(lesson: Lesson, place: int) -> dict[str, Any]:

@@ -5,6 +5,10 @@ import csv
 from swarmdesk.core.times import DAY
 from swarmdesk.engine.config.layers import combine, override_layer, scenario_layers
 from swarmdesk.engine.packs.pack import Pack
+from swarmdesk.engine.schedules import slots
+from swarmdesk.engine.schedules.registry import find_schedule
+from swarmdesk.engine.schedules.timing import slots_from
+from swarmdesk.engine.schedules.work import work_slot
 from swarmdesk.engine.state import new_run
 from swarmdesk.engine.tick import tick
 from swarmdesk.engine.worlds.recorded import replay
@@ -50,3 +54,11 @@ def one_market(prices, question="Will the bridge open in June?", **rest):
 def read_csv(path):
     with path.open(newline="", encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
+
+
+def work_next_slot(name):
+    """As the service would when its time comes, but now and in this process."""
+    schedule = find_schedule(name)
+    slot = slots.claim_slot(schedule, next(slots_from(schedule, schedule.due_from)))
+    work_slot(find_schedule(name), slot)
+    slots.end_slot(slot, "")

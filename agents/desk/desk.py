@@ -1,7 +1,7 @@
 """The desk's state, and the steps that the tick takes with it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -74,6 +74,8 @@ class Desk:
     watches: dict[str, triggers.Watch] = field(default_factory=dict)
     track_records: TrackRecords = field(default_factory=TrackRecords)
     decided: int = 0
+    archived: dict[str, list[int]] = field(default_factory=dict)  # the ids before `history`
+    archive: Callable[[Sequence[int]], list[Decision]] | None = None  # reads those
 
     @property
     def origin(self) -> Origin:
@@ -202,7 +204,7 @@ class Desk:
         profit = self.account.positions.pop(market_id, Position()).cash_flow + payout
         ending = Ending("resolution", resolution.known_at, units(resolution.payout), units(profit))
         lessons = [] if resolution.void else self._learn(market_id, ending)
-        dossier, decisions = self.dossiers.pop(market_id), self.history[market_id]
+        dossier, decisions = self.dossiers.pop(market_id), self._decisions(market_id)
         if decisions and not resolution.void and self.recall.settings.mode == "on":
             meetings = [(each.brief, each.debate) for each in decisions]
             counts_from = max(resolution.known_at, dossier.market.closes_at or 0)
@@ -213,6 +215,18 @@ class Desk:
         self.events[dossier.market.event].remove(dossier)
         del self.questions[market_id], self.history[market_id], self.watches[market_id]
         return lessons
+
+    def put_away(self, archive: Callable[[Sequence[int]], list[Decision]]) -> None:
+        """Keep only the ids of its decisions, which are all stored, until their market ends."""
+        self.archive = archive
+        for market_id, decisions in self.history.items():
+            self.archived.setdefault(market_id, []).extend(each.decision_id for each in decisions)
+            decisions.clear()
+
+    def _decisions(self, market_id: str) -> list[Decision]:
+        if self.archive and (ids := self.archived.pop(market_id, None)):
+            self.history[market_id][:0] = self.archive(ids)
+        return self.history[market_id]
 
     def _brief(self, market_id: str, venue: Venue, now: Time) -> tuple[View, Situation, Brief]:
         dossier, price = self.dossiers[market_id], units(venue.quote(market_id).price)
@@ -276,7 +290,7 @@ class Desk:
         )
 
     def _learn(self, market_id: str, ending: Ending) -> list[Lesson]:
-        decisions = self.history[market_id]
+        decisions = self._decisions(market_id)
         if not decisions or self.recall.settings.mode == "off":
             return []
         lessons = reflect(self.journal_ref, self.dossiers[market_id], decisions, ending)

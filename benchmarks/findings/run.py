@@ -1,4 +1,4 @@
-"""Runs every study and writes docs/findings.md. Run it again after an interruption to go on."""
+"""Runs every study and writes README.md here and docs/findings.md. A second run goes on."""
 
 import argparse
 import os
@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from page import Finding, write_page
+from page import Finding, summarise, write_page
 from studies import STUDIES, Study, World
 
 from swarmdesk import engine
@@ -25,10 +25,11 @@ from swarmdesk.engine.experiments.runner import run_plan
 from swarmdesk.engine.packs import generated
 from swarmdesk.engine.packs.writer import write_pack
 from swarmdesk.engine.runs.launch import pack_source
-from swarmdesk.engine.store.checkpoints import code_hash
+from swarmdesk.engine.store.versions import code_hash
 from swarmdesk.engine.worlds.building import pack_hash
 
-PAGE = Path(__file__).parents[2] / "docs" / "findings.md"
+PAGE = Path(__file__).with_name("README.md")
+SUMMARY = Path(__file__).parents[2] / "docs" / "findings.md"
 MISPRICING = {"space": -1.2, "weather": 1.2}
 SIZES = {
     "seeds": (12, "seeds of the simulated world"),
@@ -131,6 +132,8 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     page = write_page(findings, real, command(options), method(options, real))
     options.out.write_text(page, encoding="utf-8")
+    if options.out == PAGE:
+        SUMMARY.write_text(summarise(page), encoding="utf-8")
     print(options.out)
 
 

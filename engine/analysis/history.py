@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+from swarmdesk.core.stored import revive
 from swarmdesk.core.times import Time
 from swarmdesk.engine.analysis.scoring import Forecast, Result, scorable
 from swarmdesk.engine.config.settings import Settings
@@ -47,7 +48,7 @@ class History:
 
     @cached_property
     def settings(self) -> Settings:
-        return Settings.model_validate(self.run.settings)
+        return revive(Settings, self.run.settings)
 
     @cached_property
     def markets(self) -> dict[str, Market]:

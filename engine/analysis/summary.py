@@ -4,7 +4,10 @@ from dataclasses import asdict
 from typing import Literal
 
 from pydantic import BaseModel
+from sqlalchemy import update
 
+from swarmdesk.core.database import database
+from swarmdesk.core.stored import revive
 from swarmdesk.core.times import iso
 from swarmdesk.engine.analysis.evaluation.evaluate import Evaluation, evaluate
 from swarmdesk.engine.analysis.history import History
@@ -13,11 +16,14 @@ from swarmdesk.engine.analysis.outlook import Outlook, outlook_of
 from swarmdesk.engine.analysis.scoring import Forecast, Score, score
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.tables import RunRow
+from swarmdesk.engine.store.versions import Upgrade, upgrades
 from swarmdesk.market.money import units
 from swarmdesk.memory.lessons import WorldKind
 
 
 class Summary(BaseModel, frozen=True):
+    """A run's counts, profit, scores and digest."""
+
     run_id: str
     seed: int
     status: Literal["running", "interrupted", "failed", "done"]
@@ -51,13 +57,23 @@ class Summary(BaseModel, frozen=True):
     llm: ModelUse | None = None
     parent: str | None = None  # the run that it was forked from
     forked_at: int | None = None
+    upgrades: list[Upgrade] = []  # where it went on under other code
     what_if: Outlook | None = None  # such a world has a range in place of a score
     evaluation: Evaluation | None = None  # once the last tick is done
 
 
 def summarise(run: RunRow) -> Summary:
     if run.summary is not None:
-        return Summary.model_validate(run.summary)
+        return revive(Summary, run.summary)
+    summary = work_out(run)
+    if run.status == "done":  # a schedule's slot leaves this to whoever asks first
+        unmoved = update(RunRow).filter_by(number=run.number, ticks=run.ticks, status="done")
+        with database().begin() as connection:
+            connection.execute(unmoved.values(summary=summary.model_dump(mode="json")))
+    return summary
+
+
+def work_out(run: RunRow) -> Summary:
     history = History(run)
     desk_score = score(history.forecasts, history.results)
     return Summary(
@@ -65,11 +81,12 @@ def summarise(run: RunRow) -> Summary:
         started_at=iso(run.started_at),
         llm=model_use(history),
         forked_at=_forked_at(run),
+        upgrades=upgrades(run),
         what_if=outlook_of(run),
         agents=run.settings["crowd"]["agents"],
         markets=len(history.markets),
         resolved=len(history.resolutions),
-        decisions=len(reader.rows(tables.DecisionRow, run, "decision_id")),
+        decisions=reader.count(tables.DecisionRow, run),
         trades=len(history.fills),
         fees=units(sum(fill.fee for fill in history.fills)),
         pnl=units(history.equity.get(history.end, history.bankroll) - history.bankroll),

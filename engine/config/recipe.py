@@ -36,6 +36,10 @@ class Recipe(BaseModel, frozen=True):
     pin: JournalPin | None = None
     companions: list[str] = []  # the runs of a what-if's other seeds
 
+    @property
+    def forked_at(self) -> int:
+        return max((stage.until_tick for stage in self.earlier), default=0)
+
     def settings_at(self, tick: int) -> Settings:
         staged = (stage.settings for stage in self.earlier if tick < stage.until_tick)
         return next(staged, self.settings)

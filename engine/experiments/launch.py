@@ -7,6 +7,7 @@ from pathlib import Path
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress
+from swarmdesk.core.stored import revive
 from swarmdesk.engine.config.arguments import check_seed, optional_time
 from swarmdesk.engine.config.layers import SCENARIOS, combine, scenario_layers, user_layers
 from swarmdesk.engine.config.recipe import SAMPLE, JournalPin, Recipe
@@ -82,11 +83,12 @@ def resume_experiment(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Experiment:
+    """Finish an interrupted experiment."""
     check_workers(workers, scheduler)
     row = store.find(experiment)
     if row.done:
         return store.view(row)
-    return run_plan(Plan.model_validate(row.plan), workers, scheduler, progress, row=row)
+    return run_plan(revive(Plan, row.plan), workers, scheduler, progress, row=row)
 
 
 def is_pack(source: str | Path) -> bool:

@@ -10,6 +10,7 @@ from swarmdesk.agents.models.errors import Halted
 from swarmdesk.core import locks
 from swarmdesk.core.embeddings import embed, model_name
 from swarmdesk.core.progress import Progress, silent
+from swarmdesk.core.stored import revive
 from swarmdesk.core.streams import fingerprint
 from swarmdesk.engine.config.recipe import Recipe
 from swarmdesk.engine.experiments import store
@@ -25,7 +26,7 @@ from swarmdesk.engine.experiments.trials import (
     warn_of_spending,
 )
 from swarmdesk.engine.experiments.workers import Workers, hire
-from swarmdesk.engine.store.checkpoints import code_hash
+from swarmdesk.engine.store.versions import code_hash
 from swarmdesk.engine.worlds.building import pack_hash
 from swarmdesk.memory import journals
 
@@ -44,7 +45,7 @@ def run_plan(
     report = progress or silent
     row = row or (None if fresh else store.unfinished(plan))
     if row:
-        plan = Plan.model_validate(row.plan)
+        plan = revive(Plan, row.plan)
     report("Checking the arms", 0, 1)
     for arm in plan.arms:  # all that can fail on input comes before the first write
         embed(checked_world(arm.recipe).texts(), partial(report, "Embedding texts"))

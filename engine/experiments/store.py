@@ -12,6 +12,7 @@ from sqlmodel import Session, col, select
 from swarmdesk.core import locks
 from swarmdesk.core.database import database
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.stored import revive
 from swarmdesk.core.times import iso
 from swarmdesk.engine.experiments.plan import Plan
 from swarmdesk.engine.experiments.results import Experiment
@@ -20,12 +21,12 @@ from swarmdesk.engine.experiments.trials import Trial
 
 
 def list_experiments() -> list[Experiment]:
-    """Newest first, with those that are unfinished."""
+    """Every experiment, newest first, with those that are unfinished."""
     return [view(row) for row in _rows()]
 
 
 def get_experiment(experiment: str = "last") -> Experiment:
-    """By id, by a unique prefix of one, or as `last`."""
+    """An experiment, by id, by a unique prefix of one, or as `last`."""
     return view(find(experiment))
 
 
@@ -43,7 +44,7 @@ def find(name: str) -> ExperimentRow:
 
 def view(row: ExperimentRow) -> Experiment:
     status = "done" if row.done else "running" if locks.is_held(lock_of(row)) else "interrupted"
-    return Experiment.model_validate(row.result | {"status": status, "runs_done": row.runs_done})
+    return revive(Experiment, row.result | {"status": status, "runs_done": row.runs_done})
 
 
 def lock_of(row: ExperimentRow) -> str:
@@ -92,7 +93,7 @@ def change(row: ExperimentRow, /, **values: object) -> None:
 def load_trials(keys: Iterable[str]) -> dict[str, Trial]:
     with Session(database()) as session:
         rows = (session.get(TrialRow, key) for key in keys)
-        return {row.key: Trial.model_validate(row.trial) for row in rows if row}
+        return {row.key: revive(Trial, row.trial) for row in rows if row}
 
 
 def save_trial(key: str, trial: Trial) -> None:

@@ -31,7 +31,7 @@ from swarmdesk.engine.lessons.inheritance import inherit_lessons
 from swarmdesk.engine.record import TickRecord
 from swarmdesk.engine.runs.capacity import check_capacity
 from swarmdesk.engine.state import Run, new_run
-from swarmdesk.engine.store.checkpoints import code_hash
+from swarmdesk.engine.store.versions import code_hash
 from swarmdesk.engine.tick import tick
 from swarmdesk.engine.worlds.building import build_world
 from swarmdesk.engine.worlds.interventions import check_interventions

@@ -9,6 +9,7 @@ from swarmdesk.engine.analysis.summary import Summary
 from swarmdesk.engine.config.arguments import check_seed, optional_time
 from swarmdesk.engine.config.layers import combine, scenario_layers, user_layers
 from swarmdesk.engine.config.recipe import SAMPLE, Recipe
+from swarmdesk.engine.runs.lookup import get_run
 from swarmdesk.engine.runs.runner import execute
 
 
@@ -34,7 +35,7 @@ def simulate(
     recipe = Recipe(world="simulated", source=str(scenario), seed=seed, settings=settings)
     count, companions = settings.world.seeds, list[str]()
     if count == 1:
-        return execute(recipe, progress)
+        return get_run(execute(recipe, progress))
 
     def report(stage: str, done: int, total: int) -> None:
         if progress:
@@ -43,8 +44,8 @@ def simulate(
     check_seed(seed)
     check_seed(seed + count - 1)
     for other in range(seed + 1, seed + count):
-        companions.append(execute(recipe.model_copy(update={"seed": other}), report).run_id)
-    return execute(recipe.model_copy(update={"companions": companions}), report)
+        companions.append(execute(recipe.model_copy(update={"seed": other}), report))
+    return get_run(execute(recipe.model_copy(update={"companions": companions}), report))
 
 
 def backtest(
@@ -70,7 +71,7 @@ def backtest(
         until=optional_time(until, "--until"),
         score_from=optional_time(score_from, "--score-from"),
     )
-    return execute(recipe, progress)
+    return get_run(execute(recipe, progress))
 
 
 def pack_source(pack: str | Path) -> str:

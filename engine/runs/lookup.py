@@ -5,23 +5,25 @@ from pathlib import Path
 import tomli_w
 
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.stored import revive
 from swarmdesk.engine.analysis.summary import Summary, summarise
 from swarmdesk.engine.config.settings import Settings
 from swarmdesk.engine.store import reader
 
 
 def list_runs() -> list[Summary]:
-    """Newest first, with those that are unfinished."""
+    """Every run, newest first, with those that are unfinished."""
     return [summarise(run) for run in reader.all_runs()]
 
 
 def get_run(run: str = "last") -> Summary:
+    """A run's summary."""
     return summarise(reader.find_run(run))
 
 
 def write_settings(run: str, path: str | Path) -> None:
     """Save the run's settings as a TOML file that `configs` and `--config` take."""
-    settings = Settings.model_validate(reader.find_run(run).settings)
+    settings = revive(Settings, reader.find_run(run).settings)
     saved = settings.model_dump(exclude_none=True)
     if not settings.world.subjects:
         del saved["world"]  # a backtest has none, and its empty one would erase a scenario's

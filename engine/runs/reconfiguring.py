@@ -7,6 +7,7 @@ from swarmdesk.agents.crowd.crowd import gather_crowd
 from swarmdesk.engine.config.settings import Settings
 from swarmdesk.engine.state import Run
 from swarmdesk.engine.store import checkpoints
+from swarmdesk.engine.worlds.stakeholders import read_everywhere
 from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.pool_venue import PoolVenue
 
@@ -20,6 +21,8 @@ def reconfigured(run: Run, settings: Settings) -> Run:
     fresh = gather_crowd(run.seed, settings.crowd, settings.feeds, Ledger(), run.crowd.trades)
     run.crowd.types, run.crowd.rules = fresh.types, fresh.rules
     run.crowd.platforms.accounts["reads"] = fresh.platforms.accounts["reads"]
+    for stakeholder in run.crowd.platforms.aliases.values():
+        read_everywhere(run.crowd, stakeholder)
     run.matcher.min_similarity = settings.feeds.min_similarity
     if isinstance(run.venue, PoolVenue):
         run.venue.fee_rate = settings.venue.fee_rate

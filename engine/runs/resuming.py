@@ -11,6 +11,7 @@ from swarmdesk.engine.config.changes import check_reconfiguring, differences
 from swarmdesk.engine.config.layers import combine, override_layer, user_layers
 from swarmdesk.engine.config.recipe import Stage
 from swarmdesk.engine.config.settings import Settings
+from swarmdesk.engine.runs.lookup import get_run
 from swarmdesk.engine.runs.runner import execute, take_up
 from swarmdesk.engine.store import reader
 from swarmdesk.engine.store.reader import recipe_of
@@ -48,7 +49,8 @@ def resume_run(
         return summarise(row)
     reader.check_whole(row)
     _check_length(settings, row.ticks)
-    return take_up(row, recipe.model_copy(update={"settings": settings}), progress)
+    take_up(row, recipe.model_copy(update={"settings": settings}), progress)
+    return get_run(row.run_id)
 
 
 def fork_run(
@@ -72,7 +74,7 @@ def fork_run(
         earlier.append(Stage(until_tick=at, settings=recipe.settings_at(at - 1)))
     pin = recipe.pin if settings.memory.journal == recipe.settings.memory.journal else None
     branch = recipe.model_copy(update={"settings": settings, "earlier": earlier, "pin": pin})
-    return execute(branch, progress, parent=parent)
+    return get_run(execute(branch, progress, parent=parent))
 
 
 def _changed(

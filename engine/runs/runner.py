@@ -1,12 +1,11 @@
 """Takes a run to its summary, from its first tick or from where it stopped."""
 
-import gc
 import logging
 import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from functools import partial
 
 from sqlalchemy.exc import OperationalError
 
@@ -17,21 +16,23 @@ from swarmdesk.core import locks
 from swarmdesk.core.embeddings import embed
 from swarmdesk.core.progress import Progress, silent
 from swarmdesk.engine.analysis.model_use import announce, check_models
-from swarmdesk.engine.analysis.summary import Summary, summarise
+from swarmdesk.engine.analysis.summary import work_out
 from swarmdesk.engine.config.recipe import Recipe
 from swarmdesk.engine.lessons.inheritance import pin_journal
 from swarmdesk.engine.runs.capacity import check_capacity
 from swarmdesk.engine.runs.replaying import (
-    Diverged,
     first_state,
+    last_state,
     made_with,
-    replayed,
-    tuned,
+    restored,
     warn_of_changes,
+    with_due_settings,
 )
 from swarmdesk.engine.state import Run
 from swarmdesk.engine.store import checkpoints, reader, writer
+from swarmdesk.engine.store.past import Past, copy_past
 from swarmdesk.engine.store.tables import RunRow
+from swarmdesk.engine.store.transcripts import read_decisions
 from swarmdesk.engine.tick import tick
 from swarmdesk.engine.worlds.building import build_world
 from swarmdesk.engine.worlds.interventions import check_interventions
@@ -57,9 +58,10 @@ def execute(
     run_id: str | None = None,
     parent: RunRow | None = None,
     long_lived: bool = False,
-) -> Summary:
-    """Start a run. One that is `long_lived` ends with a checkpoint, to be taken up again."""
+) -> str:
+    """Start a run, and return its id. One that is `long_lived` ends with a checkpoint."""
     run_id, report = run_id or new_run_id(), progress or silent
+    check_models(recipe.settings)
     world = _prepare(recipe, report)  # all that can fail on input comes before the first write
     if recipe.pin is None and (name := recipe.settings.memory.journal) is not None:
         journals.check_journal(name, world.kind)
@@ -82,46 +84,36 @@ def execute(
             if source:
                 recording.copy(source, run_id)
         row.number = writer.create_run(run, row)
-        return _finish(run, row, recipe, report, long_lived)
+        _finish(run, row, recipe, report, long_lived)
+    return run_id
 
 
 def take_up(
     row: RunRow, recipe: Recipe, progress: Progress | None = None, *, long_lived: bool = False
-) -> Summary:
+) -> None:
     """Go on from the last committed tick. The recipe may differ in what is still to come."""
     report = progress or silent
     with _in_charge_of(row.run_id):
         row = reader.find_run(row.run_id)  # another process may have had it until now
-        world = _prepare(recipe, report)
-        changes = warn_of_changes(row, recipe)
-        run = replayed(row, recipe, world, report)
-        if (run.ticks, run.digest) != (row.ticks, row.digest):
-            raise Diverged(
-                f"Run {row.run_id} cannot go on: played again, its first {row.ticks} ticks differ "
-                f"from its record, since {' and '.join(changes) or 'one of its inputs has changed'}"
-                f". Undo the change, or start over with `swarmdesk runs fork {row.run_id} --at 0`."
-            )
-        row = writer.reopen_run(row, len(world.clock), recipe.columns() | made_with(recipe))
-        return _finish(run, row, recipe, report, long_lived)
+        check_models(recipe.settings)
+        warn_of_changes(row, recipe)
+        run = last_state(row, recipe, partial(_prepare, recipe, report), report, long_lived)
+        upgraded = (columns := made_with(recipe))["code_hash"] != row.code_hash
+        row = writer.reopen_run(row, len(run.world.clock), recipe.columns() | columns)
+        if upgraded:  # this code cannot replay the ticks before
+            checkpoints.save(run, row.code_hash, row.pack_hash)
+        _finish(run, row, recipe, report, long_lived)
 
 
-def _prepare(recipe: Recipe, report: Progress) -> World:
-    check_models(recipe.settings)
-    world = build_world(recipe)
+def _prepare(recipe: Recipe, report: Progress, done: int = 0) -> World:
+    world, plans = build_world(recipe, done), recipe.settings.interventions
     check_capacity(recipe.settings, len(world.clock))
-    check_interventions(recipe.settings.interventions, world)
+    check_interventions(plans, build_world(recipe) if done and plans else world)
     with compiling_kernels():
         report("Embedding texts", 0, 1)
         embed(world.texts(), partial(report, "Embedding texts"))
         report("Loading kernels", 0, 1)
-    _settle_in()
     return world
-
-
-@cache
-def _settle_in() -> None:
-    """Keeps the collector from walking the libraries' objects, which stalls a tick for 0.15 s."""
-    gc.freeze()
 
 
 def _with_replay_found(recipe: Recipe) -> Recipe:
@@ -133,35 +125,46 @@ def _with_replay_found(recipe: Recipe) -> Recipe:
     return recipe.model_copy(update={"settings": settings.model_copy(update={"llm": llm})})
 
 
-def _finish(run: Run, row: RunRow, recipe: Recipe, report: Progress, long_lived: bool) -> Summary:
+def _finish(run: Run, row: RunRow, recipe: Recipe, report: Progress, long_lived: bool) -> None:
+    long_lived = long_lived or (recipe.world == "live" and not row.parent)
     with _failure_recorded(row):
-        run = _run_ticks(run, row, recipe, report)
-        if long_lived:
-            checkpoints.save(run, row.pack_hash)
-        summary = summarise(reader.find_run(run.run_id)).model_copy(update={"status": "done"})
-        writer.update_run(row, status="done", summary=summary.model_dump(mode="json"))
+        run, summary = _run_ticks(run, row, recipe, report), None
+        ended = reader.find_run(run.run_id)
+        if long_lived:  # neither its checkpoint nor its slots may grow with its past
+            run.desk.put_away(partial(read_decisions, row.number))
+            checkpoints.save(run, row.code_hash, row.pack_hash)
+        else:
+            summary = work_out(ended).model_dump(mode="json") | {"status": "done"}
+        writer.update_run(row, status="done", summary=summary)
     if not long_lived:
         checkpoints.discard(run.run_id)
-    if summary.lessons:
+    if ended.lessons > (row.lessons if long_lived else 0):
         report("Indexing lessons", 0, 1)
         sync_index()
-    return summary
 
 
 def _run_ticks(run: Run, row: RunRow, recipe: Recipe, report: Progress) -> Run:
     total, started = len(run.world.clock), time.perf_counter() - row.seconds
     commit_due, checkpoint_due = 0.0, time.perf_counter() + CHECKPOINT_SECONDS
     waiting: list[writer.Played] = []
+    parent = reader.run_by_id(row.parent) if row.parent and run.ticks < recipe.forked_at else None
+    if parent := parent if parent and not parent.pruned else None:
+        past = Past(parent, done=row)
     try:
         while run.ticks < total:
             report("Ticks", run.ticks, total)
-            run = tuned(run, recipe)
-            waiting.append(writer.played(run, tick(run), time.perf_counter() - started))
+            run = with_due_settings(run, recipe)
+            record = tick(run)
+            if parent and run.ticks <= recipe.forked_at and not past.agrees(record):
+                waiting.clear()
+                run = _take_parents_past(parent, row, recipe)
+                continue
+            waiting.append(writer.played(run, record, time.perf_counter() - started))
             if (now := time.perf_counter()) > min(commit_due, checkpoint_due):
                 writer.commit_ticks(row, waiting)
                 commit_due = now + COMMIT_SECONDS
             if now > checkpoint_due and run.ticks < total:
-                checkpoints.save(run, row.pack_hash)
+                checkpoints.save(run, row.code_hash, row.pack_hash)
                 cost = time.perf_counter() - now
                 checkpoint_due = now + max(CHECKPOINT_SECONDS, cost / CHECKPOINT_SHARE)
     finally:
@@ -169,6 +172,16 @@ def _run_ticks(run: Run, row: RunRow, recipe: Recipe, report: Progress) -> Run:
     writer.update_run(row, seconds=time.perf_counter() - started)
     report("Ticks", total, total)
     return run
+
+
+def _take_parents_past(parent: RunRow, fork: RunRow, recipe: Recipe) -> Run:
+    log.warning(
+        "Played again, run %s differs from its record. The fork copies its first %d ticks.",
+        parent.run_id,
+        recipe.forked_at,
+    )
+    copy_past(parent, fork, recipe.forked_at)
+    return restored(reader.find_run(fork.run_id), recipe, build_world(recipe), parent.run_id)
 
 
 @contextmanager

@@ -6,11 +6,12 @@ from pathlib import Path
 from sqlmodel import col
 
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.stored import revive
 from swarmdesk.core.times import iso
 from swarmdesk.engine.config.recipe import Recipe
 from swarmdesk.engine.config.settings import Settings
 from swarmdesk.engine.packs.poll import poll
-from swarmdesk.engine.runs.replaying import Diverged
+from swarmdesk.engine.runs.restoring import Diverged
 from swarmdesk.engine.runs.retention import prune_run, thin_run
 from swarmdesk.engine.runs.runner import execute, take_up
 from swarmdesk.engine.schedules.registry import change_schedule
@@ -42,7 +43,7 @@ def work_slot(schedule: ScheduleRow, slot: SlotRow) -> None:
 
 def _recipe(schedule: ScheduleRow, slot: SlotRow, run: RunRow | None) -> Recipe:
     # The run's own come first: `runs resume` may have raised a spending cap in them.
-    settings = Settings.model_validate(run.settings if run else schedule.settings)
+    settings = revive(Settings, run.settings if run else schedule.settings)
     if schedule.advance:
         length = settings.run.model_copy(update={"ticks": slot.ticks})
         settings = settings.model_copy(update={"run": length})
@@ -70,8 +71,8 @@ def _make_room(schedule: ScheduleRow) -> None:
     if not schedule.keep:
         return
     worked = col(SlotRow.schedule) == schedule.name, col(SlotRow.run_id).is_not(None)
-    slots = slot_rows(*worked, latest=schedule.keep + PRUNED_AT_ONCE)
-    old = {slot.run_id: slot for slot in slots[: -schedule.keep]}
+    slots = slot_rows(*worked, latest=PRUNED_AT_ONCE, skip=schedule.keep)
+    old = {slot.run_id: slot for slot in slots}
     for run_id, slot in old.items():
         run = reader.run_by_id(run_id or "")
         if run and schedule.long_lived:

@@ -1,95 +1,136 @@
-"""A run's state on disk. It only saves time: without it, the run is replayed from its recipe."""
+"""A run's state on disk, in two parts.
 
-import hashlib
+The crowd, which the record only sums up, is versioned data that later code reads. The rest is a
+pickle that spares the code that wrote it a replay; other code takes that from the record.
+"""
+
+import json
 import logging
 import pickle
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, NamedTuple
+from zipfile import ZipFile
 
+import numpy as np
 from pydantic import BaseModel
 
+from swarmdesk.agents.crowd.saved import SavedCrowd, save_crowd
 from swarmdesk.core import folders
 from swarmdesk.core.collector import without_collection
+from swarmdesk.core.compiled import Array
+from swarmdesk.core.errors import InputError
+from swarmdesk.core.stored import revive
 from swarmdesk.engine.config.settings import Settings
 from swarmdesk.engine.state import Run
 from swarmdesk.engine.worlds.world import World
 
-LAYERS = ("core", "market", "feeds", "memory", "agents", "engine")
+FORMAT = 1
+HEADER, OBJECTS = "state.json", "objects.pickle"
 
 log = logging.getLogger("swarmdesk")
 
 
-@cache
-def code_hash() -> str:
-    """The version number alone would miss an edit to a checkout."""
-    root, total = Path(__file__).parents[2], hashlib.sha256()
-    for layer in LAYERS:
-        for path in sorted((root / layer).rglob("*.py")):
-            total.update(path.read_bytes())
-    return total.hexdigest()
+class Snapshot(NamedTuple):
+    ticks: int
+    crowd: SavedCrowd
+    arrays: dict[str, Array]
 
 
-def save(run: Run, pack: str) -> None:
+def save(run: Run, code: str, pack: str) -> None:
     path = _path(run.run_id)
     draft = path.with_suffix(".draft")
+    crowd, arrays = save_crowd(run.crowd)
+    header = {"format": FORMAT, "code": code, "pack": pack, "ticks": run.ticks}
     try:
         path.parent.mkdir(exist_ok=True)
-        with draft.open("wb") as file:
-            pickle.dump((code_hash(), pack, run.ticks), file)
-            freeze(run, file)
+        with ZipFile(draft, "w") as archive:
+            archive.writestr(HEADER, json.dumps(header | {"crowd": asdict(crowd)}))
+            for name, array in arrays.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                    np.save(file, array)
+            with archive.open(OBJECTS, "w", force_zip64=True) as file:
+                freeze(run, file, arrays)
         draft.replace(path)
     except OSError as error:
         draft.unlink(missing_ok=True)
         log.warning("No checkpoint was saved (%s): a resume will take longer.", error.strerror)
 
 
-def load(run_id: str, pack: str, ticks: range, world: World, settings: Settings) -> Run | None:
-    """The checkpoint, if this code made it from this pack at one of these ticks."""
-    try:
-        with _path(run_id).open("rb") as file:
-            made_by, made_from, tick = pickle.load(file)
-            if (made_by, made_from) != (code_hash(), pack) or tick not in ticks:
-                return None
-            run = thaw(file, world, settings)
-    except FileNotFoundError:
-        return None
-    except Exception:  # a damaged pickle can raise anything
-        log.warning("The checkpoint of run %s is damaged, so it is replayed.", run_id)
-        return None
-    for now in world.clock[: run.ticks]:
-        world.arrivals(now)
-    return run
+def load(
+    run_id: str,
+    made_with: tuple[str, str],
+    ticks: range,
+    world_after: Callable[[int], World],
+    settings: Settings,
+) -> Run | None:
+    """The whole run, if this code saved it from this pack at one of these ticks."""
+    with _unless_damaged(run_id), ZipFile(_path(run_id)) as archive:
+        header = json.loads(archive.read(HEADER))
+        if (header["code"], header["pack"]) == made_with and header["ticks"] in ticks:
+            with archive.open(OBJECTS) as file:
+                return thaw(file, world_after(header["ticks"]), settings, _arrays(archive))
+    return None
+
+
+def load_snapshot(run_id: str) -> Snapshot | None:
+    """The crowd, whatever code saved it."""
+    with _unless_damaged(run_id), ZipFile(_path(run_id)) as archive:
+        if (header := json.loads(archive.read(HEADER)))["format"] <= FORMAT:
+            return Snapshot(header["ticks"], revive(SavedCrowd, header["crowd"]), _arrays(archive))
+    return None
 
 
 def discard(run_id: str) -> None:
-    _path(run_id).unlink(missing_ok=True)
-    _path(run_id).with_suffix(".draft").unlink(missing_ok=True)
+    for suffix in (".zip", ".draft", ".pickle"):  # the last is the first release's
+        _path(run_id).with_suffix(suffix).unlink(missing_ok=True)
 
 
-def freeze(run: Run, file: BinaryIO) -> None:
-    """The world and the settings are left out, so that `thaw` can put others in their place."""
-    names = {id(part): name for name, part in _replaceable(run.world, run.settings)}
+def freeze(run: Run, file: IO[bytes], arrays: Mapping[str, Array] = {}) -> None:
+    """The world, the settings and these arrays are left out, for `thaw` to put in."""
+    names = {id(part): (name, None) for name, part in _replaceable(run.world, run.settings)}
+    apart = names | {id(array): (name, array.dtype) for name, array in arrays.items()}
 
     class Freezer(pickle.Pickler):
-        def persistent_id(self, obj: Any) -> str | None:
-            return names.get(id(obj))
+        def persistent_id(self, obj: Any) -> object:
+            return apart.get(id(obj))
 
     with without_collection():
         Freezer(file, pickle.HIGHEST_PROTOCOL).dump(run)
 
 
-def thaw(file: BinaryIO, world: World, settings: Settings) -> Run:
+def thaw(
+    file: IO[bytes], world: World, settings: Settings, arrays: Mapping[str, Array] = {}
+) -> Run:
     parts = dict(_replaceable(world, settings))
 
     class Thawer(pickle.Unpickler):
-        def persistent_load(self, pid: str) -> object:
-            return parts[pid]
+        def persistent_load(self, pid: tuple[str, Any]) -> object:
+            name, dtype = pid  # a .npy file forgets the alignment that kernels are compiled for
+            return parts[name] if dtype is None else arrays[name].view(dtype)
 
     with without_collection():
         run: Run = Thawer(file).load()
     return run
+
+
+@contextmanager
+def _unless_damaged(run_id: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        pass
+    except InputError:
+        raise
+    except Exception:  # a damaged pickle can raise anything
+        log.warning("The checkpoint of run %s is damaged, so it is not used.", run_id)
+
+
+def _arrays(archive: ZipFile) -> dict[str, Array]:
+    names = (name for name in archive.namelist() if name.endswith(".npy"))
+    return {Path(name).stem: np.lib.format.read_array(archive.open(name)) for name in names}
 
 
 def _replaceable(world: World, settings: Settings) -> Iterator[tuple[str, object]]:
@@ -99,4 +140,4 @@ def _replaceable(world: World, settings: Settings) -> Iterator[tuple[str, object
 
 
 def _path(run_id: str) -> Path:
-    return folders.home() / "checkpoints" / f"{run_id}.pickle"
+    return folders.home() / "checkpoints" / f"{run_id}.zip"

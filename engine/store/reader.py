@@ -4,13 +4,14 @@ from dataclasses import fields
 from itertools import starmap
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Row, inspect
+from sqlalchemy import ColumnElement, Row, func, inspect
 from sqlalchemy import select as select_columns
 from sqlmodel import Session, SQLModel, col, select
 
 from swarmdesk.core import locks
 from swarmdesk.core.database import database
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.stored import revive
 from swarmdesk.engine.config.recipe import COLUMNS, Recipe
 from swarmdesk.engine.store.tables import RunRow
 
@@ -85,4 +86,10 @@ def _runs(
 
 
 def recipe_of(run: RunRow) -> Recipe:
-    return Recipe.model_validate(run.recipe | {name: getattr(run, name) for name in COLUMNS})
+    return revive(Recipe, run.recipe | {name: getattr(run, name) for name in COLUMNS})
+
+
+def count(table: type[SQLModel], run: RunRow) -> int:
+    with database().connect() as connection:
+        query = select_columns(func.count()).select_from(table).filter_by(run=run.number)
+        return connection.scalar(query) or 0

@@ -205,3 +205,14 @@ class EquityRow(_OfRun, table=True):
     time: int = Field(primary_key=True, sa_type=BigInteger)
     cash: int = Field(sa_type=BigInteger)
     equity: int = Field(sa_type=BigInteger)
+
+
+class UpgradeRow(_Entry, table=True):
+    """The run went on under other code."""
+
+    __tablename__ = "upgrades"
+
+    tick: int  # the ticks that were done before
+    time: int = Field(sa_type=BigInteger)  # of the last of them
+    old: str
+    new: str

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, insert, update
+from sqlalchemy import Connection, bindparam, insert, update
 from sqlmodel import SQLModel, col
 
 from swarmdesk.agents.desk.debate.decision import Decision
@@ -16,6 +16,7 @@ from swarmdesk.engine.store import tables
 from swarmdesk.engine.store.liquidity import pack_offers
 from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.engine.store.transcripts import pack_decision, pack_failure
+from swarmdesk.engine.store.versions import label
 from swarmdesk.memory import journals
 
 _TOTALS = ("lessons", "failed_turns", "failed_decisions", "agent_rounds", "posts_read")
@@ -74,8 +75,18 @@ def commit_ticks(stored: RunRow, waiting: list[Played]) -> None:
 
 def reopen_run(row: RunRow, planned_ticks: int, columns: Mapping[str, Any]) -> RunRow:
     values = dict(columns, status="running", error="", summary=None, planned_ticks=planned_ticks)
-    update_run(row, **values)
+    with database().begin() as connection:
+        note_upgrade(connection, row, row, columns)
+        connection.execute(update(RunRow).where(col(RunRow.number) == row.number).values(values))
     return row.sqlmodel_update(values)
+
+
+def note_upgrade(connection: Connection, row: RunRow, old: RunRow, new: Mapping[str, Any]) -> None:
+    """If the ticks that `row` has were made by other code than its next will be."""
+    before, after = label(old.version, old.code_hash), label(new["version"], new["code_hash"])
+    if row.ticks and before != after:
+        upgrade = {"tick": row.ticks, "time": row.clock, "old": before, "new": after}
+        insert_records(connection, tables.UpgradeRow, [upgrade], run=row.number)
 
 
 def update_run(row: RunRow, /, **values: object) -> None:

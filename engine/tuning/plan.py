@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
+from pydantic_core import from_json
 
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.stored import revive
 from swarmdesk.engine.analysis.scoring import Floats
 from swarmdesk.engine.config.recipe import Recipe
 from swarmdesk.engine.experiments.metrics import totals_of, values_of
@@ -58,13 +60,13 @@ def read_log(path: Path) -> tuple[TrainingPlan, list[Arrival]]:
     number, arrivals = 1, []
     try:
         with path.open(encoding="utf-8-sig") as file:
-            plan = TrainingPlan.model_validate_json(file.readline())
+            plan = revive(TrainingPlan, from_json(file.readline()))
             for line in file:
                 number += 1
                 if line.strip():
-                    arrivals.append(Arrival.model_validate_json(line))
+                    arrivals.append(revive(Arrival, from_json(line)))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error
-    except (ValidationError, UnicodeDecodeError) as error:
+    except ValueError as error:
         raise InputError(f"{path}, line {number}: this is not as `tune` logs it.") from error
     return plan, arrivals

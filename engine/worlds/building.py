@@ -20,12 +20,20 @@ from swarmdesk.engine.worlds.world import World
 log = logging.getLogger("swarmdesk")
 
 
-def build_world(recipe: Recipe) -> World:
-    if recipe.world == "simulated":
-        build = simulated_world if recipe.settings.world.question is None else what_if_world
-        return build(recipe.seed, recipe.settings)
+def build_world(recipe: Recipe, done: int = 0) -> World:
+    """As it stands after `done` ticks."""
     if recipe.world == "live":
-        return live_world(Path(recipe.source), recipe.settings.run.tick_seconds)
+        return live_world(Path(recipe.source), recipe.settings.run.tick_seconds, done)
+    build = simulated_world if recipe.settings.world.question is None else what_if_world
+    world = (
+        build(recipe.seed, recipe.settings) if recipe.world == "simulated" else _recorded(recipe)
+    )
+    for now in world.clock[:done]:
+        world.arrivals(now)
+    return world
+
+
+def _recorded(recipe: Recipe) -> World:
     pack = sample_pack() if recipe.source == SAMPLE else read_pack(Path(recipe.source))
     world = replay(pack, recipe.settings.run.tick_seconds, recipe.start, recipe.until)
     if (ticks := recipe.settings.run.ticks) and ticks < len(world.clock):

@@ -132,3 +132,16 @@ def _warn_of_a_stranger(
             silence.tick,
             name,
         )
+
+
+def resume_campaigns(
+    plans: Sequence[Intervention], crowd: Crowd, markets: Sequence[Market]
+) -> None:
+    """Bring the bots of a restored crowd up to its tick."""
+    for number, plan in enumerate(plans):
+        if not isinstance(plan, Campaign):
+            continue
+        if not 0 <= crowd.platforms.tick - plan.tick < plan.ticks:
+            campaigns.discharge(crowd, number)
+        elif number not in crowd.enlisted and (market := _target(plan, markets)):
+            campaigns.enlist(crowd, number, market.market_id, plan.share, plan.probability)

@@ -63,6 +63,11 @@ def _seat(crowd: Crowd, agent: int, topic: int, position: float) -> None:
     mind = crowd.minds[agent]
     mind["type"] = TYPE_NAMES.index("influencer")
     mind["topic"][0], mind["position"][0], mind["confidence"][0] = topic, position, 1
+    read_everywhere(crowd, agent)
+
+
+def read_everywhere(crowd: Crowd, agent: int) -> None:
+    """A stakeholder is on every platform that there is, whatever its agent's habits."""
     carried = [crowd.platforms.carries(name) for name in ("twitter", "reddit")]
     crowd.platforms.accounts["reads"][agent, [TWITTER, REDDIT]] = carried
 

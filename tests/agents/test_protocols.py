@@ -175,7 +175,7 @@ def test_a_debate_stops_on_rounds_on_agreement_or_on_a_judge():
 
 def test_each_source_of_review_changes_the_draft_its_own_way():
     brief = brief_of(MIXED, precedent=precedent(-0.1))
-    refine = {"protocol": "refine", "casebook": records_where(0, generalist=0.7)}
+    refine = {"protocol": "refine", "track_records": records_where(0, generalist=0.7)}
     sources = ("self", "lessons", "calibration", "principles")
     shifts = [shift_of(brief, review=source, **refine) for source in sources]
     assert len({*shifts, shift_of(brief, rounds=0, **refine)}) == 5

@@ -30,7 +30,7 @@ def test_the_migrations_make_the_tables_that_the_code_uses():
     with database().connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
     assert ScriptDirectory(schema.MIGRATIONS).get_current_head() == schema.REVISION
-    assert HOMES[-1].name.startswith(schema.REVISION)
+    assert any(HOMES[0].parent.glob(f"{schema.REVISION}*"))
 
 
 @pytest.mark.parametrize("stored", HOMES, ids=lambda path: path.name)

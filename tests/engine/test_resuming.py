@@ -1,9 +1,11 @@
 import pytest
-from builders import read_csv
+from builders import read_csv, work_next_slot
+from fake_polymarket import book, polymarket_fixture, token  # noqa: F401
 
 from swarmdesk import engine
+from swarmdesk.agents.desk.learning import lesson_text
 from swarmdesk.engine.runs import runner
-from swarmdesk.engine.store import checkpoints
+from swarmdesk.engine.store import versions
 
 SMALL = {"agents": 60, "ticks": 30}
 
@@ -53,7 +55,7 @@ def test_a_resume_from_a_checkpoint_reaches_the_unbroken_digest(venue, checkpoin
 def test_a_damaged_checkpoint_costs_only_a_replay(checkpoint_every_tick, home):
     whole = engine.simulate(**SMALL)
     broken = interrupt(engine.simulate, at=12, **SMALL)
-    path = home / "checkpoints" / f"{broken.run_id}.pickle"
+    path = home / "checkpoints" / f"{broken.run_id}.zip"
     path.write_bytes(path.read_bytes()[:5_000])
     summary, replayed = resumed(broken.run_id)
     assert (outcome(summary), replayed) == (outcome(whole), 12)
@@ -80,11 +82,23 @@ def test_a_finished_run_can_be_made_longer_but_not_different():
     assert outcome(longer) == outcome(engine.simulate(**SMALL))
 
 
-def test_a_resume_says_that_the_code_has_changed(checkpoint_every_tick, monkeypatch, caplog):
-    broken = interrupt(engine.simulate, at=5, **SMALL)
-    monkeypatch.setattr(checkpoints, "code_hash", lambda: "another")
-    assert resumed(broken.run_id)[1] == 5
-    assert "code has changed" in caplog.text
+def test_new_words_in_lessons_change_no_digest_and_stop_no_run(
+    checkpoint_every_tick, monkeypatch, caplog
+):
+    whole = engine.simulate(**SMALL)
+    broken = interrupt(engine.simulate, at=20, **SMALL)
+    monkeypatch.setattr(versions, "code_hash", lambda: "another")
+    monkeypatch.setattr(lesson_text, "situation", lambda decision: "In other words.")
+    summary, replayed = resumed(broken.run_id)
+    assert (outcome(summary), replayed) == (outcome(whole), 20)
+    assert summary.digest.startswith("v2:") and "code has changed" in caplog.text
+    situations = [lesson.situation for lesson in engine.list_lessons(run=broken.run_id, limit=999)]
+    assert (
+        0
+        < situations.count("In other words.")
+        == summary.lessons - broken.lessons
+        < len(situations)
+    )
 
 
 def test_a_pack_whose_past_has_changed_is_refused_until_it_is_restored(
@@ -172,3 +186,38 @@ def test_an_impossible_fork_is_refused(options, cause):
     with pytest.raises(engine.InputError, match=cause):
         engine.fork_run(**options)
     assert len(engine.list_runs()) == 1
+
+
+def what_if(polymarket):
+    entities = [{"name": f"Union {n}", "stance": (-1) ** n * 0.8} for n in range(12)]
+    claims = [{"account": "Union 0", "text": "We walk out.", "stance": 0.9}]
+    world = {"question": "Will the strike shut the port?", "entities": entities, "claims": claims}
+    return engine.simulate(agents=60, ticks=8, overrides={"world": world})
+
+
+def book_with_bots(polymarket):
+    bots = [{"kind": "bots", "tick": 2, "ticks": 3, "share": 0.3}]
+    return engine.simulate(
+        agents=60, ticks=8, overrides={"venue.kind": "book", "interventions": bots}
+    )
+
+
+def recorded(polymarket):
+    return engine.backtest("sample", agents=20, overrides={"run.ticks": 8})
+
+
+def live(polymarket):
+    polymarket.add(1, endDate="2099-01-01T00:00:00Z")
+    engine.add_schedule("real", every="1h", watch=["bridge-1"], agents=20)
+    for bid in (0.39, 0.52, 0.47):
+        polymarket.books[token(1)] = book([(bid, 900)], [(round(bid + 0.02, 2), 900)])
+        work_next_slot("real")
+    return engine.get_run()
+
+
+@pytest.mark.parametrize("start", [what_if, book_with_bots, recorded, live])
+def test_a_fork_with_no_change_equals_its_parent_at_any_tick(start, polymarket, caplog):
+    parent = start(polymarket)
+    for tick in range(parent.ticks + 1):
+        assert outcome(engine.fork_run(parent.run_id, at=tick)) == outcome(parent)
+    assert "differs" not in caplog.text

@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 import scripted
+from builders import work_next_slot
 from fake_polymarket import book, polymarket_fixture, token  # noqa: F401
 
 from swarmdesk import engine
@@ -22,7 +23,6 @@ from swarmdesk.engine.schedules import slots
 from swarmdesk.engine.schedules.registry import change_schedule, find_schedule
 from swarmdesk.engine.schedules.tables import ScheduleRow
 from swarmdesk.engine.schedules.timing import slots_from
-from swarmdesk.engine.schedules.work import work_slot
 
 COMMAND = Path(sys.executable).with_name("swarmdesk")
 HOUR = 3_600
@@ -55,14 +55,6 @@ def serving(**options):
     finally:
         stop.set()
         service.join()
-
-
-def work_next_slot(name):
-    """As the service would when its time comes, but now and in this process."""
-    schedule = find_schedule(name)
-    slot = slots.claim_slot(schedule, next(slots_from(schedule, schedule.due_from)))
-    work_slot(find_schedule(name), slot)
-    slots.end_slot(slot, "")
 
 
 def test_a_service_takes_up_changes_and_outlives_a_failure(tmp_path):
