@@ -82,7 +82,9 @@ def sentiment(view: View) -> Iterator[Evidence]:
             if abs(push) >= NOTICEABLE:
                 name = platform.title()
                 yield Evidence("sentiment", mark, f"the mood on {name}", f"{name}: {summary}", push)
-        lead = found["reddit"][0] - found["twitter"][0] if len(found) == 2 else 0.0
+        if found.keys() != {"reddit", "twitter"}:
+            continue
+        lead = found["reddit"][0] - found["twitter"][0]
         if abs(lead) >= 3 * NOTICEABLE:
             sentence = f"Reddit is {'warmer' if lead > 0 else 'cooler'} on YES than Twitter."
             yield Evidence("gap", mark, "the gap between platforms", sentence, lead)
