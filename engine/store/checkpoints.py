@@ -4,12 +4,15 @@ The crowd, which the record only sums up, is versioned data that later code read
 pickle that spares the code that wrote it a replay; other code takes that from the record.
 """
 
+import copyreg
 import json
 import logging
 import pickle
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, fields
+from itertools import starmap
+from operator import attrgetter
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 from zipfile import ZipFile
@@ -18,6 +21,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from swarmdesk.agents.crowd.saved import SavedCrowd, save_crowd
+from swarmdesk.agents.desk.research.dossier import Dossier
 from swarmdesk.core import folders
 from swarmdesk.core.collector import without_collection
 from swarmdesk.core.compiled import Array
@@ -26,6 +30,7 @@ from swarmdesk.core.stored import revive
 from swarmdesk.engine.config.settings import Settings
 from swarmdesk.engine.state import Run
 from swarmdesk.engine.worlds.world import World
+from swarmdesk.market.markets import Market, Quote
 
 FORMAT = 1
 HEADER, OBJECTS = "state.json", "objects.pickle"
@@ -94,6 +99,8 @@ def freeze(run: Run, file: IO[bytes], arrays: Mapping[str, Array] = {}) -> None:
     apart = names | {id(array): (name, array.dtype) for name, array in arrays.items()}
 
     class Freezer(pickle.Pickler):
+        dispatch_table = copyreg.dispatch_table | {Dossier: _pack_dossier}
+
         def persistent_id(self, obj: Any) -> object:
             return apart.get(id(obj))
 
@@ -114,6 +121,17 @@ def thaw(
     with without_collection():
         run: Run = Thawer(file).load()
     return run
+
+
+def _pack_dossier(dossier: Dossier) -> tuple[Any, ...]:
+    """Its quotes grow with every tick, and pickle many times faster as plain rows."""
+    rest, row = vars(dossier).copy(), attrgetter(*(field.name for field in fields(Quote)))
+    rows = pickle.dumps(list(map(row, rest.pop("quotes"))), pickle.HIGHEST_PROTOCOL)
+    return _unpack_dossier, (dossier.market, rows), rest
+
+
+def _unpack_dossier(market: Market, rows: bytes) -> Dossier:
+    return Dossier(market, list(starmap(Quote, pickle.loads(rows))))
 
 
 @contextmanager
