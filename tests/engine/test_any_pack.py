@@ -119,13 +119,13 @@ def books(price):
 def posts(ids):
     return st.fixed_dictionaries(
         {
-            "time": spelled(moments) | spelled(moments) | one_of(FAR[:2]),
+            "time": spelled(st.just(T0 - DAY) | moments) | one_of([T0, T0 - HOUR, *FAR[:2]]),
             "platform": one_of(["twitter", "X", "Reddit", "news", "polymarket"]),
             "author": one_of(["", "ann", "bob", "polymarket", "user_1", "@ann"]),
             "text": one_of(TEXTS),
             "community": one_of(["", "r/bridges"]),
             "likes": optional(one_of([0, 7, -3, 10**12, -(10**12)])),
-            "market_id": one_of([*ids, ""]),
+            "market_id": st.just(ids[0]) | one_of([*ids, ""]),
         }
     )
 
@@ -147,7 +147,7 @@ def packs(draw):
     return {
         "markets": [draw(markets(market_id, exclusive)) for market_id in ids],
         "prices": quotes,
-        "posts": draw(st.lists(posts(ids), max_size=10)),
+        "posts": draw(st.lists(posts(ids), min_size=3 * least, max_size=16)),
         "signals": signals,
         "books": [draw(books(price)) for price in quotes if draw(st.booleans())],
     }
