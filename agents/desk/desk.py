@@ -93,6 +93,8 @@ class Desk:
             dossier = self.dossiers[item.market_id]
             match item:
                 case Quote():
+                    if dossier.quotes[-1].book:  # only the latest is of use, and books are large
+                        dossier.quotes[-1] = replace(dossier.quotes[-1], book="")
                     dossier.quotes.append(item)
                 case Mention():
                     dossier.note(item, keep_record=item.post.origin == self.origin)

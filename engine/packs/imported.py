@@ -11,6 +11,8 @@ MANY_POSTS = 100_000
 
 @dataclass
 class Imported:
+    """What an import added to a pack, and what it skipped."""
+
     pack: str
     markets: int = 0  # the counts are of what the pack gained
     prices: int = 0

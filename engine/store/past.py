@@ -93,7 +93,7 @@ def copy_past(parent: RunRow, fork: RunRow, ticks: int) -> None:
             connection.execute(delete(table).filter_by(run=fork.number))
             _copy(connection, table, parent, fork, condition)
         journals.append(connection, lessons)
-        at_fork = RunRow(**fork.model_dump() | {"ticks": ticks, "clock": now})
+        at_fork = RunRow.model_validate(fork.model_dump() | {"ticks": ticks, "clock": now})
         note_upgrade(connection, at_fork, parent, fork.model_dump())
         connection.execute(
             update(RunRow)

@@ -1,0 +1,123 @@
+"""Many quotes, as columns. A `Quote` object is made only for a row that someone asks for."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swarmdesk.market.markets import Quote
+
+Column = NDArray[Any]
+
+MISSING = -1  # in a column of bids, asks or volumes
+OPTIONAL = ("bid", "ask", "volume", "book")
+COLUMNS = ("market", "time", "price", *OPTIONAL)
+
+
+@dataclass(eq=False, slots=True)
+class Quotes(Sequence[Quote]):
+    """An optional column is None where no row has it."""
+
+    ids: Sequence[str]
+    market: Column  # int32: places in `ids`
+    time: Column  # int64
+    price: Column  # int32, in millionths, as are the bid and the ask
+    bid: Column | None = None
+    ask: Column | None = None
+    volume: Column | None = None  # int64
+    book: Column | None = None  # of str objects
+
+    @staticmethod
+    def of(quotes: Iterable[Quote]) -> "Quotes":
+        if isinstance(quotes, Quotes):
+            return quotes
+        rows, ids = list(quotes), dict[str, int]()
+
+        def optional(name: str, kind: type) -> Column | None:
+            values = [getattr(row, name) for row in rows]
+            if all(value is None for value in values):
+                return None
+            return np.array([MISSING if value is None else value for value in values], kind)
+
+        market = np.array([ids.setdefault(row.market_id, len(ids)) for row in rows], np.int32)
+        books = [row.book for row in rows]
+        return Quotes(
+            list(ids),
+            market,
+            np.array([row.known_at for row in rows], np.int64),
+            np.array([row.price for row in rows], np.int32),
+            optional("bid", np.int32),
+            optional("ask", np.int32),
+            optional("volume", np.int64),
+            np.array(books, object) if any(books) else None,
+        )
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    @overload
+    def __getitem__(self, rows: int) -> Quote: ...
+    @overload
+    def __getitem__(self, rows: slice | Column) -> "Quotes": ...
+    def __getitem__(self, rows: int | slice | Column) -> "Quote | Quotes":
+        if isinstance(rows, slice | np.ndarray):
+            optional = (self.bid, self.ask, self.volume, self.book)
+            return Quotes(
+                self.ids,
+                self.market[rows],
+                self.time[rows],
+                self.price[rows],
+                *[None if column is None else column[rows] for column in optional],
+            )
+        return Quote(
+            self.ids[self.market.item(rows)],
+            self.time.item(rows),
+            self.price.item(rows),
+            _cell(self.bid, rows),
+            _cell(self.ask, rows),
+            _cell(self.volume, rows),
+            "" if self.book is None else self.book[rows],
+        )
+
+    def __iter__(self) -> Iterator[Quote]:
+        optional: list[Iterable[Any]] = [
+            [None] * len(self)
+            if column is None
+            else [None if value == MISSING else value for value in column.tolist()]
+            for column in (self.bid, self.ask, self.volume)
+        ]
+        books = [""] * len(self) if self.book is None else self.book.tolist()
+        return map(
+            Quote, self.market_ids(), self.time.tolist(), self.price.tolist(), *optional, books
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def market_ids(self) -> list[str]:
+        return [self.ids[place] for place in self.market.tolist()]
+
+    def known_by(self, time: int) -> int:
+        """How many of them, if they are in order of time, were known by then."""
+        return int(self.time.searchsorted(time, "right"))
+
+    def in_order(self) -> "Quotes":
+        """By time, then by market id. Those of one market and second keep their order."""
+        rank = np.argsort(np.argsort(np.array(self.ids, object))).astype(np.int32)[self.market]
+        steps = np.diff(self.time)
+        if (steps >= 0).all() and (np.diff(rank)[steps == 0] >= 0).all():
+            return self
+        return self[np.lexsort((rank, self.time))]
+
+    def first_rows(self) -> Column:
+        """By place in `ids`, the row of each market's first quote; past the end if it has none."""
+        first = np.full(len(self.ids), len(self))
+        np.minimum.at(first, self.market, np.arange(len(self)))
+        return first
+
+
+def _cell(column: Column | None, row: int) -> int | None:
+    value: int = MISSING if column is None else column.item(row)
+    return None if value == MISSING else value
