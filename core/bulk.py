@@ -6,6 +6,7 @@ from operator import attrgetter, itemgetter
 from typing import Any
 
 from sqlalchemy import Connection, Dialect
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import SQLModel
 
 Converters = list[tuple[int, Callable[[Any], Any]]]  # by the column's place
@@ -41,3 +42,9 @@ def _prepare(
     statement = f"INSERT INTO {quote(table.name)} ({', '.join(map(quote, names))}) VALUES ({marks})"
     found = (table.c[name].type.dialect_impl(dialect).bind_processor(dialect) for name in names)
     return statement, [(place, convert) for place, convert in enumerate(found) if convert]
+
+
+def insert_absent(connection: Connection, model: type[SQLModel], row: dict[str, Any]) -> None:
+    """Unless a row has its key, which another process may just have written."""
+    dialect = postgresql if connection.dialect.name == "postgresql" else sqlite
+    connection.execute(dialect.insert(model).values(row).on_conflict_do_nothing())

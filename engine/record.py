@@ -2,15 +2,22 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from swarmdesk.agents.crowd.census import AgentView, Belief
+import numpy as np
+
 from swarmdesk.agents.desk.debate.decision import Decision, Failure
+from swarmdesk.agents.trading.trader import Decided
 from swarmdesk.core.times import Time
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market.markets import Market, Quote, Resolution, Signal
 from swarmdesk.market.money import Micros
 from swarmdesk.market.orders import Fill
+from swarmdesk.market.quotes import NO_QUOTES, Column, Quotes
 from swarmdesk.memory.lessons import Lesson
+
+if TYPE_CHECKING:  # a run without a crowd need not load the compiler
+    from swarmdesk.agents.crowd.census import AgentView, Belief
 
 DIGEST_KIND = "v2:"  # digests of the first kind have no prefix, and cover the lessons' words too
 
@@ -19,21 +26,24 @@ DIGEST_KIND = "v2:"  # digests of the first kind have no prefix, and cover the l
 class TickRecord:
     time: Time
     listed: list[Market] = field(default_factory=list)
-    quotes: list[Quote] = field(default_factory=list)
+    quotes: Quotes = field(default_factory=lambda: NO_QUOTES)
+    offers: list[Quote] = field(default_factory=list)  # a simulated venue's, before the strategy
     resolutions: list[Resolution] = field(default_factory=list)
     posts: list[Post] = field(default_factory=list)
     signals: list[Signal] = field(default_factory=list)
-    beliefs: list[Belief] = field(default_factory=list)
-    agents: list[AgentView] = field(default_factory=list)
-    decisions: list[Decision] = field(default_factory=list)
+    beliefs: "list[Belief]" = field(default_factory=list)
+    agents: "list[AgentView]" = field(default_factory=list)
+    calls: list[Decided] = field(default_factory=list)  # every decision, of any strategy
+    decisions: list[Decision] = field(default_factory=list)  # those that the desk debated, whole
     failures: list[Failure] = field(default_factory=list)
-    fills: list[Fill] = field(default_factory=list)  # the desk's
+    fills: list[Fill] = field(default_factory=list)  # the strategy's
     lessons: list[Lesson] = field(default_factory=list)
     agent_rounds: int = 0
     actions: dict[str, int] = field(default_factory=dict)  # the crowd's, counted by kind
     trending: list[str] = field(default_factory=list)
     readings: bytes = b""  # who read what, if a trace is kept
     influence: bytes = b""  # whose posts moved a panel of agents
+    shown_posts: int = 0  # how many of the posts came before the strategy was called
     cash: Micros = 0
     equity: Micros = 0
     failed_elsewhere: int = 0  # turns of the reflector and of voices
@@ -46,16 +56,16 @@ class TickRecord:
         )
 
 
-def chain_digest(digest: str, record: TickRecord) -> str:
+def chain_digest(digest: str, record: TickRecord, slots: Column) -> str:
     """Fold the tick into the hash: numbers and ids, and no prose, run, journal or wall clock."""
     content = (
         digest,
         record.time,
-        [(quote.market_id, quote.known_at, quote.price) for quote in record.quotes],
+        [market.market_id for market in record.listed],
         [(belief.market_id, belief.mean, belief.spread) for belief in record.beliefs],
         [
-            (each.brief.market_id, round(each.verdict.probability, 9), each.action, each.stake)
-            for each in record.decisions
+            (each.market_id, round(each.probability, 9), each.action, each.stake)
+            for each in record.calls
         ],
         [each.brief.market_id for each in record.failures],
         [
@@ -67,7 +77,8 @@ def chain_digest(digest: str, record: TickRecord) -> str:
             for each in record.lessons
         ],
     )
-    return DIGEST_KIND + hashlib.sha256(repr(content).encode()).hexdigest()
+    quotes = np.array([slots, record.quotes.time, record.quotes.price], "<i8")
+    return DIGEST_KIND + hashlib.sha256(repr(content).encode() + quotes.tobytes()).hexdigest()
 
 
 def _seen(lesson: Lesson) -> list[tuple[str, float, float]]:

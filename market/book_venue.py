@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from swarmdesk.core.times import Time
 from swarmdesk.market.book import Book, Resting, wanted
+from swarmdesk.market.depth import Ladder, Supply, book_of, spell_side
 from swarmdesk.market.fees import FeeSchedule, fee_schedule
 from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.makers import Makers, fund_makers
@@ -17,6 +18,8 @@ from swarmdesk.market.settings import VenueSettings
 from swarmdesk.market.venue import check_order
 
 EXCHANGE = "exchange"  # stands between the two sides of a match, and keeps nothing
+REACH = ONE // 5  # how far past the best offer a book is recorded
+BIDS_THEN_ASKS: tuple[Token, Token] = ("no", "yes")
 FINE_TICK = ONE // 1_000
 FINE_WITHIN = 40_000  # of 0 or 1, where the tick becomes the fine one
 
@@ -82,6 +85,21 @@ class BookVenue:
             token, limit = other(token), ONE - limit
         return sum(resting.left for resting in self.books[market_id].within(token, limit))
 
+    def supply(self, market_id: str, token: Token) -> Supply:
+        return Ladder(
+            tuple((each.price, each.left) for each in self.books[market_id].offers[token])
+        )
+
+    def offers(self, market_id: str, besides: str) -> Quote:
+        book, sides = self.books[market_id], []
+        for token in BIDS_THEN_ASKS:
+            levels = Counter[Micros]()
+            for resting in book.within(token, book.best(token) + REACH):
+                if resting.order.account != besides:
+                    levels[price_of(token, resting.price)] += resting.left
+            sides.append(spell_side(levels.items()))
+        return replace(self.quote(market_id), book=book_of(sides[0], sides[1]))
+
     def submit(self, order: Order) -> list[Fill]:
         check_order(self, order, self.now)
         book = self.books[order.market_id]
@@ -89,7 +107,7 @@ class BookVenue:
         if matches:
             book.rules.check_taker(order)
         if any(resting.order.account == order.account for resting, _ in matches):
-            raise OrderRefused(f"{order.account} would trade with itself")
+            raise OrderRefused("it would trade with itself")
         left = order.shares - sum(shares for _, shares in matches)
         if left and order.kind == "FOK":
             return []

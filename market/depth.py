@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 
+from swarmdesk.market import constant_product
 from swarmdesk.market.fees import FeeSchedule
 from swarmdesk.market.money import ONE, Micros, divide_up, exact, micros
 from swarmdesk.market.orders import Token
@@ -17,6 +18,8 @@ from swarmdesk.market.rules import Rules
 
 Level = tuple[Micros, Micros]  # a price, and the shares at it
 
+POOL = "pool "  # starts the book of a simulated pool: its reserves of YES and of NO
+ANY_ORDER = Rules()
 _LEVEL = r"0\.(?=\d{0,5}[1-9])\d{1,6}x\d{1,12}(?:\.\d{1,6})?"
 SIDE = re.compile(rf"(?:{_LEVEL}(?: {_LEVEL})*)?")
 
@@ -26,6 +29,10 @@ class Ladder:
     """What is left to buy of one token, cheapest first."""
 
     levels: tuple[Level, ...]
+
+    @property
+    def best(self) -> Micros:
+        return self.levels[0][0] if self.levels else ONE
 
     def within(self, limit: Micros) -> Micros:
         return sum(shares for price, shares in self.levels if price <= limit)
@@ -44,6 +51,60 @@ class Ladder:
         for price, offered in self.levels:
             yield price, min(shares, offered)
             shares -= min(shares, offered)
+
+
+@dataclass(frozen=True, slots=True)
+class Slope:
+    """What is left to buy of one token: `shares`, at prices rising evenly over a range."""
+
+    start: Micros
+    rise: Micros
+    shares: Micros
+
+    def within(self, limit: Micros) -> Micros:
+        if limit < self.start:
+            return 0
+        reach = limit - self.start
+        return self.shares if reach >= self.rise else self.shares * reach // self.rise
+
+    def cost(self, shares: Micros) -> Micros:
+        average = self.start + divide_up(self.rise * shares, 2 * self.shares)
+        return divide_up(shares * average, ONE)
+
+    def fee(self, shares: Micros, fees: FeeSchedule) -> Micros:
+        return fees.on(shares, self.cost(shares) * ONE // shares)
+
+
+@dataclass(frozen=True, slots=True)
+class Curve:
+    """A constant-product pool that holds `own` of the token, and `rest` of the other."""
+
+    own: Micros
+    rest: Micros
+
+    @property
+    def best(self) -> Micros:
+        return constant_product.price(self.own, self.rest)
+
+    def within(self, limit: Micros) -> Micros:
+        return constant_product.shares_to_reach(self.own, self.rest, limit)
+
+    def cost(self, shares: Micros) -> Micros:
+        return constant_product.cost_to_buy(self.own, self.rest, shares)
+
+    def fee(self, shares: Micros, fees: FeeSchedule) -> Micros:
+        return fees.on(shares, self.cost(shares) * ONE // shares)
+
+    def after(self, shares: Micros) -> "Curve":
+        paid = self.cost(shares) if shares else 0
+        return Curve(self.own + paid - shares, self.rest + paid)
+
+
+Supply = Ladder | Slope | Curve
+
+
+def spell_pool(yes: Micros, no: Micros) -> str:
+    return f"{POOL}{yes} {no}"
 
 
 def spell_side(levels: Iterable[Level]) -> str:
@@ -72,13 +133,16 @@ def rules_of(book: str) -> Rules:
     """A book that states neither, like a price without a book, takes any order."""
     _, _, tick, min_size = parts(book)
     if not (tick or min_size):
-        return Rules()
+        return ANY_ORDER
     return Rules(micros(tick or 0) or 1, min_shares=micros(min_size or 0) or 1, min_value=ONE)
 
 
 @lru_cache(maxsize=1024)
-def offers(book: str, token: Token) -> Ladder:
+def offers(book: str, token: Token) -> Ladder | Curve:
     """A bid for YES at p is an offer of NO at 1 − p."""
+    if book.startswith(POOL):
+        yes, no = map(int, book.removeprefix(POOL).split())
+        return Curve(yes, no) if token == "yes" else Curve(no, yes)
     bids, asks, _, _ = parts(book)
     spelled = (level.split("x") for level in (asks if token == "yes" else bids).split())
     levels = [(micros(price), micros(shares)) for price, shares in spelled]

@@ -38,6 +38,7 @@ class Ledger:
     cash: defaultdict[str, Micros] = field(default_factory=lambda: defaultdict(int))
     collateral: defaultdict[str, Micros] = field(default_factory=lambda: defaultdict(int))
     holdings: dict[str, dict[str, Holding]] = field(default_factory=dict)  # by market, account
+    touched: set[str] = field(default_factory=set)  # the markets whose shares moved since the audit
 
     def issue(self, account: str, amount: Micros) -> None:
         self.issued += amount
@@ -100,11 +101,14 @@ class Ledger:
         for account, cash in self.cash.items():
             if cash < 0:
                 raise LedgerError(f"{account} has {cash} in cash")
-        for market_id, accounts in self.holdings.items():
+        touched, self.touched = self.touched, set()
+        for market_id in touched & self.holdings.keys():
+            accounts = self.holdings[market_id]
             yes = [holding.yes for holding in accounts.values()]
             no = [holding.no for holding in accounts.values()]
             if min(yes + no) < 0 or not sum(yes) == sum(no) == self.collateral[market_id]:
                 raise LedgerError(f"The shares of {market_id} are not backed: {accounts}")
 
     def _open(self, account: str, market_id: str) -> Holding:
+        self.touched.add(market_id)
         return self.holdings.setdefault(market_id, {}).setdefault(account, Holding())

@@ -13,7 +13,7 @@ Kind = Literal["FAK", "FOK", "GTC", "GTD"]
 
 
 class OrderRefused(ValueError):
-    """The venue will not take this order, and has changed nothing."""
+    """The venue will not take this order, and has changed nothing. Refusals are counted by text."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,12 +1,13 @@
 """A venue on which a funded constant-product pool takes the other side of every order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from math import isqrt
 
 from swarmdesk.core.times import Time
 from swarmdesk.market import constant_product
+from swarmdesk.market.depth import Curve, Supply, spell_pool
 from swarmdesk.market.fees import FeeSchedule, fee_schedule
 from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.markets import Market, Quote, Resolution
@@ -73,6 +74,12 @@ class PoolVenue:
         if side == "sell":  # selling one token moves the pool as buying the other does
             token, limit = other(token), ONE - limit
         return constant_product.shares_to_reach(*self._reserves(market_id, token), limit)
+
+    def supply(self, market_id: str, token: Token) -> Supply:
+        return Curve(*self._reserves(market_id, token))
+
+    def offers(self, market_id: str, besides: str) -> Quote:
+        return replace(self.quote(market_id), book=spell_pool(*self._reserves(market_id, "yes")))
 
     def submit(self, order: Order) -> list[Fill]:
         check_order(self, order, self.now)

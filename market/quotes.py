@@ -96,6 +96,16 @@ class Quotes(Sequence[Quote]):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)
 
+    def same_as(self, other: "Quotes") -> bool:
+        """Row for row, however each numbers its markets."""
+
+        def columns(quotes: Quotes) -> list[Column]:
+            sides = (quotes.bid, quotes.ask, quotes.volume)
+            filled = (np.full(len(quotes), MISSING) if each is None else each for each in sides)
+            return [np.array(quotes.ids, object)[quotes.market], quotes.time, quotes.price, *filled]
+
+        return all(map(np.array_equal, columns(self), columns(other)))
+
     def market_ids(self) -> list[str]:
         return [self.ids[place] for place in self.market.tolist()]
 
@@ -111,6 +121,12 @@ class Quotes(Sequence[Quote]):
             return self
         return self[np.lexsort((rank, self.time))]
 
+    def latest(self) -> "Quotes":
+        """Each market's last, in the order of the markets' first."""
+        return self[
+            np.fromiter({m: row for row, m in enumerate(self.market.tolist())}.values(), int)
+        ]
+
     def first_rows(self) -> Column:
         """By place in `ids`, the row of each market's first quote; past the end if it has none."""
         first = np.full(len(self.ids), len(self))
@@ -121,3 +137,6 @@ class Quotes(Sequence[Quote]):
 def _cell(column: Column | None, row: int) -> int | None:
     value: int = MISSING if column is None else column.item(row)
     return None if value == MISSING else value
+
+
+NO_QUOTES = Quotes.of(())

@@ -1,45 +1,26 @@
 """A venue that fills paper orders against recorded quotes, which the orders do not move."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from swarmdesk.core.times import Time
 from swarmdesk.market.book import wanted
-from swarmdesk.market.depth import Ladder, offers, rules_of
+from swarmdesk.market.depth import Slope, Supply, offers, rules_of
 from swarmdesk.market.fees import FeeSchedule, fee_schedule
 from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.markets import Market, Quote, Resolution
 from swarmdesk.market.money import ONE, Micros, divide_up, micros
 from swarmdesk.market.orders import Fill, Order, Side, Token, fill_of, other
+from swarmdesk.market.quotes import Quotes
 from swarmdesk.market.rules import Rules, lapsed
 from swarmdesk.market.settings import VenueSettings
+from swarmdesk.market.tape import Tape, narrowed, two_sided
 from swarmdesk.market.venue import check_order, worst_cost
 
 OUTSIDE = "outside"  # everyone else in the real market
-SMALLEST_HALF_SPREAD = 500  # half of a 0.1¢ tick
-
-
-@dataclass(frozen=True, slots=True)
-class Slope:
-    """What is left to buy of one token: `shares`, at prices rising evenly over a range."""
-
-    start: Micros
-    rise: Micros
-    shares: Micros
-
-    def within(self, limit: Micros) -> Micros:
-        if limit < self.start:
-            return 0
-        reach = limit - self.start
-        return self.shares if reach >= self.rise else self.shares * reach // self.rise
-
-    def cost(self, shares: Micros) -> Micros:
-        average = self.start + divide_up(self.rise * shares, 2 * self.shares)
-        return divide_up(shares * average, ONE)
-
-    def fee(self, shares: Micros, fees: FeeSchedule) -> Micros:
-        return fees.on(shares, self.cost(shares) * ONE // shares)
 
 
 @dataclass
@@ -48,45 +29,46 @@ class ReplayVenue:
     settings: VenueSettings
     now: Time = 0
     markets: dict[str, Market] = field(default_factory=dict)
-    quotes: dict[str, Quote] = field(default_factory=dict)
-    taken: dict[str, Counter[Token]] = field(default_factory=dict)  # from the latest quote
-    # Post-only ones are resting. The others wait for a quote that is new enough to take.
-    orders: list[Order] = field(default_factory=list)
+    tape: Tape = field(default_factory=Tape)
+    quotes: dict[str, Quote] = field(default_factory=dict)  # those asked for since the last came
+    taken: dict[str, tuple[Quote, Counter[Token]]] = field(default_factory=dict)  # from that quote
+    # By market. Post-only ones are resting. The others wait for a quote that is new enough to take.
+    orders: dict[str, list[Order]] = field(default_factory=dict)
     closed: dict[str, Time] = field(default_factory=dict)
 
     def list_market(self, market: Market, opening: Quote) -> None:
         self.markets[market.market_id] = market
-        self._take_in(opening)
+        self.tape.list_market(market, opening)
 
     def relist(self, market: Market, opening: Quote, last: Quote) -> None:
-        self.list_market(market, last)
+        self.list_market(market, opening)  # the rest follow on the tape
 
     def advance(self, now: Time, quotes: Sequence[Quote]) -> list[Fill]:
-        fills = []
-        for quote in quotes:
-            if quote.market_id in self.closed:
-                continue
-            self.now = quote.known_at
-            self._take_in(quote)
-            for order in [order for order in self.orders if order.market_id == quote.market_id]:
-                if order.evidence_at <= quote.known_at and _alive(order, quote.known_at):
-                    self.orders.remove(order)
-                    fills += self._execute(order)
-        self.now = now
-        self.orders = [order for order in self.orders if _alive(order, now + 1)]
+        quotes, fills = Quotes.of(quotes), []
+        if self.orders and len(quotes):
+            awaited = [self.tape.slots[market_id] for market_id in self.orders]
+            for quote in quotes[np.isin(self.tape.slots_of(quotes), awaited)]:
+                fills += self._meet(quote)
+        self.tape.add(quotes)
+        self.now, self.quotes = now, {}
+        for market_id in list(self.orders):
+            self._keep(market_id, lambda order: _alive(order, now + 1))
         return fills
 
     def react(self) -> list[Fill]:
         return []
 
     def quote(self, market_id: str) -> Quote:
-        return self.quotes[market_id]
+        if (quote := self.quotes.get(market_id)) is None:
+            quote = self.tape.quote(self.tape.slots[market_id], self.settings.spread)
+            self.quotes[market_id] = quote
+        return quote
 
     def fees(self, market_id: str) -> FeeSchedule:
         return fee_schedule(self.markets[market_id], self.now, self.settings.fee_rate)
 
     def rules(self, market_id: str) -> Rules:
-        return rules_of(self.quotes[market_id].book)
+        return rules_of(self.quote(market_id).book)
 
     def depth(self, market_id: str, side: Side, token: Token, limit: Micros) -> Micros:
         if market_id in self.closed:
@@ -95,72 +77,92 @@ class ReplayVenue:
             token, limit = other(token), ONE - limit
         return self.supply(market_id, token).within(limit)
 
-    def supply(self, market_id: str, token: Token) -> Slope | Ladder:
+    def supply(self, market_id: str, token: Token) -> Supply:
         """What is left of the latest quote, for a buyer of the token."""
-        quote = self.quotes[market_id]
+        quote = self.quote(market_id)
         if quote.book:
-            return offers(quote.book, token).after(self.taken[market_id][token])
+            return offers(quote.book, token).after(self._taken(market_id)[token])
         start = quote.offer(token)
-        rise = _narrowed(self.settings.impact, quote.price)
+        rise = narrowed(self.settings.impact, quote.price)
         # The depth buys the dearer token; the same shares are on offer either way.
         dollars = micros(self.settings.depth)
         if quote.volume is not None:  # no more than the whole market traded
             dollars = min(dollars, quote.volume)
         shares = dollars * ONE // max(start, ONE - start)
-        taken = min(shares, self.taken[market_id][token])
+        taken = min(shares, self._taken(market_id)[token])
         used = divide_up(rise * taken, shares) if shares else 0
         return Slope(max(1, start) + used, rise - used, shares - taken)
 
+    def offers(self, market_id: str, besides: str) -> Quote:
+        return self.quote(market_id)
+
     def submit(self, order: Order) -> list[Fill]:
         check_order(self, order, self.now)
-        quote, (token, limit) = self.quotes[order.market_id], wanted(order)
+        quote, (token, limit) = self.quote(order.market_id), wanted(order)
         if limit >= quote.offer(token):
             self.rules(order.market_id).check_taker(order)
         if quote.known_at >= order.evidence_at and not order.post_only:
             return self._execute(order)
-        self.orders.append(order)
+        self.hold(order)
         return []
 
+    def hold(self, order: Order) -> None:
+        self.orders.setdefault(order.market_id, []).append(order)
+
     def waiting(self, account: str) -> list[Order]:
-        return [order for order in self.orders if order.account == account]
+        return [
+            order for each in self.orders.values() for order in each if order.account == account
+        ]
 
     def reserved(self, account: str) -> Micros:
         buys = (order for order in self.waiting(account) if order.side == "buy")
         return sum(worst_cost(order, self.fees(order.market_id)) for order in buys)
 
     def cancel(self, account: str, market_id: str, label: str | None = None) -> None:
-        self.orders = [
-            order
-            for order in self.orders
-            if (order.account, order.market_id) != (account, market_id)
-            or label not in (None, order.label)
-        ]
+        if market_id in self.orders:
+            self._keep(market_id, lambda o: o.account != account or label not in (None, o.label))
 
     def close(self, market_id: str) -> None:
         self.closed.setdefault(market_id, self.now)
-        self.orders = [order for order in self.orders if order.market_id != market_id]
+        self.orders.pop(market_id, None)
+        self.tape.close(market_id)
 
     def settle(self, resolution: Resolution) -> dict[str, Micros]:
         market_id = resolution.market_id
         self.close(market_id)
         for by_market in (self.markets, self.closed, self.quotes, self.taken):
-            del by_market[market_id]
+            by_market.pop(market_id, None)
         return self.ledger.settle(market_id, resolution.payout)
 
-    def _take_in(self, quote: Quote) -> None:
-        """Complete the quote. Nothing fills better than the price, whatever its bid and ask."""
-        half = max(SMALLEST_HALF_SPREAD, _narrowed(self.settings.spread / 2, quote.price))
-        half = half if self.settings.spread else 0
-        bid = quote.price - half if quote.bid is None else min(quote.bid, quote.price)
-        ask = quote.price + half if quote.ask is None else max(quote.ask, quote.price)
-        self.quotes[quote.market_id] = replace(quote, bid=max(bid, 0), ask=min(ask, ONE))
-        self.taken[quote.market_id] = Counter()
+    def _meet(self, quote: Quote) -> list[Fill]:
+        """The orders that waited in its market try this quote."""
+        bid, ask = two_sided(quote.price, quote.bid, quote.ask, self.settings.spread)
+        self.now, self.quotes[quote.market_id] = quote.known_at, replace(quote, bid=bid, ask=ask)
+
+        def due(order: Order) -> bool:
+            return order.evidence_at <= quote.known_at and _alive(order, quote.known_at)
+
+        orders = list(filter(due, self.orders.get(quote.market_id, ())))
+        self._keep(quote.market_id, lambda order: not due(order))
+        return [fill for order in orders for fill in self._execute(order)]
+
+    def _keep(self, market_id: str, stays: Callable[[Order], bool]) -> None:
+        if orders := list(filter(stays, self.orders.get(market_id, ()))):
+            self.orders[market_id] = orders
+        else:
+            self.orders.pop(market_id, None)
+
+    def _taken(self, market_id: str) -> Counter[Token]:
+        quote = self.quote(market_id)
+        if market_id not in self.taken or self.taken[market_id][0] != quote:
+            self.taken[market_id] = (quote, Counter())
+        return self.taken[market_id][1]
 
     def _execute(self, order: Order) -> list[Fill]:
         fills = self._fill(order)
         left = order.shares - sum(fill.shares for fill in fills)
         if left and order.may_rest:
-            self.orders.append(replace(order, shares=left, post_only=True))
+            self.hold(replace(order, shares=left, post_only=True))
         return fills
 
     def _fill(self, order: Order) -> list[Fill]:
@@ -178,7 +180,7 @@ class ReplayVenue:
         # The rate may have risen while the order waited.
         if self.ledger.cash[order.account] + fill.cash_change < 0:
             return []
-        self.taken[market_id][offered] += shares
+        self._taken(market_id)[offered] += shares
         self.ledger.record(fill, OUTSIDE)
         self.ledger.merge_pairs(OUTSIDE, market_id)
         self.ledger.issue(OUTSIDE, max(0, -self.ledger.cash[OUTSIDE]))
@@ -187,8 +189,3 @@ class ReplayVenue:
 
 def _alive(order: Order, time: Time) -> bool:
     return not lapsed(order, time) if order.may_rest else time <= order.expires_at
-
-
-def _narrowed(width: float, price: Micros) -> Micros:
-    """A width at 50¢, narrowing toward 0 and 1 as real spreads do."""
-    return round(width * 4 * price * (ONE - price) / ONE)

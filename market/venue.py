@@ -1,14 +1,18 @@
 """What every venue does, and the checks that every order passes."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol
 
 from swarmdesk.core.times import Time
+from swarmdesk.market.book import wanted
+from swarmdesk.market.depth import Supply
 from swarmdesk.market.fees import FeeSchedule
 from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.markets import Market, Quote, Resolution
 from swarmdesk.market.money import ONE, Micros, divide_up
-from swarmdesk.market.orders import Fill, Order, OrderRefused, Side, Token
+from swarmdesk.market.orders import Fill, Order, OrderRefused, Side, Token, other
 from swarmdesk.market.rules import Rules
 
 
@@ -37,6 +41,12 @@ class Venue(Protocol):
 
     def depth(self, market_id: str, side: Side, token: Token, limit: Micros) -> Micros:
         """The shares that an order with this limit could get."""
+
+    def supply(self, market_id: str, token: Token) -> Supply:
+        """What is on offer to a buyer of the token."""
+
+    def offers(self, market_id: str, besides: str) -> Quote:
+        """The quote with its whole book, less the orders of one account."""
 
     def submit(self, order: Order) -> list[Fill]:
         """Returns what the order traded on arrival."""
@@ -73,11 +83,11 @@ def trading(venue: Venue) -> list[str]:
 
 def check_order(venue: Venue, order: Order, now: Time) -> None:
     if order.market_id not in venue.markets or order.market_id in venue.closed:
-        raise OrderRefused(f"{order.market_id} is not open")
+        raise OrderRefused("the market is not open")
     venue.rules(order.market_id).check(order, now)
     if order.side == "buy":
         if worst_cost(order, venue.fees(order.market_id)) > free_cash(venue, order.account):
-            raise OrderRefused(f"{order.account} lacks the cash")
+            raise OrderRefused("not enough cash")
         return
     offered = sum(
         earlier.shares
@@ -88,4 +98,34 @@ def check_order(venue: Venue, order: Order, now: Time) -> None:
     if offered + order.shares > venue.ledger.holding(order.account, order.market_id).of(
         order.token
     ):
-        raise OrderRefused(f"{order.account} lacks the shares")
+        raise OrderRefused("not enough shares")
+
+
+def check_together(venue: Venue, orders: Sequence[Order], now: Time) -> bool:
+    """Raises unless every order could fill whole. False: a quote is too old to tell yet."""
+    account, sizes = orders[0].account, Counter[tuple[str, Side, Token]]()
+    for order in orders:
+        sizes[order.market_id, order.side, order.token] += order.shares
+        whole = sizes[order.market_id, order.side, order.token]
+        check_order(venue, order, now)
+        check_order(venue, replace(order, shares=whole), now)
+        venue.rules(order.market_id).check_taker(order)
+    buys = (order for order in orders if order.side == "buy")
+    if sum(worst_cost(each, venue.fees(each.market_id)) for each in buys) > free_cash(
+        venue, account
+    ):
+        raise OrderRefused("not enough cash")
+    if any(venue.quote(order.market_id).known_at < order.evidence_at for order in orders):
+        return False
+    resting = {
+        (each.market_id, wanted(each)[0]) for each in venue.waiting(account) if each.may_rest
+    }
+    taken = Counter[tuple[str, Token]]()
+    for order in orders:
+        token, limit = wanted(order)
+        if (order.market_id, other(token)) in resting:
+            raise OrderRefused("it would trade with itself")
+        taken[order.market_id, token] += order.shares
+        if venue.depth(order.market_id, "buy", token, limit) < taken[order.market_id, token]:
+            raise OrderRefused("too little is on offer within a limit")
+    return True

@@ -7,10 +7,9 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, select, update
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import col
 
-from swarmdesk.core.bulk import insert_records
+from swarmdesk.core.bulk import insert_absent, insert_records
 from swarmdesk.core.database import database
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.stored import revive
@@ -78,9 +77,7 @@ def check_journal(name: str, world: WorldKind) -> None:
 
 
 def open_journal(connection: Connection, name: str, world: WorldKind) -> None:
-    dialect = postgresql if connection.dialect.name == "postgresql" else sqlite
-    row = dialect.insert(JournalRow).values(name=name, world=world, length=0)
-    connection.execute(row.on_conflict_do_nothing())
+    insert_absent(connection, JournalRow, {"name": name, "world": world, "length": 0})
     _check_world(name, _world(connection, name), world)
 
 
@@ -190,3 +187,11 @@ def _check_world(name: str, held: str | None, world: WorldKind) -> None:
             f"The journal {name!r} holds lessons of {held} worlds, which must not steer a "
             f"{world} one. Name another in memory.journal."
         )
+
+
+def learned_in(run_id: str, journal: str, world_id: str, pin: int) -> list[Lesson]:
+    """A run's lessons, forgotten ones too, and those of its world that another run wrote first."""
+    shared = (col(LessonRow.world_id) == world_id) & (col(LessonRow.place) > pin)
+    query = select(LessonRow).filter_by(journal=journal)
+    query = query.where((col(LessonRow.run_id) == run_id) | shared)
+    return _read(query.order_by(col(LessonRow.number)))

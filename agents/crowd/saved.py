@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from swarmdesk.agents.crowd.crowd import Crowd
-from swarmdesk.core.compiled import Array
 from swarmdesk.market.markets import Market
+from swarmdesk.market.quotes import Column
+
+if TYPE_CHECKING:  # a run without a crowd need not load the compiler
+    from swarmdesk.agents.crowd.crowd import Crowd
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class SavedCrowd:
     retired: int
 
 
-def save_crowd(crowd: Crowd) -> tuple[SavedCrowd, dict[str, Array]]:
+def save_crowd(crowd: "Crowd") -> tuple[SavedCrowd, dict[str, Column]]:
     platforms = crowd.platforms
     saved = SavedCrowd(
         market_ids=[market.market_id for market in platforms.markets],
@@ -45,7 +48,7 @@ def save_crowd(crowd: Crowd) -> tuple[SavedCrowd, dict[str, Array]]:
 
 
 def load_crowd(
-    crowd: Crowd, saved: SavedCrowd, arrays: Mapping[str, Array], markets: Mapping[str, Market]
+    crowd: "Crowd", saved: SavedCrowd, arrays: Mapping[str, Column], markets: Mapping[str, Market]
 ) -> None:
     """Into a newly gathered crowd, which supplies any field that the saved one did not have."""
     platforms = crowd.platforms
@@ -67,7 +70,7 @@ def load_crowd(
             target[field] = arrays[name][field]
 
 
-def centre_beliefs(crowd: Crowd, market_id: str, mean: float) -> None:
+def centre_beliefs(crowd: "Crowd", market_id: str, mean: float) -> None:
     """Shift all who follow the market, so that their mean probability is this one."""
     positions = crowd.minds["position"]
     following = crowd.minds["topic"] == crowd.platforms.topics[market_id]
@@ -75,7 +78,7 @@ def centre_beliefs(crowd: Crowd, market_id: str, mean: float) -> None:
         positions[following] = np.clip(held + (2 * mean - 1 - held.mean()), -1, 1)
 
 
-def holdings(crowd: Crowd, market_id: str) -> tuple[int, int]:
+def holdings(crowd: "Crowd", market_id: str) -> tuple[int, int]:
     """Its whole shares of YES, and of NO."""
     shares = crowd.minds["shares"][crowd.minds["topic"] == crowd.platforms.topics[market_id]]
     return int(shares[shares > 0].sum()), -int(shares[shares < 0].sum())

@@ -1,6 +1,6 @@
 """The `crowd` settings."""
 
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -131,3 +131,10 @@ class CrowdSettings(Section):
     )
     belief: BeliefRule = BeliefRule()
     types: AgentTypes = AgentTypes()
+
+
+class VoiceSettings(Section):
+    agents: list[Annotated[int, Field(ge=0)]] = Field(
+        [], max_length=100, description="The agents, by number, that speak through a model"
+    )
+    every: int = Field(1, ge=1, description="Ticks from one turn of theirs to the next")

@@ -13,12 +13,11 @@ from swarmdesk.agents.crowd.activity import Round
 from swarmdesk.agents.crowd.census import AgentView
 from swarmdesk.agents.crowd.crowd import Crowd
 from swarmdesk.agents.crowd.layout import INTENT
-from swarmdesk.agents.crowd.settings import TYPE_NAMES
+from swarmdesk.agents.crowd.settings import TYPE_NAMES, VoiceSettings
 from swarmdesk.agents.models.errors import NoAnswer
 from swarmdesk.agents.models.gateway import Gateway
 from swarmdesk.agents.models.replies import Shape, Share, Words, narrowed
 from swarmdesk.core.odds import cents, percent
-from swarmdesk.core.settings import Section
 from swarmdesk.core.times import iso
 from swarmdesk.feeds.layout import NOBODY
 from swarmdesk.feeds.posts import PRICE_AUTHOR, Mention, Platform, Post
@@ -40,13 +39,6 @@ Reply with one JSON object, with these keys:
 - "probability": the chance of YES that you state, a number from 0 to 1, such as 0.35
 - "trade": "buy_yes", "buy_no" or "none"
 - "share_of_cash": how much of your cash to trade, a number from 0 to 1, such as 0.05"""
-
-
-class VoiceSettings(Section):
-    agents: list[Annotated[int, Field(ge=0)]] = Field(
-        [], max_length=100, description="The agents, by number, that speak through a model"
-    )
-    every: int = Field(1, ge=1, description="Ticks from one turn of theirs to the next")
 
 
 class Act(Shape):

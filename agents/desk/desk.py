@@ -26,7 +26,7 @@ from swarmdesk.agents.desk.research.dossier import Dossier
 from swarmdesk.agents.desk.settings import DeskSettings
 from swarmdesk.agents.desk.turns import Seat
 from swarmdesk.agents.models.gateway import Gateway
-from swarmdesk.agents.trading.account import Account, Position
+from swarmdesk.agents.trading.account import Account
 from swarmdesk.agents.trading.execution import choose_bet
 from swarmdesk.core.embeddings import Vectors, embed
 from swarmdesk.core.odds import EDGE, logit
@@ -73,7 +73,6 @@ class Desk:
     paid: dict[str, float] = field(default_factory=dict)  # by exclusive event, of its one dollar
     watches: dict[str, triggers.Watch] = field(default_factory=dict)
     track_records: TrackRecords = field(default_factory=TrackRecords)
-    decided: int = 0
     archived: dict[str, list[int]] = field(default_factory=dict)  # the ids before `history`
     archive: Callable[[Sequence[int]], list[Decision]] | None = None  # reads those
 
@@ -155,10 +154,11 @@ class Desk:
             self._reconcile(event, debated, venue)
         return forecasts
 
-    def decide(self, forecast: Forecast, venue: Venue, warm_up: bool) -> Decision | Failure:
+    def decide(
+        self, forecast: Forecast, venue: Venue, warm_up: bool, number: int
+    ) -> Decision | Failure:
         view, meeting, market = forecast.view, forecast.meeting, forecast.view.dossier.market
-        self.decided += 1
-        begun = (self.decided, forecast.brief)
+        begun = (number, forecast.brief)
         occasion = (meeting.protocol, forecast.trigger, meeting.routed)
         if not (verdict := meeting.verdict):
             return Failure(*begun, tuple(meeting.turns), (), *occasion, meeting.failure)
@@ -169,11 +169,13 @@ class Desk:
         if fraction is None:
             turns = ((*meeting.turns, verdict.turn), tuple(transcript.turns))
             return Failure(*begun, *turns, *occasion, "the stake could not be sized")
-        ruling = portfolio.Ruling("Hold. The desk is still warming up.")
+        ruling = portfolio.Ruling(
+            "Hold. The desk is still warming up.", cause="the run is warming up"
+        )
         if not warm_up:
             ruling = portfolio.rule(market, proposal, fraction, self.account, venue, self.settings)
 
-        decision = Decision(
+        return Decision(
             *begun,
             tuple(meeting.turns),
             verdict,
@@ -182,28 +184,28 @@ class Desk:
             tuple(proposal.lessons.values()),
             tuple(transcript.turns),
             ruling.text,
-            ruling.order and self._stamp(ruling.order, view),
+            ruling.order and self._stamp(ruling.order, view, number),
             ruling.stake,
             warm_up,
             *occasion,
+            ruling.cause,
+            ruling.limit,
         )
-        self.history[market.market_id].append(decision)
-        return decision
 
-    def take_fills(self, fills: Sequence[Fill]) -> list[Lesson]:
-        """Book the fills. A position that closes is reflected on by the roles that sized it."""
+    def remember(self, decision: Decision) -> None:
+        self.history[decision.brief.market_id].append(decision)
+
+    def learn_from_exits(self, exits: list[tuple[Fill, Micros]]) -> list[Lesson]:
+        """A position that has closed is reflected on by the roles that sized it."""
         lessons = []
-        for fill in fills:
-            position = self.account.record(fill)
-            if not position.shares:
-                price = fill.price if fill.token == "yes" else 1 - fill.price
-                ending = Ending("exit", fill.time, price, units(position.cash_flow))
-                lessons += self._learn(fill.market_id, ending)
+        while exits:
+            fill, profit = exits.pop(0)
+            price = fill.price if fill.token == "yes" else 1 - fill.price
+            lessons += self._learn(fill.market_id, Ending("exit", fill.time, price, units(profit)))
         return lessons
 
-    def close_file(self, resolution: Resolution, payout: Micros) -> list[Lesson]:
+    def close_file(self, resolution: Resolution, profit: Micros) -> list[Lesson]:
         market_id = resolution.market_id
-        profit = self.account.positions.pop(market_id, Position()).cash_flow + payout
         ending = Ending("resolution", resolution.known_at, units(resolution.payout), units(profit))
         lessons = [] if resolution.void else self._learn(market_id, ending)
         dossier, decisions = self.dossiers.pop(market_id), self._decisions(market_id)
@@ -280,15 +282,16 @@ class Desk:
             "portfolio" in forecast.sizers,
         )
 
-    def _stamp(self, order: Order, view: View) -> Order:
-        """Date the order by the newest real thing that could have shaped it."""
+    def evidence_at(self, view: View) -> Time:
+        """The newest real thing that could have shaped a decision."""
         rivals = view.siblings if view.dossier.market.exclusive else ()
         related = (max(rival.quotes[-1].known_at, rival.recorded_at) for rival in rivals)
+        return max(view.dossier.recorded_at, self.recall.learned_at, *related)
+
+    def _stamp(self, order: Order, view: View, number: int) -> Order:
+        expires_at = view.now + round(self.settings.patience_days * DAY)
         return replace(
-            order,
-            evidence_at=max(view.dossier.recorded_at, self.recall.learned_at, *related),
-            expires_at=view.now + round(self.settings.patience_days * DAY),
-            decision_id=self.decided,
+            order, evidence_at=self.evidence_at(view), expires_at=expires_at, decision_id=number
         )
 
     def _learn(self, market_id: str, ending: Ending) -> list[Lesson]:

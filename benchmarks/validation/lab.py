@@ -48,16 +48,18 @@ def crowd_tick(run: Run) -> None:
         venue.close(market_id)
     for resolution in arrivals.resolutions:
         venue.settle(resolution)
-        crowd.settle(resolution, announced=bool(run.price_feed.post_outcome(resolution)))
-        run.matcher.close(resolution.market_id)
+        crowd.settle(resolution, announced=bool(run.social.price_feed.post_outcome(resolution)))
+        run.social.matcher.close(resolution.market_id)
     traded = [venue.markets[market_id] for market_id in trading(venue)]
     posts = intervene(run.settings.interventions, crowd, traded, arrivals.posts)
     posts = [post for post in posts if crowd.platforms.carries(post.platform)]
     listed = [market for market, _ in arrivals.listings]
-    crowd.hear(run.matcher.mentions(listed, posts, now), arrivals.tips)
+    crowd.hear(run.social.matcher.mentions(listed, posts, now), arrivals.tips)
     fills = take_round(crowd, venue, run.world.step).fills
     venue.react()
-    run.price_feed.post_prices([venue.quote(market_id) for market_id in trading(venue)], fills)
+    run.social.price_feed.post_prices(
+        [venue.quote(market_id) for market_id in trading(venue)], fills
+    )
     run.ticks += 1
 
 

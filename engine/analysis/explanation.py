@@ -2,21 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 from pydantic import BaseModel
 
 from swarmdesk.agents.desk.debate.decision import Decision, Failure
+from swarmdesk.agents.desk.debate.manager import Verdict
 from swarmdesk.agents.desk.debate.theses import shift_of, strengths, total
 from swarmdesk.agents.desk.research.brief import Brief, Evidence
 from swarmdesk.agents.desk.research.briefing import moved_by
 from swarmdesk.agents.desk.turns import LESSONS, Turn
+from swarmdesk.agents.trading.kelly import Bet
+from swarmdesk.agents.trading.loading import DESK_NAME
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.odds import percent
+from swarmdesk.core.stored import revive
 from swarmdesk.core.times import iso
 from swarmdesk.engine.lessons.search import LessonView, view_lesson
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.tables import RunRow
-from swarmdesk.engine.store.transcripts import unpack_decision, unpack_failure
+from swarmdesk.engine.store.transcripts import read_decisions, unpack_failure
 from swarmdesk.feeds.posts import Origin
 from swarmdesk.market.money import units
 from swarmdesk.market.orders import Fill, Kind, Order, Side, Token
@@ -110,7 +117,17 @@ def explain(run: str = "last", decision_id: int | None = None) -> Explanation:
 
 
 def explain_many(run: RunRow, decision_ids: Sequence[int]) -> Iterator[Explanation]:
-    meetings = [_meeting(run, decision_id) for decision_id in decision_ids]
+    ids = [each for each in decision_ids if 1 <= each <= MAX_ID]
+    debated = {each.decision_id: each for each in read_decisions(run, ids)}
+    rows = reader.rows(tables.DecisionRow, run) if has_own_strategy(run) else ()
+    own = {row.decision_id: row for row in rows}
+    questions = dict(reader.rows(tables.MarketRow, run, "market_id", "question")) if own else {}
+    meetings = [
+        _with_order(debated.get(each), own[each], questions)
+        if each in own
+        else debated.get(each) or _failure(run, each)
+        for each in decision_ids
+    ]
     fills = defaultdict(list)
     for fill in reader.items(Fill, tables.FillRow, run):
         fills[fill.decision_id].append(_fill(fill))
@@ -143,13 +160,16 @@ def explain_many(run: RunRow, decision_ids: Sequence[int]) -> Iterator[Explanati
             trigger=meeting.trigger,
             routed=meeting.routed,
             failure=meeting.cause if isinstance(meeting, Failure) else "",
-            probability=decision.verdict.probability if decision else None,
-            beyond_evidence=_beyond_evidence(decision) if decision else 0,
+            probability=decision.verdict.turn.probability if decision else None,
+            beyond_evidence=_beyond_evidence(decision) if decision and decision.protocol else 0,
             action=decision.action if decision else None,
             stake=units(decision.stake) if decision else 0,
             evidence=[_evidence(item, standing[item.evidence_id]) for item in brief.evidence],
             recalled=[_recall(recalled, brief, standing, lessons) for recalled in meeting.recalled],
-            debate=[*meeting.debate, *([decision.verdict.turn] if decision else [])],
+            debate=[
+                *meeting.debate,
+                *([decision.verdict.turn] if decision and decision.protocol else []),
+            ],
             risk_debate=list(meeting.risk_debate),
             ruling=decision.ruling if decision else "",
             order=_order(decision.order) if decision and decision.order else None,
@@ -159,8 +179,10 @@ def explain_many(run: RunRow, decision_ids: Sequence[int]) -> Iterator[Explanati
 
 
 def _choose(run: RunRow) -> int:
-    kept = {row.decision_id for row in reader.rows(tables.TranscriptRow, run, "decision_id")}
-    decisions = [row for row in reader.rows(tables.DecisionRow, run) if row.decision_id in kept]
+    decisions = reader.rows(tables.DecisionRow, run)
+    if run.world != "recorded" and not has_own_strategy(run):  # a schedule's may have been thinned
+        kept = {row.decision_id for row in reader.rows(tables.TranscriptRow, run, "decision_id")}
+        decisions = [row for row in decisions if row.decision_id in kept]
     if decisions:
         chosen = max(decisions, key=lambda row: (row.stake, abs(row.probability - row.price)))
         return int(chosen.decision_id)
@@ -169,13 +191,48 @@ def _choose(run: RunRow) -> int:
     raise InputError(f"Run {run.run_id} has no decision to explain.")
 
 
-def _meeting(run: RunRow, decision_id: int) -> Decision | Failure:
+def has_own_strategy(run: RunRow) -> bool:
+    """Its decisions need no debate behind them."""
+    recipe = reader.recipe_of(run)
+    return any(recipe.settings_at(at).strategy.name != DESK_NAME for at in (0, run.ticks))
+
+
+def _with_order(debated: Decision | None, row: Any, questions: Mapping[str, str]) -> Decision:
+    """A strategy's own decision, with the desk's debate if it asked for one."""
+    order = row.order and revive(Order, row.order)
+    if debated:
+        return replace(debated, order=order or debated.order, stake=row.stake)
+    brief = Brief(row.market_id, questions[row.market_id], row.time, row.price, None, (), None, ())
+    verdict = Verdict(
+        row.probability, {}, 0, 0, 0, Turn(probability=row.probability if row.forecast else None)
+    )
+    said = [f"forecast {percent(row.probability)}"] * row.forecast
+    if order:
+        said.append(f"ordered to {order.side} {units(order.shares):,.2f} {order.token.upper()}")
+    return Decision(
+        decision_id=row.decision_id,
+        brief=brief,
+        debate=(),
+        verdict=verdict,
+        bet=Bet("yes", row.probability, row.price),
+        equity=0,
+        sizing_lessons=(),
+        risk_debate=(),
+        ruling=f"The strategy {' and '.join(said)}.",
+        order=order,
+        stake=row.stake,
+        warm_up=row.warm_up,
+        protocol="",
+        trigger="the strategy's own rule",
+        routed="",
+    )
+
+
+def _failure(run: RunRow, decision_id: int) -> Failure:
     if 1 <= decision_id <= MAX_ID:
-        for stored in reader.rows(tables.TranscriptRow, run, decision_id=decision_id):
-            return unpack_decision(stored.deflated_json)
         for stored in reader.rows(tables.FailureRow, run, decision_id=decision_id):
             return unpack_failure(stored.deflated_json)
-    held = len(reader.rows(tables.DecisionRow, run, "decision_id")) + run.failed_decisions
+    held = reader.count(tables.DecisionRow, run) + run.failed_decisions
     if run.summary:
         held = run.summary["decisions"] + run.failed_decisions
     if 1 <= decision_id <= held:

@@ -1,11 +1,13 @@
 """A run's record, read once and indexed by time."""
 
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
 
 from swarmdesk.core.stored import revive
 from swarmdesk.core.times import Time
@@ -13,11 +15,10 @@ from swarmdesk.engine.analysis.scoring import Forecast, Result, scorable
 from swarmdesk.engine.config.settings import Settings
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.tables import RunRow
-from swarmdesk.market.markets import Market, Quote, Resolution, Signal
+from swarmdesk.market.markets import Market, Resolution, Signal
 from swarmdesk.market.money import Micros, micros
 from swarmdesk.market.orders import Fill
-
-Known = TypeVar("Known", Quote, Signal)
+from swarmdesk.market.quotes import Quotes
 
 
 class Decided(NamedTuple):
@@ -26,6 +27,7 @@ class Decided(NamedTuple):
     market_id: str
     price: float
     probability: float
+    forecast: bool
 
 
 @dataclass
@@ -60,16 +62,20 @@ class History:
         return {end.market_id: end for end in ends}
 
     @cached_property
-    def quotes(self) -> dict[str, list[Quote]]:
-        return _by_market(reader.items(Quote, tables.QuoteRow, self.run))
+    def prices(self) -> Quotes:
+        return reader.quotes(self.run)
+
+    @cached_property
+    def quotes(self) -> Mapping[str, Quotes]:
+        return by_market(self.prices)
 
     @cached_property
     def signals(self) -> dict[str, dict[str, list[Signal]]]:
         """By name, then by market."""
-        named = defaultdict(list)
+        named: dict[str, dict[str, list[Signal]]] = {}
         for signal in reader.items(Signal, tables.SignalRow, self.run):
-            named[signal.name].append(signal)
-        return {name: _by_market(named[name]) for name in sorted(named)}
+            named.setdefault(signal.name, {}).setdefault(signal.market_id, []).append(signal)
+        return dict(sorted(named.items()))
 
     @cached_property
     def decisions(self) -> list[Decided]:
@@ -88,15 +94,24 @@ class History:
 
     @cached_property
     def forecasts(self) -> list[Forecast]:
-        return [Forecast(each.market_id, each.price, each.probability) for each in self.decisions]
+        return [
+            Forecast(each.market_id, each.price, each.probability)
+            for each in self.decisions
+            if each.forecast
+        ]
+
+    @cached_property
+    def scorable(self) -> dict[str, Result]:
+        markets, ends = list(self.markets.values()), list(self.resolutions.values())
+        return scorable(markets, ends, not self.simulated, self.end)
 
     @cached_property
     def results(self) -> dict[str, Result]:
         """The outcomes that the run is scored on."""
-        markets, ends = list(self.markets.values()), list(self.resolutions.values())
-        decided = {decision.market_id for decision in self.decisions}
-        results = scorable(markets, ends, not self.simulated, self.end)
-        return {market_id: each for market_id, each in results.items() if market_id in decided}
+        decided = {forecast.market_id for forecast in self.forecasts}
+        return {
+            market_id: each for market_id, each in self.scorable.items() if market_id in decided
+        }
 
     def final_price(self, market_id: str) -> Micros:
         """The payout, or else the last price."""
@@ -105,17 +120,14 @@ class History:
 
     def signal_at(self, name: str, market_id: str, time: Time) -> Signal | None:
         values = self.signals[name].get(market_id, [])
-        known = known_by(values, time)
+        known = bisect_right(values, time, key=lambda signal: signal.known_at)
         return values[known - 1] if known else None
 
 
-def known_by(series: list[Known], time: Time) -> int:
-    """How much of the series was known at that time."""
-    return bisect_right(series, time, key=lambda item: item.known_at)
-
-
-def _by_market(items: Iterable[Known]) -> dict[str, list[Known]]:
-    series = defaultdict(list)
-    for item in items:
-        series[item.market_id].append(item)
-    return dict(series)
+def by_market(quotes: Quotes) -> dict[str, Quotes]:
+    # NumPy sorts 16-bit numbers by radix, many times as fast.
+    places = quotes.market.astype(np.min_scalar_type(len(quotes.ids)))
+    grouped = quotes[np.argsort(places, kind="stable")]
+    ends = np.cumsum(np.bincount(places, minlength=len(quotes.ids))).tolist()
+    spans = zip(quotes.ids, pairwise([0, *ends]), strict=True)
+    return {market_id: grouped[start:end] for market_id, (start, end) in spans if start < end}

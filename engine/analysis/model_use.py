@@ -153,7 +153,7 @@ def _meetings(world: World) -> tuple[int, int]:
     meetings = markets = 0
     for now in world.clock:
         arrivals = world.arrivals(now)
-        quotes = [*(opening for _, opening in arrivals.listings), *arrivals.quotes]
+        quotes = [*(opening for _, opening in arrivals.listings), *arrivals.later]
         listed |= {market.market_id for market, _ in arrivals.listings}
         listed -= {*arrivals.closings, *(end.market_id for end in arrivals.resolutions)}
         fresh = {quote.market_id for quote in quotes if quote.known_at > now - world.step}

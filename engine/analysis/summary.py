@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 from sqlalchemy import update
 
+from swarmdesk.agents.trading.trader import Reasons
 from swarmdesk.core.database import database
 from swarmdesk.core.stored import revive
 from swarmdesk.core.times import iso
@@ -15,8 +16,10 @@ from swarmdesk.engine.analysis.model_use import ModelUse, model_use
 from swarmdesk.engine.analysis.outlook import Outlook, outlook_of
 from swarmdesk.engine.analysis.scoring import Forecast, Score, score
 from swarmdesk.engine.store import reader, tables
+from swarmdesk.engine.store.strategies import StrategyUsed, used_by
 from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.engine.store.versions import Upgrade, upgrades
+from swarmdesk.engine.store.writer import read_state
 from swarmdesk.market.money import units
 from swarmdesk.memory.lessons import WorldKind
 
@@ -54,6 +57,11 @@ class Summary(BaseModel, frozen=True):
     posts_read: int
     seconds: float
     digest: str
+    name: str | None = None
+    strategy: StrategyUsed = StrategyUsed()
+    holds: dict[str, int] = {}  # the desk's, by reason
+    refusals: dict[str, int] = {}  # of orders, by reason
+    limits: dict[str, int] = {}  # the orders that each cut or stopped
     llm: ModelUse | None = None
     parent: str | None = None  # the run that it was forked from
     forked_at: int | None = None
@@ -64,7 +72,7 @@ class Summary(BaseModel, frozen=True):
 
 def summarise(run: RunRow) -> Summary:
     if run.summary is not None:
-        return revive(Summary, run.summary)
+        return revive(Summary, run.summary).model_copy(update={"strategy": used_by(run)})
     summary = work_out(run)
     if run.status == "done":  # a schedule's slot leaves this to whoever asks first
         unmoved = update(RunRow).filter_by(number=run.number, ticks=run.ticks, status="done")
@@ -74,11 +82,13 @@ def summarise(run: RunRow) -> Summary:
 
 
 def work_out(run: RunRow) -> Summary:
-    history = History(run)
+    history, state = History(run), read_state(run)
     desk_score = score(history.forecasts, history.results)
     return Summary(
-        **run.model_dump(include=set(Summary.model_fields) - {"started_at"}),
+        **run.model_dump(include=set(Summary.model_fields) - {"started_at", "strategy"}),
         started_at=iso(run.started_at),
+        strategy=used_by(run),
+        **asdict(state[0].reasons if state else Reasons({}, {}, {})),
         llm=model_use(history),
         forked_at=_forked_at(run),
         upgrades=upgrades(run),
@@ -103,7 +113,7 @@ def _forked_at(run: RunRow) -> int | None:
 
 
 def _score_signal(name: str, history: History) -> Score:
-    """At each of the desk's decisions, a signal's latest value stands as its forecast."""
+    """At each of the run's decisions, a signal's latest value stands as its forecast."""
     forecasts = (
         Forecast(decision.market_id, decision.price, signal.probability)
         for decision in history.decisions

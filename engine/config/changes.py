@@ -32,6 +32,9 @@ def differences(old: BaseModel, new: BaseModel) -> Iterator[tuple[str, object, o
         after = getattr(new, name)
         if isinstance(before, BaseModel) and isinstance(after, BaseModel):
             yield from ((f"{name}.{key}", a, b) for key, a, b in differences(before, after))
+        elif isinstance(before, dict) and isinstance(after, dict):
+            pairs = ((key, before.get(key), after.get(key)) for key in before | after)
+            yield from ((f"{name}.{key}", a, b) for key, a, b in pairs if a != b)
         elif before != after:
             yield name, before, after
 

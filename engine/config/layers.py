@@ -3,17 +3,21 @@
 import difflib
 import re
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_origin
 
+import numpy as np
 from pydantic import BaseModel, ValidationError
+from pydantic_core import to_jsonable_python
 
+from swarmdesk.agents.trading.loading import hand_over
 from swarmdesk.core.errors import InputError
 from swarmdesk.engine.config.settings import Settings
 
 SCENARIOS = Path(__file__).parent / "scenarios"
+PARAMS = "strategy.params."  # any key may follow
 MAX_FILE_BYTES = 10_000_000
 
 
@@ -54,6 +58,26 @@ def user_layers(
     return [*map(read_layer, configs), override_layer(overrides or {}), *flags]
 
 
+def strategy_layer(
+    strategy: str | Callable[..., object] | None, params: Mapping[str, object] | None
+) -> Layer:
+    """As the Python API takes them. Its parameters have their types already."""
+    values = dict(_flatten(to_jsonable_python(params or {}, fallback=_plain), PARAMS))
+    if strategy is not None:
+        values["strategy.name"] = strategy if isinstance(strategy, str) else hand_over(strategy)
+    return Layer("params", values)
+
+
+def own_layer(settings: Settings, leaving_out: set[str] | None = None) -> Layer:
+    return Layer("the run", dict(_flatten(settings.model_dump(exclude=leaving_out))))
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise InputError(f"A parameter is a number, text, list or dict, not {type(value).__name__}.")
+
+
 def read_layer(path: str | Path) -> Layer:
     try:
         if Path(path).stat().st_size > MAX_FILE_BYTES:
@@ -69,7 +93,10 @@ def read_layer(path: str | Path) -> Layer:
 def override_layer(overrides: Mapping[str, object]) -> Layer:
     """Values may be given as the text that follows `--set KEY=`."""
     kinds = dict(_kinds(Settings))
-    values = {key: _typed(value, kinds.get(key)) for key, value in _flatten(overrides)}
+    values = {
+        key: _guessed(value) if key.startswith(PARAMS) else _typed(value, kinds.get(key))
+        for key, value in _flatten(overrides)
+    }
     return Layer("--set", values)
 
 
@@ -77,14 +104,14 @@ def combine(layers: Sequence[Layer]) -> Settings:
     tree, kinds = Settings().model_dump(), dict(_kinds(Settings))
     for layer in layers:
         for key, value in layer.values.items():
-            if key not in kinds:
+            if key not in kinds and not key.startswith(PARAMS):
                 raise InputError(
                     f"{_where(key, layer)}: unknown setting {key!r}.{_hint(key, kinds)}"
                 )
             *sections, name = key.split(".")
             table = tree
             for section in sections:
-                table = table[section]
+                table = table.setdefault(section, {})
             table[name] = value
     try:
         return Settings.model_validate(tree)
@@ -121,6 +148,22 @@ def _typed(value: object, kind: object) -> object:
     if get_origin(kind) is list:
         return [item.strip() for item in value.split(",") if item.strip()]
     return value or None
+
+
+def _guessed(value: object) -> object:
+    """A strategy's parameter has no declared type, so text is read as TOML where it is that."""
+    if not isinstance(value, str):
+        return value
+    spelled = (
+        value.lower()
+        if value.lower() in ("true", "false")
+        else re.sub(r"^(-?)\.", r"\g<1>0.", value)
+    )
+    try:
+        found = tomllib.loads(f"value = {spelled}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return value
+    return found if isinstance(found, int | float | str | list) else value
 
 
 def _hint(key: str, known: Mapping[str, object]) -> str:

@@ -1,12 +1,14 @@
 """Every setting of a run, in one tree."""
 
-from pydantic import Field
+from pathlib import Path
 
-from swarmdesk.agents.crowd.settings import CrowdSettings
-from swarmdesk.agents.crowd.voices import VoiceSettings
+from pydantic import Field, JsonValue, field_validator
+
+from swarmdesk.agents.crowd.settings import CrowdSettings, VoiceSettings
 from swarmdesk.agents.desk.debate_settings import DebateSettings
 from swarmdesk.agents.desk.settings import DeskSettings
 from swarmdesk.agents.models.settings import LlmSettings, SpendingSettings
+from swarmdesk.agents.trading.loading import is_file
 from swarmdesk.core.settings import Section
 from swarmdesk.core.times import HOUR
 from swarmdesk.engine.config.interventions import Intervention
@@ -23,14 +25,28 @@ class RunSettings(Section):
         None, ge=1, le=MAX_TICKS, description="How many ticks to run; unset: a pack's whole length"
     )
     tick_hours: float = Field(24, ge=1 / 60, le=24 * 366, description="The length of a tick")
+    baselines: bool = Field(True, description="Play the simple strategies beside it")
 
     @property
     def tick_seconds(self) -> int:
         return round(self.tick_hours * HOUR)
 
 
+class StrategySettings(Section):
+    name: str = Field("desk", description="A built-in's name, `FILE.py:NAME` or `module:name`")
+    params: dict[str, JsonValue] = Field({}, description="Its keywords, as `strategy.params.KEY`")
+    desk: bool = Field(False, description="It calls `ctx.desk`, where its code does not show that")
+
+    @field_validator("name")
+    @classmethod
+    def _holds_in_any_folder(cls, name: str) -> str:
+        path, _, function = name.rpartition(":")
+        return f"{Path(path).expanduser().absolute()}:{function}" if is_file(name) else name
+
+
 class Settings(Section):
     run: RunSettings = RunSettings()
+    strategy: StrategySettings = StrategySettings()
     world: WorldSettings = WorldSettings()
     venue: VenueSettings = VenueSettings()
     feeds: FeedSettings = FeedSettings()

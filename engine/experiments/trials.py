@@ -17,6 +17,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from swarmdesk.agents.models import recording
+from swarmdesk.agents.trading.trader import Decided
 from swarmdesk.core.embeddings import embed, model_name
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.streams import fingerprint
@@ -27,10 +28,10 @@ from swarmdesk.engine.analysis.evaluation.trades import Trade
 from swarmdesk.engine.analysis.model_use import announce, check_models
 from swarmdesk.engine.analysis.scoring import scorable
 from swarmdesk.engine.config.recipe import Recipe
-from swarmdesk.engine.lessons.inheritance import inherit_lessons
 from swarmdesk.engine.record import TickRecord
 from swarmdesk.engine.runs.capacity import check_capacity
-from swarmdesk.engine.state import Run, new_run
+from swarmdesk.engine.runs.replaying import first_state
+from swarmdesk.engine.state import Run
 from swarmdesk.engine.store.versions import code_hash
 from swarmdesk.engine.tick import tick
 from swarmdesk.engine.worlds.building import build_world
@@ -38,7 +39,7 @@ from swarmdesk.engine.worlds.interventions import check_interventions
 from swarmdesk.engine.worlds.simulated import SimulatedWorld
 from swarmdesk.engine.worlds.world import World
 from swarmdesk.market.markets import Market, Resolution
-from swarmdesk.market.money import ONE, Micros, units
+from swarmdesk.market.money import ONE, units
 from swarmdesk.market.orders import Fill
 
 # Ticks hold the interpreter, so a worker's threads gain nothing by overlapping but use of memory.
@@ -105,10 +106,9 @@ def trial_name(recipe: Recipe) -> str:
 
 def job_for(recipe: Recipe, keep_replies: bool = False) -> Job:
     world = build_world(recipe)
-    embed(world.texts())  # here and once, so that local workers need not each load the model
-    run = new_run(trial_name(recipe), recipe.seed, recipe.settings, world, recipe.score_from)
-    if recipe.pin and (journal := recipe.settings.memory.journal):
-        inherit_lessons(run, journal, recipe.pin)
+    run = first_state(trial_name(recipe), recipe, world, forked=False)
+    if run.desk:  # here and once, so that local workers need not each load the model
+        embed(world.texts())
     state = zlib.compress(pickle.dumps(run), level=1)
     return Job(code_hash(), model_name(), state, keep_replies)
 
@@ -121,7 +121,7 @@ def play(job: Job) -> Trial:
     with _one_at_a_time:
         run: Run = pickle.loads(zlib.decompress(job.state))
         world = deepcopy(run.world) if isinstance(run.world, SimulatedWorld) else None
-        embed(run.world.texts())
+        embed(run.world.texts() if run.desk else [])
         notes = _Notes()
         while run.ticks < len(run.world.clock):
             notes.add(tick(run))
@@ -135,16 +135,16 @@ def play(job: Job) -> Trial:
 @dataclass
 class _Notes:
     markets: dict[str, Market] = field(default_factory=dict)
-    prices: dict[str, Micros] = field(default_factory=dict)
     resolutions: dict[str, Resolution] = field(default_factory=dict)
     cases: list[Case] = field(default_factory=list)
+    forecasts: list[Decided] = field(default_factory=list)
     fills: list[Fill] = field(default_factory=list)
     lessons: dict[str, str] = field(default_factory=dict)
     failures: int = 0
 
     def add(self, record: TickRecord) -> None:
         self.markets |= {market.market_id: market for market in record.listed}
-        self.prices |= {quote.market_id: quote.price for quote in record.quotes}
+        self.forecasts += [each for each in record.calls if each.forecast and not each.warm_up]
         self.resolutions |= {end.market_id: end for end in record.resolutions}
         self.cases += [case_of(decision) for decision in record.decisions if not decision.warm_up]
         self.fills += record.fills
@@ -161,7 +161,7 @@ def _tallies(run: Run, notes: _Notes, known: Outcomes) -> dict[str, Tally]:
 
     markets, ends = list(notes.markets.values()), list(notes.resolutions.values())
     results = scorable(markets, ends, run.world.kind != "simulated", run.world.clock[-1])
-    scored = [case for case in notes.cases if case.market_id in results]
+    scored = [case for case in notes.forecasts if case.market_id in results]
     counts = Counter(case.market_id for case in scored)
     for market_id in counts:
         add(market_id, scored=1)
@@ -169,9 +169,11 @@ def _tallies(run: Run, notes: _Notes, known: Outcomes) -> dict[str, Tally]:
         outcome, count = results[case.market_id].outcome, counts[case.market_id]
         ours, theirs = ((stated - outcome) ** 2 for stated in (case.probability, case.price))
         add(case.market_id, error=ours / count, market_error=theirs / count)
-    for market_id, price in notes.prices.items():
+    tape = run.trader.tape
+    prices = {market_id: tape.price.item(slot) for market_id, slot in tape.slots.items()}
+    for market_id, price in prices.items():
         add(market_id, markets=1, price=units(price))
-    last = notes.prices | {end.market_id: end.payout for end in ends}
+    last = prices | {end.market_id: end.payout for end in ends}
     for fill in notes.fills:
         profit = Trade(fill, 0).profit_at(last[fill.market_id]) / ONE
         add(fill.market_id, pnl=profit, fees=units(fill.fee), trades=1)

@@ -15,6 +15,7 @@ def pin_journal(name: str) -> JournalPin:
 
 def inherit_lessons(run: Run, name: str, pin: JournalPin) -> None:
     world = run.world
+    assert run.desk
     for lesson in journals.read_journal(name, pin.length):
         if lesson.world != "simulated" or lesson.world_id == world.world_id:
             run.desk.recall.add([lesson])  # of this very world, it would give the outcome away

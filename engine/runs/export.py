@@ -19,9 +19,10 @@ from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.feeds import trace
 from swarmdesk.feeds.posts import PRICE_AUTHOR, Post
-from swarmdesk.market.markets import Market, Quote, Resolution, Signal
+from swarmdesk.market.markets import Market, Resolution, Signal
 from swarmdesk.market.money import units
 from swarmdesk.market.orders import Fill
+from swarmdesk.market.quotes import Quotes
 from swarmdesk.memory.journals import LessonFilter, list_lessons
 
 RECEIPT = ".checksums"  # by which an earlier export is told from the user's own files
@@ -38,7 +39,7 @@ def export_run(run: str, folder: str | Path) -> list[Path]:
     listed = {"", *(market.market_id for market in markets)}  # a post may precede its market
     pack = Pack(
         tuple(markets),
-        tuple(reader.items(Quote, tables.QuoteRow, row)),
+        _prices(row),
         tuple(reader.items(Resolution, tables.ResolutionRow, row)),
         tuple(post for post in posts if _of_the_world(post, row) and post.market_id in listed),
         tuple(reader.items(Signal, tables.SignalRow, row)),
@@ -58,6 +59,16 @@ def export_run(run: str, folder: str | Path) -> list[Path]:
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
     return paths
+
+
+def _prices(run: RunRow) -> Quotes:
+    """As the ticks met them: in each, the markets that listed come first."""
+    quotes = reader.quotes(run)
+    if not run.prices:
+        return quotes
+    clock = [row.time for row in reader.rows(tables.EquityRow, run, "time")]
+    later = np.arange(len(quotes)) != quotes.first_rows()[quotes.market]
+    return quotes[np.lexsort((later, np.searchsorted(clock, quotes.time)))]
 
 
 def _check_replaceable(paths: Sequence[Path], receipt: Path) -> None:
@@ -102,10 +113,10 @@ def _results(run: RunRow, reactions: Sequence[Post]) -> dict[str, Table]:
                     iso(each.time),
                     each.market_id,
                     each.price,
-                    each.probability,
+                    each.probability if each.forecast else None,
                     each.action,
                     units(each.stake),
-                    int(each.market_id in scored and not each.warm_up),
+                    int(each.market_id in scored and each.forecast and not each.warm_up),
                 )
                 for each in reader.rows(tables.DecisionRow, run)
             ),

@@ -1,16 +1,16 @@
 """The two ways to start a run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
 from swarmdesk.core.progress import Progress
 from swarmdesk.engine.analysis.summary import Summary
 from swarmdesk.engine.config.arguments import check_seed, optional_time
-from swarmdesk.engine.config.layers import combine, scenario_layers, user_layers
+from swarmdesk.engine.config.layers import combine, scenario_layers, strategy_layer, user_layers
 from swarmdesk.engine.config.recipe import SAMPLE, Recipe
 from swarmdesk.engine.runs.lookup import get_run
-from swarmdesk.engine.runs.runner import execute
+from swarmdesk.engine.runs.runner import check_name, execute
 
 
 def simulate(
@@ -22,6 +22,9 @@ def simulate(
     seeds: int | None = None,
     configs: Sequence[str | Path] = (),
     overrides: Mapping[str, object] | None = None,
+    strategy: str | Callable[..., object] | None = None,
+    params: Mapping[str, object] | None = None,
+    name: str | None = None,
     progress: Progress | None = None,
 ) -> Summary:
     """Run a simulated world: a built-in scenario, or a TOML file.
@@ -29,23 +32,23 @@ def simulate(
     A what-if runs `seeds` times, from `seed` up. The run of `seed` comes last, and its summary
     holds the range over them all.
     """
-    settings = combine(
-        [*scenario_layers(scenario), *user_layers(configs, overrides, agents, ticks, seeds)]
-    )
+    theirs = user_layers(configs, overrides, agents, ticks, seeds)
+    settings = combine([*scenario_layers(scenario), *theirs, strategy_layer(strategy, params)])
     recipe = Recipe(world="simulated", source=str(scenario), seed=seed, settings=settings)
     count, companions = settings.world.seeds, list[str]()
     if count == 1:
-        return get_run(execute(recipe, progress))
+        return get_run(execute(recipe, progress, name=name))
 
     def report(stage: str, done: int, total: int) -> None:
         if progress:
             progress("Seeds", len(companions), count)
 
+    check_name(name)
     check_seed(seed)
     check_seed(seed + count - 1)
     for other in range(seed + 1, seed + count):
         companions.append(execute(recipe.model_copy(update={"seed": other}), report))
-    return get_run(execute(recipe.model_copy(update={"companions": companions}), report))
+    return get_run(execute(recipe.model_copy(update={"companions": companions}), report, name=name))
 
 
 def backtest(
@@ -58,6 +61,9 @@ def backtest(
     score_from: str | datetime | None = None,
     configs: Sequence[str | Path] = (),
     overrides: Mapping[str, object] | None = None,
+    strategy: str | Callable[..., object] | None = None,
+    params: Mapping[str, object] | None = None,
+    name: str | None = None,
     progress: Progress | None = None,
 ) -> Summary:
     """Run the same loop on a recorded pack: a folder of CSV files, or `sample`."""
@@ -66,12 +72,14 @@ def backtest(
         world="recorded",
         source=pack_source(pack),
         seed=seed,
-        settings=combine(user_layers(configs, overrides, agents, None)),
+        settings=combine(
+            [*user_layers(configs, overrides, agents, None), strategy_layer(strategy, params)]
+        ),
         start=optional_time(start, "--from"),
         until=optional_time(until, "--until"),
         score_from=optional_time(score_from, "--score-from"),
     )
-    return get_run(execute(recipe, progress))
+    return get_run(execute(recipe, progress, name=name))
 
 
 def pack_source(pack: str | Path) -> str:

@@ -5,7 +5,6 @@ A replay gives it exactly, and is used while it repeats the record. Otherwise th
 
 import logging
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -19,11 +18,13 @@ from swarmdesk.engine.config.settings import Settings
 from swarmdesk.engine.lessons.inheritance import inherit_lessons
 from swarmdesk.engine.record import DIGEST_KIND
 from swarmdesk.engine.runs.reconfiguring import reconfigured
-from swarmdesk.engine.runs.restoring import Diverged, restore
+from swarmdesk.engine.runs.restoring import Diverged, check_prices, restore
 from swarmdesk.engine.state import Run, new_run
 from swarmdesk.engine.store import checkpoints, versions
+from swarmdesk.engine.store.checkpoints import Snapshot
 from swarmdesk.engine.store.past import Past
 from swarmdesk.engine.store.reader import recipe_of
+from swarmdesk.engine.store.strategies import strategies_of
 from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.engine.tick import tick
 from swarmdesk.engine.worlds.building import build_world, pack_hash
@@ -33,11 +34,10 @@ log = logging.getLogger("swarmdesk")
 
 
 def first_state(run_id: str, recipe: Recipe, world: World, forked: bool, at: int = 0) -> Run:
-    """With the settings of tick `at`."""
-    run = new_run(run_id, recipe.seed, recipe.settings_at(at), world, recipe.score_from)
-    if forked:  # it reads its parent's journal, but must not teach it
-        run.desk.journal_ref = replace(run.desk.journal_ref, journal=run_id)
-    if recipe.pin and (name := recipe.settings.memory.journal):
+    """With the settings of tick `at`. A fork reads its parent's journal, but must not teach it."""
+    settings, strategies = recipe.settings_at(at), strategies_of(recipe)
+    run = new_run(run_id, recipe.seed, settings, world, recipe.score_from, strategies, forked)
+    if run.desk and recipe.pin and (name := recipe.settings.memory.journal):
         inherit_lessons(run, name, recipe.pin)
     return run
 
@@ -53,11 +53,14 @@ def last_state(
     world_after: Callable[[int], World],
     report: Progress,
     long_lived: bool,
-) -> Run:
+) -> tuple[Run, bool]:
+    """The state, and whether it had to be restored."""
     now = made_with(recipe)
-    usable = range(recipe.forked_at + 1, row.ticks + 1)
     stamp = (now["code_hash"], now["pack_hash"])
-    run, past = checkpoints.load(row.run_id, stamp, usable, world_after, recipe.settings), None
+    if recipe.world == "recorded" and now["pack_hash"] != row.pack_hash:
+        check_prices(row, world_after(0), row.ticks)
+    run = checkpoints.load(row.run_id, stamp, row.ticks, world_after, recipe.settings_at)
+    past = None
     # Months of a schedule are not played again on the chance that nothing has changed.
     settled = recipe.world == "live" or (long_lived and row.code_hash != now["code_hash"])
     unsaved = row.ticks <= 1 and row.code_hash == now["code_hash"]  # stopped in its first slot
@@ -67,14 +70,16 @@ def last_state(
     if run:
         *_, run = run, *_replay(run, row, recipe, past, report)
         if _repeats(run, row):
-            return run
+            return run, False
     log.info("Run %s goes on from its record, after tick %d.", row.run_id, row.ticks)
-    return restored(row, recipe, world_after(0), row.run_id)
+    return restored(
+        row, recipe, world_after(0), checkpoints.load_snapshot(row.run_id, row.ticks)
+    ), True
 
 
-def restored(row: RunRow, recipe: Recipe, world: World, crowd_of: str) -> Run:
+def restored(row: RunRow, recipe: Recipe, world: World, snapshot: Snapshot | None) -> Run:
     run = first_state(row.run_id, recipe, world, row.parent is not None, at=row.ticks - 1)
-    return restore(run, row, checkpoints.load_snapshot(crowd_of))
+    return with_due_settings(restore(run, row, snapshot), recipe)
 
 
 def played_again(row: RunRow, progress: Progress | None = None) -> Iterator[Run]:
@@ -86,6 +91,8 @@ def played_again(row: RunRow, progress: Progress | None = None) -> Iterator[Run]
         yield last
     if not _repeats(last, row):
         changes = " and ".join(warn_of_changes(row, recipe)) or "one of its inputs has changed"
+        if upgrades := versions.upgrades(row):
+            changes = f"its first {upgrades[-1].tick} ticks were made by other code"
         raise Diverged(f"Played again, run {row.run_id} differs from its record: {changes}.")
 
 
@@ -97,12 +104,12 @@ def _replay(
         report("Replaying", run.ticks, row.ticks)
         run = with_due_settings(run, recipe)
         # Should it stray, no server is asked and nothing is spent.
-        run.desk.gateway.settings = run.settings.llm.model_copy(update={"replay": row.run_id})
+        run.gateway.settings = run.settings.llm.model_copy(update={"replay": row.run_id})
         try:
             record = tick(run)
         except Halted:
             record = None
-        run.desk.gateway.settings = run.settings.llm
+        run.gateway.settings = run.settings.llm
         if record is None or (past and not past.agrees(record)):
             run.digest = ""
             yield run
@@ -120,7 +127,9 @@ def warn_of_changes(row: RunRow, recipe: Recipe) -> list[str]:
     if now["pack_hash"] != row.pack_hash:
         changes.append(f"the pack {recipe.source} has changed")
     old = versions.label(row.version, row.code_hash)
-    if (new := versions.label(now["version"], now["code_hash"])) != old:
+    if now["strategy"] != row.strategy:
+        changes.append("its strategy has changed")
+    elif (new := versions.label(now["version"], now["code_hash"])) != old:
         changes.append(f"its code has changed ({old} then, {new} now)")
     for change in changes:
         log.warning("Since run %s last ran, %s.", row.run_id, change)
@@ -128,9 +137,11 @@ def warn_of_changes(row: RunRow, recipe: Recipe) -> list[str]:
 
 
 def made_with(recipe: Recipe) -> dict[str, Any]:
+    strategy = strategies_of(recipe)[recipe.settings.strategy.name].digest
     return {
         "version": version("swarmdesk"),
-        "code_hash": versions.hash_with(_plugins(recipe.settings)),
+        "code_hash": versions.hash_with(_plugins(recipe.settings), strategy),
+        "strategy": strategy,
         "pack_hash": pack_hash(recipe),
     }
 

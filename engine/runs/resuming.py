@@ -8,7 +8,7 @@ from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress
 from swarmdesk.engine.analysis.summary import Summary, summarise
 from swarmdesk.engine.config.changes import check_reconfiguring, differences
-from swarmdesk.engine.config.layers import combine, override_layer, user_layers
+from swarmdesk.engine.config.layers import combine, own_layer, user_layers
 from swarmdesk.engine.config.recipe import Stage
 from swarmdesk.engine.config.settings import Settings
 from swarmdesk.engine.runs.lookup import get_run
@@ -59,6 +59,7 @@ def fork_run(
     at: int,
     configs: Sequence[str | Path] = (),
     overrides: Mapping[str, object] | None = None,
+    name: str | None = None,
     progress: Progress | None = None,
 ) -> Summary:
     """A new run that repeats the first `at` ticks of another, and goes on with other settings."""
@@ -74,14 +75,13 @@ def fork_run(
         earlier.append(Stage(until_tick=at, settings=recipe.settings_at(at - 1)))
     pin = recipe.pin if settings.memory.journal == recipe.settings.memory.journal else None
     branch = recipe.model_copy(update={"settings": settings, "earlier": earlier, "pin": pin})
-    return get_run(execute(branch, progress, parent=parent))
+    return get_run(execute(branch, progress, parent=parent, name=name))
 
 
 def _changed(
     settings: Settings, configs: Sequence[str | Path], overrides: Mapping[str, object] | None
 ) -> Settings:
-    own = override_layer(settings.model_dump())
-    return combine([own, *user_layers(configs, overrides, None, None)])
+    return combine([own_layer(settings), *user_layers(configs, overrides, None, None)])
 
 
 def _check_length(settings: Settings, done: int) -> None:

@@ -1,14 +1,14 @@
 """Giving space back. Lessons always stay."""
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, update
-from sqlmodel import col
+from sqlmodel import SQLModel, col
 
 from swarmdesk.agents.models import recording
 from swarmdesk.core import locks
 from swarmdesk.core.database import database
 from swarmdesk.core.times import Time
 from swarmdesk.engine.analysis.summary import Summary, summarise
-from swarmdesk.engine.store import checkpoints, reader, tables
+from swarmdesk.engine.store import checkpoints, prices, reader, tables
 from swarmdesk.engine.store.tables import DecisionRow, RunRow, TranscriptRow
 from swarmdesk.memory.tables import LessonRow
 
@@ -20,6 +20,8 @@ BULK = (
     tables.AgentRow,
     tables.ActivityRow,
     tables.OffersRow,
+    tables.LiquidityRow,
+    tables.StateRow,
     tables.EquityRow,
     tables.FailureRow,
 )
@@ -32,6 +34,7 @@ def delete_run(run: str) -> Summary:
         summary = summarise(row)
         with database().begin() as connection:
             connection.execute(delete(RunRow).filter_by(number=row.number))
+            prices.drop_unused(connection)
         recording.forget(row.run_id)
         checkpoints.discard(row.run_id)
         locks.forget(row.run_id)
@@ -60,17 +63,19 @@ def thin_run(run: RunRow, ticks: int) -> None:
         if (until := connection.scalar(select(func.max(first.c.time)))) is None:
             return
         _thin_debates(connection, run, until)
-        conditions = {
-            tables.PostRow: col(tables.PostRow.known_at) <= until,
+        conditions: dict[type[SQLModel], ColumnElement[bool]] = {
             tables.AgentRow: col(tables.AgentRow.time) <= until,
             tables.ActivityRow: col(tables.ActivityRow.time) <= until,
         }
+        if run.world == "live":  # a real post may yet count toward its author's record
+            post = tables.PostRow
+            conditions[post] = (col(post.known_at) <= until) & (col(post.origin) == "synthetic")
         for table, condition in conditions.items():
             connection.execute(delete(table).filter_by(run=run.number).where(condition))
 
 
 def _thin_debates(connection: Connection, run: RunRow, until: Time) -> None:
-    """Only on resolved markets: a lesson may yet cite any decision on one that is open."""
+    """Only on resolved markets: a lesson may yet need any post or decision on an open one."""
     resolved = select(col(tables.ResolutionRow.market_id)).filter_by(run=run.number)
     recent_lessons = []
     # A market that had resolved by the last tick thinned has nothing more to give.
@@ -84,6 +89,9 @@ def _thin_debates(connection: Connection, run: RunRow, until: Time) -> None:
         .filter_by(run=run.number)
         .where(col(DecisionRow.time) <= until, col(DecisionRow.market_id).in_(resolved))
     )
+    posts = delete(tables.PostRow).filter_by(run=run.number)
+    told = col(tables.PostRow.market_id).in_(resolved), col(tables.PostRow.known_at) <= until
+    connection.execute(posts.where(*told))
     settled = col(TranscriptRow.decision_id).in_(old)
     _delete_uncited(connection, TranscriptRow, run, _cited(run, *recent_lessons), settled)
 

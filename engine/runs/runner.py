@@ -9,17 +9,16 @@ from functools import partial
 
 from sqlalchemy.exc import OperationalError
 
-from swarmdesk.agents.crowd.warm_up import compiling_kernels
 from swarmdesk.agents.models import recording
 from swarmdesk.agents.models.errors import Halted
+from swarmdesk.agents.trading.loading import StrategyError
 from swarmdesk.core import locks
-from swarmdesk.core.embeddings import embed
+from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress, silent
 from swarmdesk.engine.analysis.model_use import announce, check_models
 from swarmdesk.engine.analysis.summary import work_out
 from swarmdesk.engine.config.recipe import Recipe
 from swarmdesk.engine.lessons.inheritance import pin_journal
-from swarmdesk.engine.runs.capacity import check_capacity
 from swarmdesk.engine.runs.replaying import (
     first_state,
     last_state,
@@ -28,19 +27,21 @@ from swarmdesk.engine.runs.replaying import (
     warn_of_changes,
     with_due_settings,
 )
-from swarmdesk.engine.state import Run
+from swarmdesk.engine.runs.restoring import check_prices
+from swarmdesk.engine.state import Run, uses_desk
 from swarmdesk.engine.store import checkpoints, reader, writer
 from swarmdesk.engine.store.past import Past, copy_past
+from swarmdesk.engine.store.reader import recipe_of
+from swarmdesk.engine.store.strategies import strategies_of
 from swarmdesk.engine.store.tables import RunRow
-from swarmdesk.engine.store.transcripts import read_decisions
+from swarmdesk.engine.store.transcripts import listed_decisions
 from swarmdesk.engine.tick import tick
 from swarmdesk.engine.worlds.building import build_world
-from swarmdesk.engine.worlds.interventions import check_interventions
 from swarmdesk.engine.worlds.world import World
 from swarmdesk.memory import journals
-from swarmdesk.memory.index import sync_index
 
 COMMIT_SECONDS = 0.25  # ticks that are quicker than this share a transaction
+STATE_SHARE = 0.05  # of a run's time, at most, goes on saving `ctx.state`
 CHECKPOINT_SECONDS = 20.0
 CHECKPOINT_SHARE = 0.02  # of a run's time
 
@@ -58,14 +59,16 @@ def execute(
     run_id: str | None = None,
     parent: RunRow | None = None,
     long_lived: bool = False,
+    name: str | None = None,
 ) -> str:
     """Start a run, and return its id. One that is `long_lived` ends with a checkpoint."""
     run_id, report = run_id or new_run_id(), progress or silent
+    check_name(name)
     check_models(recipe.settings)
     world = _prepare(recipe, report)  # all that can fail on input comes before the first write
-    if recipe.pin is None and (name := recipe.settings.memory.journal) is not None:
-        journals.check_journal(name, world.kind)
-        recipe = recipe.model_copy(update={"pin": pin_journal(name)})
+    if recipe.pin is None and (journal := recipe.settings.memory.journal) is not None:
+        journals.check_journal(journal, world.kind)
+        recipe = recipe.model_copy(update={"pin": pin_journal(journal)})
     recipe = _with_replay_found(recipe)
     announce(recipe.settings, world)
     run = first_state(run_id, recipe, world, forked=parent is not None)
@@ -74,11 +77,16 @@ def execute(
         **recipe.columns(),
         **made_with(recipe),
         parent=parent.run_id if parent else None,
-        journal=run.desk.journal_ref.journal,
+        journal=run.journal,
+        name=name,
         started_at=int(time.time()),
     )
     if parent:
-        warn_of_changes(parent, recipe)
+        changes = warn_of_changes(parent, recipe_of(parent))
+        if recipe.forked_at and parent.pruned and changes:  # nothing is left to check or to copy
+            reader.check_whole(parent)
+        if recipe.forked_at and not parent.pruned and parent.pack_hash != row.pack_hash:
+            check_prices(parent, world, recipe.forked_at)
     with _in_charge_of(run_id):
         for source in dict.fromkeys((recipe.settings.llm.replay, row.parent)):
             if source:
@@ -97,23 +105,36 @@ def take_up(
         row = reader.find_run(row.run_id)  # another process may have had it until now
         check_models(recipe.settings)
         warn_of_changes(row, recipe)
-        run = last_state(row, recipe, partial(_prepare, recipe, report), report, long_lived)
-        upgraded = (columns := made_with(recipe))["code_hash"] != row.code_hash
-        row = writer.reopen_run(row, len(run.world.clock), recipe.columns() | columns)
-        if upgraded:  # this code cannot replay the ticks before
-            checkpoints.save(run, row.code_hash, row.pack_hash)
+        world_after = partial(_prepare, recipe, report)
+        run, was_restored = last_state(row, recipe, world_after, report, long_lived)
+        row = writer.reopen_run(run, row, recipe.columns() | made_with(recipe))
+        if was_restored:
+            _save_base(run, row)
         _finish(run, row, recipe, report, long_lived)
 
 
+def check_name(name: str | None) -> None:
+    if name is not None:
+        journals.check_name(name, "run")
+        if name == "last" or any(run.name == name for run in reader.all_runs()):
+            raise InputError(f"The name {name!r} is taken. Give the run another.")
+
+
 def _prepare(recipe: Recipe, report: Progress, done: int = 0) -> World:
-    world, plans = build_world(recipe, done), recipe.settings.interventions
-    check_capacity(recipe.settings, len(world.clock))
-    check_interventions(plans, build_world(recipe) if done and plans else world)
-    with compiling_kernels():
-        report("Embedding texts", 0, 1)
-        embed(world.texts(), partial(report, "Embedding texts"))
-        report("Loading kernels", 0, 1)
+    with_desk = uses_desk(recipe.settings, strategies_of(recipe))  # it loads the user's code
+    world = build_world(recipe, done)
+    if with_desk or world.kind == "simulated":
+        from swarmdesk.engine.runs.preparing import prepare_agents
+
+        prepare_agents(recipe, world, with_desk, report, done)
+    elif recipe.settings.interventions:
+        raise InputError("Interventions act on the crowd, which runs only for the desk here.")
     return world
+
+
+def _save_base(run: Run, row: RunRow) -> None:
+    checkpoints.discard(run.run_id)
+    checkpoints.save(run, row.code_hash, row.pack_hash, base=True)
 
 
 def _with_replay_found(recipe: Recipe) -> Recipe:
@@ -131,14 +152,17 @@ def _finish(run: Run, row: RunRow, recipe: Recipe, report: Progress, long_lived:
         run, summary = _run_ticks(run, row, recipe, report), None
         ended = reader.find_run(run.run_id)
         if long_lived:  # neither its checkpoint nor its slots may grow with its past
-            run.desk.put_away(partial(read_decisions, row.number))
+            if run.desk:
+                run.desk.put_away(partial(listed_decisions, row))
             checkpoints.save(run, row.code_hash, row.pack_hash)
         else:
             summary = work_out(ended).model_dump(mode="json") | {"status": "done"}
         writer.update_run(row, status="done", summary=summary)
     if not long_lived:
-        checkpoints.discard(run.run_id)
+        checkpoints.discard(run.run_id, base=False)
     if ended.lessons > (row.lessons if long_lived else 0):
+        from swarmdesk.memory.index import sync_index
+
         report("Indexing lessons", 0, 1)
         sync_index()
 
@@ -148,40 +172,56 @@ def _run_ticks(run: Run, row: RunRow, recipe: Recipe, report: Progress) -> Run:
     commit_due, checkpoint_due = 0.0, time.perf_counter() + CHECKPOINT_SECONDS
     waiting: list[writer.Played] = []
     parent = reader.run_by_id(row.parent) if row.parent and run.ticks < recipe.forked_at else None
-    if parent := parent if parent and not parent.pruned else None:
-        past = Past(parent, done=row)
+    past = Past(parent, done=row) if parent and not parent.pruned else None
     try:
         while run.ticks < total:
             report("Ticks", run.ticks, total)
             run = with_due_settings(run, recipe)
             record = tick(run)
-            if parent and run.ticks <= recipe.forked_at and not past.agrees(record):
+            if parent and past and run.ticks <= recipe.forked_at and not past.agrees(record):
                 waiting.clear()
-                run = _take_parents_past(parent, row, recipe)
+                run = _take_parents_past(parent, row, recipe, run.ticks)
+                past = Past(parent, done=row)
                 continue
             waiting.append(writer.played(run, record, time.perf_counter() - started))
             if (now := time.perf_counter()) > min(commit_due, checkpoint_due):
-                writer.commit_ticks(row, waiting)
-                commit_due = now + COMMIT_SECONDS
+                own_state = run.broker.dump_state()
+                commit_due = now + max(COMMIT_SECONDS, (time.perf_counter() - now) / STATE_SHARE)
+                writer.commit_ticks(row, waiting, own_state)
             if now > checkpoint_due and run.ticks < total:
+                run = with_due_settings(run, recipe)
                 checkpoints.save(run, row.code_hash, row.pack_hash)
                 cost = time.perf_counter() - now
                 checkpoint_due = now + max(CHECKPOINT_SECONDS, cost / CHECKPOINT_SHARE)
     finally:
-        writer.commit_ticks(row, waiting)
+        if waiting:
+            writer.commit_ticks(row, waiting, run.broker.dump_state())
     writer.update_run(row, seconds=time.perf_counter() - started)
     report("Ticks", total, total)
     return run
 
 
-def _take_parents_past(parent: RunRow, fork: RunRow, recipe: Recipe) -> Run:
+def _take_parents_past(parent: RunRow, fork: RunRow, recipe: Recipe, strayed: int) -> Run:
+    """Up to the fork or, if this code restored the parent before that, up to there."""
+    ticks, digest, world = recipe.forked_at, "", build_world(recipe)
+    snapshot = checkpoints.load_snapshot(parent.run_id, ticks, bases=[True])
+    if (
+        snapshot
+        and snapshot.ticks >= strayed
+        and snapshot.code == parent.code_hash == fork.code_hash
+    ):
+        ticks, digest = snapshot.ticks, snapshot.digest
+    else:
+        snapshot = checkpoints.load_snapshot(parent.run_id, ticks)
     log.warning(
         "Played again, run %s differs from its record. The fork copies its first %d ticks.",
         parent.run_id,
-        recipe.forked_at,
+        ticks,
     )
-    copy_past(parent, fork, recipe.forked_at)
-    return restored(reader.find_run(fork.run_id), recipe, build_world(recipe), parent.run_id)
+    copy_past(parent, fork, world.world_id, ticks, digest)
+    run = restored(reader.find_run(fork.run_id), recipe, world, snapshot)
+    _save_base(run, fork)
+    return run
 
 
 @contextmanager
@@ -191,7 +231,9 @@ def _failure_recorded(row: RunRow) -> Iterator[None]:
     except (Exception, KeyboardInterrupt) as error:
         stopped = isinstance(error, KeyboardInterrupt | Halted)
         cause = (
-            str(error) if stopped else f"{type(error).__name__}: {getattr(error, 'orig', error)}"
+            str(error)
+            if stopped or isinstance(error, StrategyError)
+            else f"{type(error).__name__}: {getattr(error, 'orig', error)}"
         )
         with suppress(OperationalError):  # a full disk refuses this write too
             writer.update_run(row, status="interrupted" if stopped else "failed", error=cause)

@@ -2,13 +2,15 @@
 
 The crowd, which the record only sums up, is versioned data that later code reads. The rest is a
 pickle that spares the code that wrote it a replay; other code takes that from the record.
+
+A run that was restored from its record also keeps that state, its base: no replay reaches it.
 """
 
 import copyreg
 import json
 import logging
 import pickle
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, fields
 from itertools import starmap
@@ -24,13 +26,13 @@ from swarmdesk.agents.crowd.saved import SavedCrowd, save_crowd
 from swarmdesk.agents.desk.research.dossier import Dossier
 from swarmdesk.core import folders
 from swarmdesk.core.collector import without_collection
-from swarmdesk.core.compiled import Array
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.stored import revive
 from swarmdesk.engine.config.settings import Settings
 from swarmdesk.engine.state import Run
 from swarmdesk.engine.worlds.world import World
 from swarmdesk.market.markets import Market, Quote
+from swarmdesk.market.quotes import Column
 
 FORMAT = 1
 HEADER, OBJECTS = "state.json", "objects.pickle"
@@ -40,19 +42,22 @@ log = logging.getLogger("swarmdesk")
 
 class Snapshot(NamedTuple):
     ticks: int
-    crowd: SavedCrowd
-    arrays: dict[str, Array]
+    code: str
+    digest: str
+    crowd: SavedCrowd | None
+    arrays: dict[str, Column]
 
 
-def save(run: Run, code: str, pack: str) -> None:
-    path = _path(run.run_id)
+def save(run: Run, code: str, pack: str, base: bool = False) -> None:
+    path = _path(run.run_id, base)
     draft = path.with_suffix(".draft")
-    crowd, arrays = save_crowd(run.crowd)
+    crowd, arrays = save_crowd(run.crowd) if run.social else (None, {})
     header = {"format": FORMAT, "code": code, "pack": pack, "ticks": run.ticks}
+    header |= {"digest": run.digest, "crowd": crowd and asdict(crowd)}
     try:
         path.parent.mkdir(exist_ok=True)
         with ZipFile(draft, "w") as archive:
-            archive.writestr(HEADER, json.dumps(header | {"crowd": asdict(crowd)}))
+            archive.writestr(HEADER, json.dumps(header))
             for name, array in arrays.items():
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                     np.save(file, array)
@@ -67,33 +72,42 @@ def save(run: Run, code: str, pack: str) -> None:
 def load(
     run_id: str,
     made_with: tuple[str, str],
-    ticks: range,
+    until: int,
     world_after: Callable[[int], World],
-    settings: Settings,
+    settings_at: Callable[[int], Settings],
 ) -> Run | None:
-    """The whole run, if this code saved it from this pack at one of these ticks."""
-    with _unless_damaged(run_id), ZipFile(_path(run_id)) as archive:
-        header = json.loads(archive.read(HEADER))
-        if (header["code"], header["pack"]) == made_with and header["ticks"] in ticks:
-            with archive.open(OBJECTS) as file:
-                return thaw(file, world_after(header["ticks"]), settings, _arrays(archive))
+    """The whole run, if this code saved it from this pack by that tick."""
+    for base in (False, True):
+        with _unless_damaged(run_id), ZipFile(_path(run_id, base)) as archive:
+            header = json.loads(archive.read(HEADER))
+            if (header["code"], header["pack"]) == made_with and (tick := header["ticks"]) <= until:
+                with archive.open(OBJECTS) as file:
+                    return thaw(file, world_after(tick), settings_at(tick), _arrays(archive))
     return None
 
 
-def load_snapshot(run_id: str) -> Snapshot | None:
-    """The crowd, whatever code saved it."""
-    with _unless_damaged(run_id), ZipFile(_path(run_id)) as archive:
-        if (header := json.loads(archive.read(HEADER)))["format"] <= FORMAT:
-            return Snapshot(header["ticks"], revive(SavedCrowd, header["crowd"]), _arrays(archive))
+def load_snapshot(
+    run_id: str, until: int, bases: Sequence[bool] = (False, True)
+) -> Snapshot | None:
+    """The latest by that tick, whatever code saved it."""
+    for base in bases:
+        with _unless_damaged(run_id), ZipFile(_path(run_id, base)) as archive:
+            header = json.loads(archive.read(HEADER))
+            if header["format"] <= FORMAT and header["ticks"] <= until:
+                crowd = header["crowd"] and revive(SavedCrowd, header["crowd"])
+                made = (header[name] for name in ("ticks", "code", "digest"))
+                return Snapshot._make((*made, crowd, _arrays(archive)))
     return None
 
 
-def discard(run_id: str) -> None:
+def discard(run_id: str, base: bool = True) -> None:
     for suffix in (".zip", ".draft", ".pickle"):  # the last is the first release's
-        _path(run_id).with_suffix(suffix).unlink(missing_ok=True)
+        _path(run_id, base=False).with_suffix(suffix).unlink(missing_ok=True)
+    if base:
+        _path(run_id, base).unlink(missing_ok=True)
 
 
-def freeze(run: Run, file: IO[bytes], arrays: Mapping[str, Array] = {}) -> None:
+def freeze(run: Run, file: IO[bytes], arrays: Mapping[str, Column] = {}) -> None:
     """The world, the settings and these arrays are left out, for `thaw` to put in."""
     names = {id(part): (name, None) for name, part in _replaceable(run.world, run.settings)}
     apart = names | {id(array): (name, array.dtype) for name, array in arrays.items()}
@@ -109,7 +123,7 @@ def freeze(run: Run, file: IO[bytes], arrays: Mapping[str, Array] = {}) -> None:
 
 
 def thaw(
-    file: IO[bytes], world: World, settings: Settings, arrays: Mapping[str, Array] = {}
+    file: IO[bytes], world: World, settings: Settings, arrays: Mapping[str, Column] = {}
 ) -> Run:
     parts = dict(_replaceable(world, settings))
 
@@ -146,7 +160,7 @@ def _unless_damaged(run_id: str) -> Iterator[None]:
         log.warning("The checkpoint of run %s is damaged, so it is not used.", run_id)
 
 
-def _arrays(archive: ZipFile) -> dict[str, Array]:
+def _arrays(archive: ZipFile) -> dict[str, Column]:
     names = (name for name in archive.namelist() if name.endswith(".npy"))
     return {Path(name).stem: np.lib.format.read_array(archive.open(name)) for name in names}
 
@@ -157,5 +171,5 @@ def _replaceable(world: World, settings: Settings) -> Iterator[tuple[str, object
     yield from ((name, part) for name, part in settings if isinstance(part, BaseModel))
 
 
-def _path(run_id: str) -> Path:
-    return folders.home() / "checkpoints" / f"{run_id}.zip"
+def _path(run_id: str, base: bool) -> Path:
+    return folders.home() / "checkpoints" / f"{run_id}{'-base' * base}.zip"

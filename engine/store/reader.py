@@ -4,7 +4,7 @@ from dataclasses import fields
 from itertools import starmap
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Row, func, inspect
+from sqlalchemy import ColumnElement, func, inspect
 from sqlalchemy import select as select_columns
 from sqlmodel import Session, SQLModel, col, select
 
@@ -13,7 +13,10 @@ from swarmdesk.core.database import database
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.stored import revive
 from swarmdesk.engine.config.recipe import COLUMNS, Recipe
-from swarmdesk.engine.store.tables import RunRow
+from swarmdesk.engine.store import blocks, prices
+from swarmdesk.engine.store.tables import BlockRow, QuoteRow, RunRow
+from swarmdesk.market.markets import Quote
+from swarmdesk.market.quotes import Quotes
 
 Item = TypeVar("Item")
 
@@ -24,7 +27,9 @@ def all_runs(limit: int | None = None, offset: int = 0) -> list[RunRow]:
 
 
 def find_run(name: str) -> RunRow:
-    """By id, by a unique prefix of one, or as `last`."""
+    """By name, by id, by a unique prefix of one, or as `last`."""
+    if named := _runs(col(RunRow.name) == name, limit=1):
+        return named[0]
     if name == "last":
         found = _runs(limit=1)
         if not found:
@@ -42,13 +47,16 @@ def run_by_id(run_id: str) -> RunRow | None:
     return next(iter(_runs(col(RunRow.run_id) == run_id)), None)
 
 
-def rows(table: type[SQLModel], run: RunRow, *names: str, **equal: object) -> list[Row[Any]]:
+def rows(table: type[SQLModel], run: RunRow, *names: str, **equal: object) -> list[Any]:
     """The run's rows in the order of the table's key: the named columns, or else all."""
     source = inspect(table, raiseerr=True).local_table
     columns = [source.columns[name] for name in names] or [source]
     query = select_columns(*columns).filter_by(run=run.number, **equal)
     with database().connect() as connection:
-        return list(connection.execute(query.order_by(*source.primary_key)).all())
+        found = list(connection.execute(query.order_by(*source.primary_key)).all())
+        if blocks.holds(run, table):
+            found += blocks.read(connection, table, run, names, equal)
+        return found
 
 
 def items(kind: type[Item], table: type[SQLModel], run: RunRow, **equal: object) -> list[Item]:
@@ -92,4 +100,14 @@ def recipe_of(run: RunRow) -> Recipe:
 def count(table: type[SQLModel], run: RunRow) -> int:
     with database().connect() as connection:
         query = select_columns(func.count()).select_from(table).filter_by(run=run.number)
-        return connection.scalar(query) or 0
+        blocked = select_columns(func.sum(BlockRow.rows))
+        blocked = blocked.filter_by(run=run.number, kind=table.__tablename__)
+        return (connection.scalar(query) or 0) + (connection.scalar(blocked) or 0)
+
+
+def quotes(run: RunRow) -> Quotes:
+    """All that its ticks have met."""
+    if not run.prices:
+        return Quotes.of(items(Quote, QuoteRow, run))
+    stored = prices.read(run.prices)
+    return stored[: 0 if run.clock is None else stored.known_by(run.clock)]

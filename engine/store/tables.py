@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Integer
+from sqlalchemy import JSON, BigInteger, Integer, UniqueConstraint, true
 from sqlmodel import Field, SQLModel
 
 # SQLite numbers rows by itself only under INTEGER, which there has 64 bits.
@@ -39,6 +39,9 @@ class RunRow(SQLModel, table=True):
     digest: str = ""
     pruned: bool = False  # only its summary, lessons and the decisions that they cite are left
     summary: dict[str, Any] | None = Field(default=None, sa_type=JSON)  # kept once it has ended
+    name: str | None = None
+    strategy: str = Field(default="", sa_column_kwargs={"server_default": ""})  # its digest
+    prices: str = Field(default="", sa_column_kwargs={"server_default": ""})  # a backtest's digest
 
 
 class _OfRun(SQLModel):
@@ -155,6 +158,8 @@ class DecisionRow(_OfRun, table=True):
     action: str
     stake: int = Field(sa_type=BigInteger)
     warm_up: bool
+    forecast: bool = Field(sa_column_kwargs={"server_default": true()})  # or else only an order
+    order: dict[str, Any] | None = Field(sa_type=JSON)
 
 
 class TranscriptRow(_OfRun, table=True):
@@ -176,7 +181,7 @@ class FailureRow(_OfRun, table=True):
 
 
 class OffersRow(_OfRun, table=True):
-    """In a simulated world, what the venue had on offer at each decision."""
+    """Format 0001's record of a simulated venue's offers, which `liquidity` has replaced."""
 
     __tablename__ = "offers"
 
@@ -216,3 +221,61 @@ class UpgradeRow(_Entry, table=True):
     time: int = Field(sa_type=BigInteger)  # of the last of them
     old: str
     new: str
+
+
+class LiquidityRow(_Entry, table=True):
+    """What a simulated venue had on offer when the strategy was called."""
+
+    __tablename__ = "liquidity"
+
+    market_id: str
+    known_at: int = Field(sa_type=BigInteger)
+    price: int
+    bid: int | None
+    ask: int | None
+    volume: int | None = Field(sa_type=BigInteger)
+    book: str
+
+
+class BlockRow(_Entry, table=True):
+    """Rows of the table that `kind` names."""
+
+    __tablename__ = "blocks"
+
+    kind: str
+    rows: int
+    first: int  # of their decision ids
+    last: int
+    data: bytes
+
+
+class StateRow(_OfRun, table=True):
+    """What the other rows do not say of the strategy, as of the last tick."""
+
+    __tablename__ = "states"
+
+    trading: dict[str, Any] = Field(sa_type=JSON)
+    own: bytes  # `ctx.state`, pickled
+
+
+class PriceRow(SQLModel, table=True):
+    """A stretch of one column of a pack's prices."""
+
+    __tablename__ = "prices"
+
+    digest: str = Field(primary_key=True)
+    name: str = Field(primary_key=True)
+    start: int = Field(primary_key=True)
+    data: bytes
+
+
+class StrategyRow(SQLModel, table=True):
+    __tablename__ = "strategies"
+    __table_args__ = (UniqueConstraint("name", "digest"),)
+
+    number: int | None = Field(default=None, primary_key=True)
+    name: str
+    digest: str
+    path: str
+    source: str
+    pickled: bytes

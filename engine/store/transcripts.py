@@ -1,6 +1,6 @@
-"""A whole decision as it is stored: compressed JSON."""
+"""A whole decision as it is stored: JSON, compressed alone or with the rest of its block."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from isal import isal_zlib as zlib  # the same format, written three times as fast
 from pydantic import TypeAdapter
@@ -11,18 +11,25 @@ from sqlmodel import col
 from swarmdesk.agents.desk.debate.decision import Decision, Failure
 from swarmdesk.core.database import database
 from swarmdesk.core.stored import revive
-from swarmdesk.engine.store.tables import TranscriptRow
+from swarmdesk.engine.store import blocks
+from swarmdesk.engine.store.tables import RunRow, TranscriptRow
 from swarmdesk.memory.journals import batches
 
 _DECISION, _FAILURE = TypeAdapter(Decision), TypeAdapter(Failure)
 
 
-def pack_decision(decision: Decision) -> bytes:
-    return zlib.compress(_DECISION.dump_json(decision), level=1)
+def pack_decision(decision: Decision, alone: bool = True) -> bytes:
+    written = _DECISION.dump_json(decision)
+    return zlib.compress(written, level=1) if alone else written
 
 
-def unpack_decision(stored: bytes) -> Decision:
-    return revive(Decision, from_json(zlib.decompress(stored)))
+def unpack_decision(stored: bytes | str) -> Decision:
+    return revive(Decision, from_json(plain(stored)))
+
+
+def plain(stored: bytes | str) -> bytes | str:
+    """A block gives text."""
+    return stored if isinstance(stored, str) else zlib.decompress(stored)
 
 
 def pack_failure(failure: Failure) -> bytes:
@@ -33,13 +40,20 @@ def unpack_failure(stored: bytes) -> Failure:
     return revive(Failure, from_json(zlib.decompress(stored)))
 
 
-def read_decisions(run: int | None, ids: Sequence[int]) -> list[Decision]:
-    """Those of them that the run of this number still holds, in order."""
-    key = col(TranscriptRow.decision_id)
-    query = select(col(TranscriptRow.deflated_json)).filter_by(run=run).order_by(key)
+def read_decisions(run: RunRow, ids: Sequence[int] | None = None) -> Iterator[Decision]:
+    """Those of them, or of all, that the run still holds, in order."""
+    key, wanted = col(TranscriptRow.decision_id), None if ids is None else set(ids)
+    query = select(col(TranscriptRow.deflated_json)).filter_by(run=run.number).order_by(key)
+    parts = (
+        [query] if ids is None else [query.where(key.in_(each)) for each in batches(sorted(ids))]
+    )
     with database().connect() as connection:
-        return [
-            unpack_decision(stored)
-            for batch in batches(ids)
-            for stored in connection.scalars(query.where(key.in_(batch)))
-        ]
+        for part in parts:
+            yield from map(unpack_decision, connection.scalars(part).all())
+        for number, stored in blocks.read(connection, TranscriptRow, run, (), {}, ids):
+            if wanted is None or number in wanted:
+                yield unpack_decision(stored)
+
+
+def listed_decisions(run: RunRow, ids: Sequence[int]) -> list[Decision]:
+    return list(read_decisions(run, ids))

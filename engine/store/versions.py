@@ -39,9 +39,9 @@ def hash_folder(folder: Path) -> bytes:
     return total.digest()
 
 
-def hash_with(plugins: Iterable[Callable[..., object]]) -> str:
-    """Our code, and the files that hold a user's own."""
-    sources = "".join(_source(plugin) for plugin in plugins)
+def hash_with(plugins: Iterable[Callable[..., object]], strategy: str) -> str:
+    """Our code, and the files that hold a user's own: `strategy` is the digest of one."""
+    sources = "".join(_source(plugin) for plugin in plugins) + strategy
     return hashlib.sha256((code_hash() + sources).encode()).hexdigest() if sources else code_hash()
 
 

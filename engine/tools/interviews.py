@@ -19,8 +19,8 @@ from swarmdesk.core.errors import InputError
 from swarmdesk.core.odds import cents, percent
 from swarmdesk.core.progress import Progress
 from swarmdesk.core.times import iso
-from swarmdesk.engine.analysis.history import History, known_by
-from swarmdesk.engine.config.layers import Layer, combine, override_layer, user_layers
+from swarmdesk.engine.analysis.history import History
+from swarmdesk.engine.config.layers import Layer, combine, own_layer, user_layers
 from swarmdesk.engine.config.settings import Settings
 from swarmdesk.engine.runs.replaying import played_again
 from swarmdesk.engine.store import reader, tables
@@ -150,8 +150,8 @@ def interview(
 def _speaker(stored: Settings, given: Sequence[Layer]) -> tuple[Model | None, SpendingSettings]:
     keys = {key for layer in given for key in layer.values}
     # Another server must not be sent the key of the run's own.
-    own = stored.model_dump(exclude={"llm"} if {"llm.name", "llm.url"} <= keys else None)
-    settings = combine([override_layer(own), *given])
+    own = own_layer(stored, {"llm"} if {"llm.name", "llm.url"} <= keys else None)
+    settings = combine([own, *given])
     llm = settings.llm
     if "llm.name" in keys and llm.name:
         return llm, settings.spending
@@ -192,7 +192,7 @@ def _meant(question: str, by_market: Mapping[str, Sequence[AgentView]], history:
 
 def _price(view: AgentView, history: History) -> float:
     quotes = history.quotes[view.market_id]
-    return units(quotes[max(known_by(quotes, view.time) - 1, 0)].price)
+    return units(quotes[max(quotes.known_by(view.time) - 1, 0)].price)
 
 
 def _moves(path: Sequence[AgentView], history: History) -> list[Move]:

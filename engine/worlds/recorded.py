@@ -2,8 +2,11 @@
 
 import logging
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from swarmdesk.core.cells import shown
 from swarmdesk.core.errors import InputError
@@ -16,9 +19,12 @@ from swarmdesk.feeds.posts import Post
 from swarmdesk.market.events import with_event
 from swarmdesk.market.markets import Market, Quote, Resolution, Signal
 from swarmdesk.market.money import divide_up
+from swarmdesk.market.quotes import NO_QUOTES, Quotes
 from swarmdesk.memory.lessons import WorldKind
 
 Event = tuple[Market, Quote] | Quote | Closing | Resolution | Post | Signal
+
+NEVER = 2**62
 
 log = logging.getLogger("swarmdesk")
 
@@ -31,6 +37,9 @@ class RecordedWorld:
     planned_step: int
     kind: WorldKind = "recorded"
     recent: tuple[Time, ...] = ()  # the last two ticks
+    # In order of time. A live world has its few among the events, since old ones may come late.
+    prices: Quotes | None = None
+    passed: int = 0  # of the prices
 
     @property
     def step(self) -> int:
@@ -46,11 +55,11 @@ class RecordedWorld:
         return questions + loose
 
     def arrivals(self, now: Time) -> Arrivals:
-        arrivals, self.recent = Arrivals(), (*self.recent[-1:], now)
+        arrivals, quotes, self.recent = Arrivals(), [], (*self.recent[-1:], now)
         while self.to_come and self.to_come[0][0] <= now:
             match event := self.to_come.popleft()[1]:
                 case Quote():
-                    arrivals.quotes.append(event)
+                    quotes.append(event)
                 case Closing():
                     arrivals.closings.append(event.market_id)
                 case Resolution():
@@ -61,22 +70,44 @@ class RecordedWorld:
                     arrivals.signals.append(event)
                 case _:
                     arrivals.listings.append(event)
+        if self.prices is None:
+            arrivals.later = Quotes.of(quotes)
+            arrivals.quotes = Quotes.of([*(opening for _, opening in arrivals.listings), *quotes])
+            return arrivals
+        first, self.passed = self.passed, self.prices.known_by(now)
+        arrivals.quotes = arrivals.later = self.prices[first : self.passed]
+        if arrivals.listings:
+            later = np.ones(len(arrivals.quotes), bool)
+            later[[self._first_rows[each.market_id] - first for each, _ in arrivals.listings]] = (
+                False
+            )
+            arrivals.later = arrivals.quotes[later]
         return arrivals
+
+    @cached_property
+    def _first_rows(self) -> dict[str, int]:
+        prices = NO_QUOTES if self.prices is None else self.prices
+        return dict(zip(prices.ids, prices.first_rows().tolist(), strict=True))
+
+
+def listings(prices: Quotes, markets: Mapping[str, Market]) -> list[tuple[Time, Event]]:
+    """Each market lists with its first price."""
+    firsts = np.sort(prices.first_rows())
+    openings = prices[firsts[firsts < len(prices)]]
+    return [(each.known_at, (with_event(markets[each.market_id]), each)) for each in openings]
 
 
 def replay(pack: Pack, step: int, start: Time | None, until: Time | None) -> RecordedWorld:
     markets = {market.market_id: market for market in pack.markets}
     closings = pack.closings()
     stopped = {end.market_id: end.known_at for end in pack.resolutions} | closings
-    listed: dict[str, Time] = {}
-    events: list[tuple[Time, Event]] = []
-    for quote in pack.quotes:
-        market_id = quote.market_id
-        # A price from then on is stale or is the payout, and no one could trade at it.
-        if market_id not in stopped or quote.known_at < stopped[market_id]:
-            event = quote if market_id in listed else (with_event(markets[market_id]), quote)
-            events.append((quote.known_at, event))
-            listed.setdefault(market_id, quote.known_at)
+    quoted = Quotes.of(pack.quotes)
+    # A price from then on is stale or is the payout, and no one could trade at it.
+    ends = np.array([stopped.get(each, NEVER) for each in quoted.ids], np.int64)
+    tradable = quoted.time < ends[quoted.market]
+    prices = quoted if tradable.all() else quoted[tradable]
+    events = listings(prices, markets)
+    listed = {event[0].market_id: due for due, event in events if isinstance(event, tuple)}
     if not listed:
         raise InputError("The pack has no price from before its market's resolution or close.")
     if unlisted := sorted(markets.keys() - listed.keys()):
@@ -98,8 +129,11 @@ def replay(pack: Pack, step: int, start: Time | None, until: Time | None) -> Rec
     # Named after its first listing, a pack stays the same world however it is cut or extended.
     first = markets[next(iter(listed))]
     world_id = fingerprint("recorded", first.market_id, first.question, listed[first.market_id])
-    clock = _clock(pack, [due for due, _ in events], step, start, until)
-    return RecordedWorld(world_id, clock, deque(events), step)
+    dues = [due for due, _ in events]
+    if until is not None and (known := prices.known_by(until)):
+        dues.append(prices.time.item(known - 1))
+    clock = _clock(pack, dues, step, start, until)
+    return RecordedWorld(world_id, clock, deque(events), step, prices=prices)
 
 
 def _clock(

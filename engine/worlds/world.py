@@ -7,6 +7,7 @@ from typing import Protocol
 from swarmdesk.core.times import Time
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market.markets import Market, Quote, Resolution, Signal
+from swarmdesk.market.quotes import NO_QUOTES, Quotes
 from swarmdesk.memory.lessons import WorldKind
 
 
@@ -15,7 +16,10 @@ class Arrivals:
     """All that became known since the tick before."""
 
     listings: list[tuple[Market, Quote]] = field(default_factory=list)  # with the first quote
-    quotes: list[Quote] = field(default_factory=list)
+    quotes: Quotes = field(default_factory=lambda: NO_QUOTES)
+    later: Quotes = field(
+        default_factory=lambda: NO_QUOTES
+    )  # those of them that are not a listing's
     closings: list[str] = field(default_factory=list)  # trading stops; the payout is still to come
     resolutions: list[Resolution] = field(default_factory=list)
     posts: list[Post] = field(default_factory=list)

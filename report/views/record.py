@@ -10,6 +10,7 @@ from sqlalchemy import Row
 from swarmdesk.agents.crowd.influence import Influence, Reach, unpack_influence
 from swarmdesk.core.times import Time
 from swarmdesk.engine.analysis.evaluation.trades import Trade, desk_trades
+from swarmdesk.engine.analysis.explanation import has_own_strategy
 from swarmdesk.engine.analysis.history import History
 from swarmdesk.engine.analysis.summary import Summary, summarise
 from swarmdesk.engine.lessons.search import LessonView, list_lessons
@@ -39,7 +40,9 @@ class Record(History):
     @cached_property
     def debated(self) -> set[int]:
         """The decisions whose debates are still stored."""
-        return {each for (each,) in reader.rows(tables.TranscriptRow, self.run, "decision_id")}
+        whole = self.run.world == "recorded" or has_own_strategy(self.run)
+        table = tables.DecisionRow if whole else tables.TranscriptRow
+        return {each for (each,) in reader.rows(table, self.run, "decision_id")}
 
     @cached_property
     def failures(self) -> list[int]:

@@ -9,7 +9,7 @@ from swarmdesk.engine.analysis.evaluation.positions import desk_positions
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.market.money import ONE, units
-from swarmdesk.market.orders import Side, Token
+from swarmdesk.market.orders import Side, Token, price_of
 from swarmdesk.report.views.record import Record
 
 
@@ -127,18 +127,16 @@ def open_positions(record: Record) -> list[PositionLine]:
     """The dearest first."""
     lines = []
     for market_id, position in (desk_positions(record) if record.trades else {}).items():
-        holding = position.holding
-        if market_id not in record.resolutions and (shares := holding.yes + holding.no):
-            token: Token = "yes" if holding.yes else "no"
+        for token, lot in position.lots.items() if market_id not in record.resolutions else ():
             quote = record.quotes[market_id][-1]
             lines.append(
                 PositionLine(
                     market_id=market_id,
                     question=record.markets[market_id].question,
                     token=token,
-                    shares=units(shares),
-                    cost=units(position.cost),
-                    value=units(holding.worth(quote.price)),
+                    shares=units(lot.shares),
+                    cost=units(lot.cost),
+                    value=units(lot.shares * price_of(token, quote.price) // ONE),
                     quoted_at=iso(quote.known_at),
                 )
             )

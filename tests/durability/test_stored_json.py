@@ -12,12 +12,13 @@ from swarmdesk.engine.config.recipe import Recipe
 from swarmdesk.engine.experiments.plan import Plan
 from swarmdesk.engine.experiments.trials import Trial
 from swarmdesk.engine.store import reader, tables
+from swarmdesk.engine.store.writer import Trading
 from swarmdesk.engine.tuning.plan import TrainingPlan
 from swarmdesk.engine.tuning.training import Arrival
 from swarmdesk.memory.lessons import Lesson
 
 STORED = (
-    *(Recipe, engine.Summary, Decision, Failure, Lesson, SavedCrowd),
+    *(Recipe, engine.Summary, Decision, Failure, Lesson, SavedCrowd, Trading),
     *(Plan, engine.Experiment, Trial, TrainingPlan, Arrival),
 )
 

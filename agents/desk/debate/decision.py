@@ -28,6 +28,8 @@ class Decision:
     protocol: str
     trigger: str  # why the desk met
     routed: str  # why it was heard a second time, if it was
+    cause: str = ""  # why it holds, in words that other decisions share
+    limit: str = ""  # the one that cut or stopped its order
 
     @property
     def action(self) -> str:

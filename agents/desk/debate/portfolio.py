@@ -20,6 +20,8 @@ class Ruling:
     text: str
     order: Order | None = None
     stake: Micros = 0  # the order's size in dollars, at the quote
+    cause: str = ""
+    limit: str = ""
 
 
 def rule(
@@ -38,7 +40,8 @@ def rule(
     if not proposal.worthwhile:
         return Ruling(
             f"Hold. {bet.token.upper()} costs {cents(bet.cost)} with spread and fee, and is worth "
-            f"{cents(bet.chance)}: short of the {cents(settings.min_edge)} edge that I need."
+            f"{cents(bet.chance)}: short of the {cents(settings.min_edge)} edge that I need.",
+            cause="too little edge after costs",
         )
     return _enter(market, proposal, fraction, account, venue, settings)
 
@@ -75,7 +78,9 @@ def _exit(
             verb, terms = ("Offer", "at") if route.resting else ("Sell", "at no less than")
             text += f" {verb} {units(order.shares):,.2f} {terms} {cents(units(order.limit))}."
             return Ruling(text, order, stake)
-    return Ruling(f"{text} Hold: too little can be sold at a fair price.")
+    return Ruling(
+        f"{text} Hold: too little can be sold at a fair price.", cause="no fair price to sell at"
+    )
 
 
 def _enter(
@@ -114,10 +119,13 @@ def _enter(
     stake = int(order.shares * bet.cost)
     if stake < micros(settings.min_stake) or not venue.rules(market_id).admit(order):
         cause = f"{binding} leaves no room" if binding else "that is too little to add"
-        return Ruling(f"{text} Hold: {cause}.")
+        shared = cause if binding else "too small a stake to add"
+        return Ruling(f"{text} Hold: {cause}.", cause=shared, limit=binding)
     size, limit = f"{units(order.shares):,.2f} {bet.token.upper()}", cents(units(order.limit))
     if bet.resting:
         text += f" The spread and the fee would eat the edge, so bid {limit} for {size} and wait"
     else:
         text += f" Buy {size} at up to {limit}"
-    return Ruling(text + (f", capped by {binding}." if binding else "."), order, stake)
+    return Ruling(
+        text + (f", capped by {binding}." if binding else "."), order, stake, limit=binding
+    )

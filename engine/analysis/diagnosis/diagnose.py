@@ -15,10 +15,10 @@ from swarmdesk.engine.analysis.diagnosis.checks import CHECKPOINTS
 from swarmdesk.engine.analysis.diagnosis.grades import Grade, grade, grade_all
 from swarmdesk.engine.analysis.diagnosis.outcomes import Chances, Outcomes, hidden_chances
 from swarmdesk.engine.analysis.history import History
-from swarmdesk.engine.store import reader, tables
+from swarmdesk.engine.store import reader
 from swarmdesk.engine.store.reader import recipe_of
 from swarmdesk.engine.store.tables import RunRow
-from swarmdesk.engine.store.transcripts import unpack_decision
+from swarmdesk.engine.store.transcripts import read_decisions
 from swarmdesk.engine.worlds.building import build_world
 from swarmdesk.engine.worlds.simulated import SimulatedWorld
 from swarmdesk.memory.journals import LessonFilter, list_lessons
@@ -88,10 +88,7 @@ def diagnose_decision(run: str, decision_id: int) -> Grade:
 def read_outcomes(row: RunRow) -> Outcomes:
     reader.check_whole(row)
     history = History(row)
-    decisions = (
-        unpack_decision(stored.deflated_json) for stored in reader.rows(tables.TranscriptRow, row)
-    )
-    cases = [case_of(decision) for decision in decisions if not decision.warm_up]
+    cases = [case_of(decision) for decision in read_decisions(row) if not decision.warm_up]
     lessons = list_lessons(LessonFilter(run_id=row.run_id), None)
     markets = {lesson.lesson_id: lesson.market_id for lesson in lessons}
     return Outcomes(cases, history.fills, history.resolutions, markets, _chances(history))

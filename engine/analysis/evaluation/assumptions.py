@@ -9,6 +9,7 @@ from swarmdesk.engine.analysis.history import History
 from swarmdesk.market.events import BY_WORDING
 from swarmdesk.market.fees import fee_schedule
 from swarmdesk.market.money import units
+from swarmdesk.market.quotes import MISSING
 
 
 class AssumedFees(BaseModel, frozen=True):
@@ -39,10 +40,13 @@ def assumptions(history: History) -> Assumptions:
     venue, markets = history.settings.venue, history.markets.values()
     spread = depth = None
     if history.run.world == "recorded":  # a live run trades only against books
-        quotes = [quote for series in history.quotes.values() for quote in series]
-        if bare := sum(quote.bid is None or quote.ask is None for quote in quotes):
+        quotes = history.prices
+        bare = len(quotes)
+        if quotes.bid is not None and quotes.ask is not None:
+            bare = int(((quotes.bid == MISSING) | (quotes.ask == MISSING)).sum())
+        if bare:
             spread = AssumedSpread(quotes=bare, spread=venue.spread)
-        if not all(quote.book for quote in quotes):
+        if quotes.book is None or not quotes.book.all():
             depth = AssumedDepth(depth=venue.depth, impact=venue.impact)
     guessed = Counter(each.event_id for each in markets if each.event_id.startswith(BY_WORDING))
     grouped = sum(size for size in guessed.values() if size > 1)

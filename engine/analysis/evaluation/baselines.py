@@ -1,109 +1,108 @@
-"""Simple rules, played at the desk's decision moments, that the desk has to beat."""
+"""The baselines, each a backtest of its own on the prices that a run met."""
 
+from bisect import bisect_right
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
 
-from swarmdesk.core.odds import clip, logit, shifted
-from swarmdesk.core.streams import key
+import numpy as np
+
+from swarmdesk.agents.trading import baselines
+from swarmdesk.agents.trading.loading import Strategy
 from swarmdesk.core.times import Time
-from swarmdesk.engine.analysis.evaluation.moments import Moment, read_moments
 from swarmdesk.engine.analysis.evaluation.performance import Performance, measure
-from swarmdesk.engine.analysis.evaluation.shadow import Shadow
-from swarmdesk.engine.analysis.history import History
+from swarmdesk.engine.analysis.evaluation.trades import Trade, quoted_at
+from swarmdesk.engine.analysis.history import History, by_market
 from swarmdesk.engine.analysis.scoring import Forecast, score
-from swarmdesk.market.money import Micros
+from swarmdesk.engine.config.settings import StrategySettings
+from swarmdesk.engine.packs.pack import Closing
+from swarmdesk.engine.state import new_run
+from swarmdesk.engine.store import reader, tables
+from swarmdesk.engine.store.liquidity import read_offers
+from swarmdesk.engine.tick import tick
+from swarmdesk.engine.worlds.recorded import Event, RecordedWorld, listings
+from swarmdesk.market.quotes import Quotes
 
-SHARPENING = 1.2  # times the price's log-odds
-FOLLOW_THROUGH = 0.5  # of the last move, in log-odds
-LARGEST_MOVE = 2.0  # a price that touches 0 or 1 has all but endless log-odds
-
-View = tuple[float, Time]  # a probability, and the newest recorded evidence behind it
+Rule = tuple[Callable[..., None], dict[str, object]]  # with its parameters
+FLAT = ("cash", "random", "favourite")  # they make no forecast
 
 
-@dataclass
-class Forecaster:
-    """Trades on a view, and is scored on it."""
+class Replay:
+    """A run's record as a recorded world."""
 
-    view: Callable[[Moment], View | None]
-    forecasts: list[Forecast] = field(default_factory=list)
+    def __init__(self, history: History) -> None:
+        self.history = history
+        prices = Quotes.of(read_offers(history.run)) if history.simulated else history.prices
+        prices = (
+            prices[np.argsort(prices.time, kind="stable")]
+            if history.run.world == "live"
+            else prices
+        )
+        events = listings(prices, history.markets)
+        listed = {event[0].market_id: due for due, event in events if isinstance(event, tuple)}
+        for market_id, end in history.resolutions.items():
+            if market_id in listed:
+                closing: Event = Closing(market_id, end.closed_at or end.known_at)
+                events += [(end.closed_at or end.known_at, closing), (end.known_at, end)]
+        for series in history.signals.values():
+            known = (each for name in series.keys() & listed.keys() for each in series[name])
+            events += [(max(each.known_at, listed[each.market_id]), each) for each in known]
+        events.sort(key=lambda event: event[0])
+        step = history.settings.run.tick_seconds
+        self.world = RecordedWorld("", list(history.equity), deque(events), step, prices=prices)
+        self.series = by_market(prices)
 
-    def __call__(self, shadow: Shadow, moment: Moment) -> None:
-        if view := self.view(moment):
-            self.forecasts.append(Forecast(moment.market.market_id, moment.price, view[0]))
-            shadow.act_on(moment, *view)
+    def play(self, rule: Rule, scored: bool) -> Performance:
+        history, settings = self.history, self.history.settings
+        settings = settings.model_copy(update={"strategy": StrategySettings(name="baseline")})
+        world = replace(self.world, to_come=copy(self.world.to_come))
+        strategy = Strategy("baseline", _function=lambda ctx: rule[0](ctx, **rule[1]))
+        score_from = history.run.recipe["score_from"]
+        run = new_run("", history.run.seed, settings, world, score_from, {"baseline": strategy})
+        trades, curve, forecasts = [], [], []
+        for _ in world.clock:
+            record = tick(run)
+            curve.append(record.equity)
+            trades += [Trade(fill, quoted_at(self.series, fill)) for fill in record.fills]
+            forecasts += [
+                Forecast(each.market_id, each.price, each.probability)
+                for each in record.calls
+                if not each.warm_up
+            ]
+        results = history.results or history.scorable
+        return measure(trades, curve, score(forecasts, results) if scored else None, history)
 
 
 def play_baselines(history: History) -> dict[str, Performance]:
-    rules: dict[str, Callable[[Shadow, Moment], None]] = {
-        "cash": lambda shadow, moment: None,
-        "random": _toss_coins(history),
-        "favourite": _buy_the_favourite,
-        "sharpen": Forecaster(_sharpen),
-        "momentum": Forecaster(_momentum),
-        "crowd": Forecaster(_crowd),
+    if not history.settings.run.baselines:
+        return {}
+    rules: dict[str, Rule] = {
+        "cash": (baselines.cash, {}),
+        "random": (baselines.random, {"seed": history.run.seed}),
+        "favourite": (baselines.favourite, {}),
+        "sharpen": (baselines.sharpen, {}),
+        "momentum": (baselines.momentum, {}),
     }
-    for name in history.signals:
-        rules[f"signal:{name}"] = Forecaster(partial(_signal, history, name))
-    shadows = {name: Shadow(history) for name in rules}
-    for now, moments, prices in _ticks(history):
-        for name, rule in rules.items():
-            shadow = shadows[name]
-            shadow.open_tick(now)
-            for moment in moments:
-                rule(shadow, moment)
-            shadow.close_tick(prices)
-
-    played = {}
-    for name, rule in rules.items():
-        scored = score(rule.forecasts, history.results) if isinstance(rule, Forecaster) else None
-        played[name] = measure(shadows[name].trades, shadows[name].curve, scored, history)
-    return played
+    if history.run.agent_rounds:
+        rules["crowd"] = (baselines.crowd, {"beliefs": _beliefs(history)})
+    rules |= {f"signal:{name}": (baselines.signal, {"name": name}) for name in history.signals}
+    replay = Replay(history)
+    return {name: replay.play(rule, scored=name not in FLAT) for name, rule in rules.items()}
 
 
-def _ticks(history: History) -> Iterator[tuple[Time, Sequence[Moment], dict[str, Micros]]]:
-    """Each tick's time, its decision moments, and the last prices at its end."""
-    moments = defaultdict(list)
-    for moment in read_moments(history):
-        moments[moment.terms.time].append(moment)
-    quotes = (quote for series in history.quotes.values() for quote in series)
-    to_come, prices = deque(sorted(quotes, key=lambda quote: quote.known_at)), {}
-    for now in history.equity:
-        while to_come and to_come[0].known_at <= now:
-            quote = to_come.popleft()
-            prices[quote.market_id] = quote.price
-        yield now, moments[now], prices
+def _beliefs(history: History) -> dict[tuple[str, Time], baselines.View]:
+    """Each with the newest recorded post that the crowd may have read about its market."""
+    posted: dict[str, list[Time]] = defaultdict(lambda: [0])
+    for row in reader.rows(tables.PostRow, history.run, "market_id", "known_at", origin="recorded"):
+        posted[row.market_id].append(row.known_at)
 
+    def latest(market_id: str, now: Time) -> Time:
+        return posted[market_id][bisect_right(posted[market_id], now, lo=1) - 1]
 
-def _toss_coins(history: History) -> Callable[[Shadow, Moment], None]:
-    """The coin picks the side but never the size, so on average it loses just its costs."""
-    heads = {each: key(history.run.seed, "baseline.random", each) % 2 for each in history.markets}
-
-    def rule(shadow: Shadow, moment: Moment) -> None:
-        shadow.bet_flat(moment, "yes" if heads[moment.market.market_id] else "no", either_way=True)
-
-    return rule
-
-
-def _buy_the_favourite(shadow: Shadow, moment: Moment) -> None:
-    if moment.price != 0.5:
-        shadow.bet_flat(moment, "yes" if moment.price > 0.5 else "no", either_way=False)
-
-
-def _sharpen(moment: Moment) -> View:
-    return shifted(moment.price, (SHARPENING - 1) * logit(moment.price)), 0
-
-
-def _momentum(moment: Moment) -> View:
-    move = clip(logit(moment.price) - logit(moment.price_before), -LARGEST_MOVE, LARGEST_MOVE)
-    return shifted(moment.price, FOLLOW_THROUGH * move), 0
-
-
-def _crowd(moment: Moment) -> View | None:
-    return None if moment.belief is None else (moment.belief, moment.posted_at)
-
-
-def _signal(history: History, name: str, moment: Moment) -> View | None:
-    signal = history.signal_at(name, moment.market.market_id, moment.terms.time)
-    return (signal.probability, signal.known_at) if signal else None
+    rows = reader.rows(tables.BeliefRow, history.run, "market_id", "time", "mean")
+    # A post that names no market may bear on any.
+    return {
+        (market_id, now): (mean, max(latest(market_id, now), latest("", now)) if posted else 0)
+        for market_id, now, mean in rows
+    }

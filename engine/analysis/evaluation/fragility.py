@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from swarmdesk.engine.analysis.evaluation.performance import Performance
 from swarmdesk.engine.analysis.evaluation.trades import Trade, profit_by_market
-from swarmdesk.engine.analysis.history import History, known_by
+from swarmdesk.engine.analysis.history import History
 from swarmdesk.engine.analysis.scoring import Score, score
 from swarmdesk.market.money import ONE
 
@@ -44,7 +44,7 @@ def _late_profit(trade: Trade, history: History) -> float:
     """The same shares and costs at the next quote. With no next quote there is no trade."""
     market_id = trade.fill.market_id
     quotes = history.quotes[market_id]
-    following = known_by(quotes, trade.fill.time)
+    following = quotes.known_by(trade.fill.time)
     if following == len(quotes):
         return 0
     missed = quotes[following].price - trade.quoted

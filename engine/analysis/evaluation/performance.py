@@ -33,7 +33,7 @@ def measure(
 ) -> Performance:
     """`curve` is the equity at the end of every tick."""
     bankroll = history.bankroll
-    start = history.decisions[0].time if history.decisions else history.end
+    start = history.run.recipe["score_from"] or min(history.equity)
     traded = (value for time, value in zip(history.equity, curve, strict=True) if time >= start)
     equity = [bankroll, *traded]  # the idle ticks of a warm-up would dilute the Sharpe ratio
     settled = {trade.fill.market_id for trade in trades} & history.resolutions.keys()

@@ -1,14 +1,13 @@
 """How much of the desk's profit is in hand, and where its capital is stuck."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
 
 from pydantic import BaseModel
 
+from swarmdesk.agents.trading.account import Position
 from swarmdesk.core.times import DAY, iso
 from swarmdesk.engine.analysis.history import History
-from swarmdesk.market.ledger import Holding
-from swarmdesk.market.money import Micros, units
+from swarmdesk.market.money import units
 
 STALE_AFTER = 7 * DAY
 
@@ -27,24 +26,10 @@ class OverdueMarket(BaseModel, frozen=True):
     locked: float  # what the desk's shares in it cost
 
 
-@dataclass
-class Position:
-    holding: Holding = field(default_factory=Holding)
-    cost: Micros = 0  # of the shares still held, fees included
-    cash_flow: Micros = 0
-
-
 def desk_positions(history: History) -> dict[str, Position]:
     positions: dict[str, Position] = defaultdict(Position)
     for fill in history.fills:
-        position = positions[fill.market_id]
-        holding = position.holding
-        position.cash_flow += fill.cash_change
-        if fill.side == "buy":
-            position.cost -= fill.cash_change
-        else:
-            position.cost -= position.cost * fill.shares // (holding.yes + holding.no)
-        holding.add(fill.token, fill.shares if fill.side == "buy" else -fill.shares)
+        positions[fill.market_id].record(fill)
     return dict(positions)
 
 

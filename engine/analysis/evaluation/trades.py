@@ -1,12 +1,13 @@
 """Fills, valued against the price that they met and the price at which the run ended."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from swarmdesk.engine.analysis.history import History, known_by
+from swarmdesk.engine.analysis.history import History
 from swarmdesk.market.money import ONE, Micros
 from swarmdesk.market.orders import Fill, price_of
+from swarmdesk.market.quotes import Quotes
 
 
 class Trade(NamedTuple):
@@ -33,15 +34,20 @@ class Trade(NamedTuple):
 
 
 def desk_trades(history: History) -> list[Trade]:
-    prices = {decision.decision_id: decision.price for decision in history.decisions}
+    decisions = history.decisions if history.simulated else ()
+    prices = {decision.decision_id: decision.price for decision in decisions}
 
     def quoted(fill: Fill) -> Micros:
         if history.simulated and not fill.maker:  # the stored quote has the fill's impact in it
             return round(prices[fill.decision_id or 0] * ONE)
-        quotes = history.quotes[fill.market_id]
-        return quotes[known_by(quotes, fill.time) - 1].price
+        return quoted_at(history.quotes, fill)
 
     return [Trade(fill, quoted(fill)) for fill in history.fills]
+
+
+def quoted_at(series: Mapping[str, Quotes], fill: Fill) -> Micros:
+    quotes = series[fill.market_id]
+    return int(quotes.price[quotes.known_by(fill.time) - 1])
 
 
 def profit_by_market(trades: Iterable[Trade], history: History) -> dict[str, float]:

@@ -1,0 +1,84 @@
+"""A backtest's many small rows, stored a commit at a time as compressed columns.
+
+Only backtests have blocks: no part of one is ever deleted, as a schedule's runs are pruned.
+"""
+
+from collections import namedtuple
+from collections.abc import Iterator, Sequence
+from functools import cache
+from operator import attrgetter, itemgetter
+from typing import Any
+
+import zstandard
+from pydantic_core import from_json, to_json
+from sqlalchemy import Connection, inspect, select
+from sqlmodel import SQLModel, col
+
+from swarmdesk.core.bulk import insert_records
+from swarmdesk.engine.store import tables
+from swarmdesk.engine.store.tables import BlockRow, RunRow
+
+BLOCKED: tuple[type[SQLModel], ...] = (
+    tables.DecisionRow,
+    tables.TranscriptRow,
+    tables.BeliefRow,
+    tables.AgentRow,
+    tables.PostRow,
+)
+LEVEL = 3
+
+
+def holds(run: RunRow, table: type[SQLModel]) -> bool:
+    return run.world == "recorded" and table in BLOCKED
+
+
+def write(connection: Connection, table: type[SQLModel], run: RunRow, rows: Sequence[Any]) -> None:
+    """The rows are dicts or objects, as for `insert_records`."""
+    if not rows:
+        return
+    getter = itemgetter if isinstance(rows[0], dict) else attrgetter
+    columns = {name: list(map(getter(name), rows)) for name in names_of(table)}
+    ids = columns.get("decision_id", [0])
+    block = {
+        "kind": table.__tablename__,
+        "rows": len(rows),
+        "first": min(ids),
+        "last": max(ids),
+        "data": zstandard.compress(to_json(columns), LEVEL),
+    }
+    insert_records(connection, BlockRow, [block], run=run.number)
+
+
+def read(
+    connection: Connection,
+    table: type[SQLModel],
+    run: RunRow,
+    names: Sequence[str],
+    equal: dict[str, object],
+    ids: Sequence[int] | None = None,
+) -> Iterator[Any]:
+    """Named tuples, in the order of writing: all, or of the blocks that hold these decisions."""
+    names = tuple(names) or names_of(table)
+    query = select(col(BlockRow.number), col(BlockRow.first), col(BlockRow.last))
+    query = query.filter_by(run=run.number, kind=table.__tablename__).order_by(col(BlockRow.number))
+    for number, first, last in connection.execute(query).all():
+        if ids is not None and not any(first <= each <= last for each in ids):
+            continue
+        data = connection.scalar(select(col(BlockRow.data)).filter_by(number=number))
+        columns = from_json(zstandard.decompress(data or b""))
+        rows = map(_row_type(names)._make, zip(*(columns[name] for name in names), strict=True))
+        if equal:
+            wanted, found = tuple(equal.values()), zip(*map(columns.get, equal), strict=True)
+            rows = (row for row, values in zip(rows, found, strict=True) if values == wanted)  # type: ignore[assignment]
+        yield from rows
+
+
+@cache
+def names_of(table: type[SQLModel]) -> tuple[str, ...]:
+    columns = inspect(table, raiseerr=True).local_table.columns
+    return tuple(column.name for column in columns if column.name not in ("run", "number"))
+
+
+@cache
+def _row_type(names: tuple[str, ...]) -> Any:
+    return namedtuple("Row", names)
