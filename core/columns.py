@@ -17,6 +17,10 @@ LARGEST = 10**12  # in millionths it still fits 64 bits
 _NOTHING = frozenset({"", "-", "na", "n/a", "null", "none"})
 
 
+def cell_error(path: Path, line: int, column: str, cause: str) -> InputError:
+    return InputError(f"{path}, row {line}, column {column}: {cause}")
+
+
 @dataclass(frozen=True)
 class Table:
     """Each method gives a value per row. An optional column that the file lacks is all empty."""
@@ -30,7 +34,7 @@ class Table:
         return len(self.lines)
 
     def error(self, index: int, column: str, cause: str) -> InputError:
-        return InputError(f"{self.path}, row {self.lines[index]}, column {column}: {cause}")
+        return cell_error(self.path, self.lines[index], column, cause)
 
     def texts(self, column: str) -> list[str]:
         return self.filled(column, [text or None for text in self.cells[column]])

@@ -1,4 +1,4 @@
-"""The one reader and writer of CSV files."""
+"""The one reader and writer of CSV files. It reads Parquet as if it were one."""
 
 import csv
 import math
@@ -42,8 +42,17 @@ class OpenTable(NamedTuple):
     records: Iterator[Record]  # read as they are asked for, and at least as wide as the header
 
 
-def open_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> OpenTable:
-    lines = _lines(path)
+def is_parquet(path: Path) -> bool:
+    return path.suffix.lower() == ".parquet"
+
+
+def open_table(
+    path: Path, required: Sequence[str], optional: Sequence[str] = (), limit: int = MAX_FILE_BYTES
+) -> OpenTable:
+    if is_parquet(path):
+        names = parquet_names(path, required, optional)
+        return OpenTable([], Header(0, ",", list(names)), _parquet_rows(path, names))
+    lines = _lines(path, limit)
     top = _top(lines)
     header = _header(path, top, required, optional)
     body = chain(top[header.line :], lines)
@@ -56,7 +65,12 @@ def open_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
 
 def header_candidates(path: Path) -> Iterator[list[str]]:
     """Each line that could be the header, under each separator: to tell what a file holds."""
-    for line in _top(_lines(path)):
+    if is_parquet(path):
+        from swarmdesk.core import parquet
+
+        yield parquet.column_names(path)
+        return
+    for line in _top(_lines(path, MAX_FILE_BYTES)):
         yield from (_split(line, separator) for separator in SEPARATORS)
 
 
@@ -75,17 +89,41 @@ def read_batches(
         yield _table(path, header, batch, (*required, *optional))
 
 
-def _table(path: Path, header: Header, records: Sequence[Record], wanted: Sequence[str]) -> Table:
+def places_of(path: Path, header: Header, wanted: Sequence[str]) -> dict[str, int]:
+    """Where the header has each of the wanted columns that it has."""
     keys = [column_key(name) for name in header.names]
-    columns: dict[str, Sequence[str]] = {}
     for column in wanted:
         if keys.count(column_key(column)) > 1:
-            raise InputError(f"{path}, row {header.line}: Two columns are named {column}.")
-        if column_key(column) in keys:
-            place = keys.index(column_key(column))
-            columns[column] = [as_typed(row[place]) for _, row in records]
-        else:
-            columns[column] = [""] * len(records)
+            raise InputError(f"{_at(path, header)}: Two columns are named {column}.")
+    return {
+        column: keys.index(column_key(column)) for column in wanted if column_key(column) in keys
+    }
+
+
+def parquet_names(path: Path, required: Sequence[str], optional: Sequence[str]) -> dict[str, str]:
+    """The file's own name for each of the wanted columns that it has."""
+    header = Header(0, ",", next(header_candidates(path)))
+    places = places_of(path, header, (*required, *optional))
+    if not places.keys() >= set(required):
+        raise _no_column(path, header, required, optional, f"It needs {', '.join(required)}.")
+    return {column: header.names[place] for column, place in places.items()}
+
+
+def _parquet_rows(path: Path, names: dict[str, str]) -> Iterator[Record]:
+    from swarmdesk.core import parquet  # Polars is slow to import, and small CSV files need none
+
+    rows = (
+        row
+        for batch in parquet.batches(path, names, 10 * BATCH)
+        for row in zip(*(parquet.as_text(cells).fill_null("") for cells in batch), strict=True)
+    )
+    return ((number, list(row)) for number, row in enumerate(rows, 1) if "".join(row).strip())
+
+
+def _table(path: Path, header: Header, records: Sequence[Record], wanted: Sequence[str]) -> Table:
+    columns: dict[str, Sequence[str]] = {column: [""] * len(records) for column in wanted}
+    for column, place in places_of(path, header, wanted).items():
+        columns[column] = [as_typed(row[place]) for _, row in records]
     return Table(path, header.separator, [line for line, _ in records], columns)
 
 
@@ -116,15 +154,13 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s_-]", "", name.casefold())
 
 
-def _lines(path: Path) -> Iterator[str]:
-    too_large = InputError(
-        f"{path} is over the limit of {MAX_FILE_BYTES // 2**20:,} MB for a table."
-    )
+def _lines(path: Path, limit: int) -> Iterator[str]:
+    too_large = InputError(f"{path} is over the limit of {limit // 2**20:,} MB for a table.")
     try:
         # Bytes that are not UTF-8 get through as surrogates, so that their row can be named.
         with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
             # A pipe has no size to ask for, so the read is bounded too.
-            room = MAX_FILE_BYTES if path.stat().st_size <= MAX_FILE_BYTES else -1
+            room = limit if path.stat().st_size <= limit else -1
             number = 0
             while room >= 0 and (line := file.readline(room + 1)):
                 number, room = number + 1, room - len(line)
@@ -172,17 +208,27 @@ def _header(
     if not seen:
         raise InputError(f"{path} is empty. It needs a header with {', '.join(required)}.")
     header = max(seen, key=fit)
-    keys = {column_key(name): name.strip() for name in header.names}
-    missing = next(column for column in required if column_key(column) not in keys)
-    spare = [key for key in keys if key not in known]
-    nearest = get_close_matches(column_key(missing), [key[:100] for key in spare[:1000]], 1, 0.5)
-    advice = (
-        f"The nearest is {shown(keys.get(nearest[0], nearest[0]))}: rename it if it is the one."
-        if nearest
-        else f"The header needs {', '.join(required)}, parted by commas, semicolons or tabs, "
+    needs = (
+        f"The header needs {', '.join(required)}, parted by commas, semicolons or tabs, "
         f"and reads {shown(lines[header.line - 1].strip())}."
     )
-    raise InputError(f"{path}, row {header.line}: There is no column {missing}. {advice}")
+    raise _no_column(path, header, required, optional, needs)
+
+
+def _no_column(
+    path: Path, header: Header, required: Sequence[str], optional: Sequence[str], advice: str
+) -> InputError:
+    keys = {column_key(name): name.strip() for name in header.names}
+    known = {column_key(column) for column in (*required, *optional)}
+    missing = next(column for column in required if column_key(column) not in keys)
+    spare = [key[:100] for key in keys if key not in known]
+    for nearest in get_close_matches(column_key(missing), spare[:1000], 1, 0.5):
+        advice = f"The nearest is {shown(keys.get(nearest, nearest))}: rename it if it is the one."
+    return InputError(f"{_at(path, header)}: There is no column {missing}. {advice}")
+
+
+def _at(path: Path, header: Header) -> str:
+    return f"{path}, row {header.line}" if header.line else str(path)
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -99,6 +99,10 @@ class Quotes(Sequence[Quote]):
     def market_ids(self) -> list[str]:
         return [self.ids[place] for place in self.market.tolist()]
 
+    def booked(self) -> "Quotes":
+        """Those that have a book."""
+        return self[:0] if self.book is None else self[self.book != ""]
+
     def known_by(self, time: int) -> int:
         """How many of them, if they are in order of time, were known by then."""
         return int(self.time.searchsorted(time, "right"))

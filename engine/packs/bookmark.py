@@ -30,7 +30,9 @@ class Bookmark(BaseModel, frozen=True, extra="forbid", defer_build=True):
 
 def stamps_of(folder: Path) -> Stamps:
     """The change time is there because a copy or an editor can put the modification time back."""
-    files = {path.name: path.stat() for path in folder.glob("*.csv")}
+    files = {
+        path.name: path.stat() for form in ("*.csv", "*.parquet") for path in folder.glob(form)
+    }
     return {
         name: (each.st_ino, each.st_size, each.st_mtime_ns, each.st_ctime_ns)
         for name, each in files.items()

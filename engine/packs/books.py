@@ -1,18 +1,23 @@
 """A pack's books.csv: the levels that were on offer behind some of its prices."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from swarmdesk.core.cells import shown
 from swarmdesk.core.tables import read_table
 from swarmdesk.engine.packs.layout import BOOKS
+from swarmdesk.engine.packs.series import last_at
 from swarmdesk.market import depth
-from swarmdesk.market.markets import Quote
+from swarmdesk.market.quotes import Quotes
 
 
-def with_books(path: Path, quotes: Sequence[Quote]) -> tuple[Quote, ...]:
-    """A book whose price is not in the pack is ignored, so prices.csv can be cut on its own."""
+def with_books(path: Path, quotes: Quotes) -> Quotes:
+    """A book belongs to the last quote of its second.
+
+    One whose price is not in the pack is ignored, so prices.csv can be cut on its own.
+    """
     table = read_table(path, BOOKS.required, BOOKS.optional)
     for column in ("bids", "asks"):
         for index, side in enumerate(table.cells[column]):
@@ -26,6 +31,12 @@ def with_books(path: Path, quotes: Sequence[Quote]) -> tuple[Quote, ...]:
     for index, (moment, book) in enumerate(zip(moments, spelled, strict=True)):
         if books.setdefault(moment, book) != book:
             raise table.error(index, "time", "Another row has a different book for this time.")
-    return tuple(
-        replace(quote, book=books.get((quote.market_id, quote.known_at), "")) for quote in quotes
-    )
+    places = {market_id: at for at, market_id in enumerate(quotes.ids)}
+    books = {moment: book for moment, book in books.items() if moment[0] in places}
+    markets = np.array([places[market_id] for market_id, _ in books], np.int64)
+    rows = last_at(quotes, markets, np.array([time for _, time in books], np.int64))
+    if not (found := rows >= 0).any():
+        return quotes
+    column = np.full(len(quotes), "", object)
+    column[rows[found]] = np.array(list(books.values()), object)[found]
+    return replace(quotes, book=column)

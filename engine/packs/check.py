@@ -1,18 +1,20 @@
 """What would make a backtest of a pack mislead: gaps, stale prices and signs of look-ahead."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
 from pathlib import Path
-from statistics import median
+
+import numpy as np
 
 from swarmdesk.core.times import DAY, HOUR, iso, span
 from swarmdesk.engine.packs import leakage
 from swarmdesk.engine.packs.findings import Finding, Series, finding
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.reader import read_pack
+from swarmdesk.engine.packs.series import by_market
 from swarmdesk.market.money import ONE, units
+from swarmdesk.market.quotes import Column, Quotes
 
 GAP = 3  # times a market's usual interval
 STALE_DAYS, STALE_QUOTES = 7, 5
@@ -42,13 +44,12 @@ def check_pack(folder: str | Path) -> PackCheck:
     """
     pack = read_pack(Path(folder))
     stopped = {end.market_id: end.known_at for end in pack.resolutions} | pack.closings()
-    series: Series = defaultdict(list)
-    for quote in pack.quotes:
-        if quote.known_at < stopped.get(quote.market_id, quote.known_at + 1):
-            series[quote.market_id].append(quote)
-    series = dict(sorted(series.items()))
+    quotes = Quotes.of(pack.quotes)
+    ends = np.array([stopped.get(each, quotes.time[-1] + 1) for each in quotes.ids])
+    in_time = quotes.time < ends[quotes.market]
+    series: Series = dict(by_market(quotes[in_time]))
     found = (
-        *leakage.signs(pack, series),
+        *leakage.signs(pack, series, quotes[~in_time]),
         *_gaps(pack, series),
         *_staleness(pack, series, stopped),
         *_omissions(pack, series, stopped),
@@ -58,7 +59,7 @@ def check_pack(folder: str | Path) -> PackCheck:
         len(pack.markets),
         len(pack.resolutions),
         len(pack.quotes),
-        sum(bool(quote.book) for quote in pack.quotes),
+        len(quotes.booked()),
         len(pack.posts),
         len(pack.signals),
         iso(pack.quotes[0].known_at),
@@ -68,15 +69,17 @@ def check_pack(folder: str | Path) -> PackCheck:
 
 
 def _gaps(pack: Pack, series: Series) -> Iterator[Finding]:
-    steps = {
-        market_id: [(b.known_at - a.known_at, a.known_at) for a, b in pairwise(quotes)]
-        for market_id, quotes in series.items()
+    # Quotes of one second count as one, or a busy market's usual interval would be nothing.
+    times = {
+        name: each.time[np.append(True, np.diff(each.time) > 0)] for name, each in series.items()
     }
-    overall = median([step for each in steps.values() for step, _ in each] or [DAY])
+    steps = {market_id: np.diff(each) for market_id, each in times.items() if len(each) > 1}
+    overall = float(np.median(np.concatenate(list(steps.values()) or [np.array([DAY])])))
     gaps = []
     for market_id, each in steps.items():
-        usual = median(step for step, _ in each) if len(each) > 2 else min(overall, DAY)
-        longest, since = max(each, default=(0, 0))
+        usual = float(np.median(each)) if len(each) > 2 else min(overall, DAY)
+        place = _last_largest(each)
+        longest, since = each.item(place), times[market_id].item(place)
         if longest > max(GAP * usual, 6 * HOUR):
             gaps.append((longest, f"{market_id}: {span(longest)} from {iso(since)}"))
     yield finding(
@@ -97,13 +100,7 @@ def _gaps(pack: Pack, series: Series) -> Iterator[Finding]:
 def _staleness(pack: Pack, series: Series, stopped: dict[str, int]) -> Iterator[Finding]:
     flat, ended_early = [], []
     for market_id, quotes in series.items():
-        runs = [list(run) for _, run in groupby(quotes, lambda quote: quote.price)]
-        stills = [
-            (run[-1].known_at - run[0].known_at, run[0].known_at, run[0].price)
-            for run in runs
-            if len(run) >= STALE_QUOTES and NEAR_AN_END < run[0].price < ONE - NEAR_AN_END
-        ]
-        length, since, price = max(stills, default=(0, 0, 0))
+        length, since, price = _longest_still(quotes)
         if length >= STALE_DAYS * DAY:
             flat.append(
                 (length, f"{market_id}: {units(price):g} for {span(length)} from {iso(since)}")
@@ -125,6 +122,20 @@ def _staleness(pack: Pack, series: Series, stopped: dict[str, int]) -> Iterator[
         f"Markets whose prices stop over {STALE_DAYS} days before they or the pack end. Positions "
         "are valued at the last one.",
     )
+
+
+def _longest_still(quotes: Quotes) -> tuple[int, int, int]:
+    """Its length, start and price."""
+    starts = np.flatnonzero(np.append(True, np.diff(quotes.price) != 0))
+    ends, prices = np.append(starts[1:], len(quotes)), quotes.price[starts]
+    counts = (ends - starts >= STALE_QUOTES) & (prices > NEAR_AN_END) & (prices < ONE - NEAR_AN_END)
+    lengths = (quotes.time[ends - 1] - quotes.time[starts]) * counts
+    run = _last_largest(lengths)
+    return lengths.item(run), quotes.time.item(starts[run]), prices.item(run)
+
+
+def _last_largest(values: Column) -> int:
+    return len(values) - 1 - int(values[::-1].argmax())
 
 
 def _omissions(pack: Pack, series: Series, stopped: dict[str, int]) -> Iterator[Finding]:

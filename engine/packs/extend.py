@@ -5,12 +5,16 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
 from swarmdesk.core.table_edits import appendable, extend_table
 from swarmdesk.engine.packs.layout import MARKETS, PRICES, Layout
 from swarmdesk.engine.packs.locking import tail_draft
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.reader import in_order
+from swarmdesk.engine.packs.series import chained, moments, sort_in_place, without_repeats
 from swarmdesk.engine.packs.writer import endings, rows_of
+from swarmdesk.market.quotes import Quotes
 
 
 def what_is_new(old: Pack, found: Pack) -> Pack:
@@ -33,14 +37,12 @@ def what_is_new(old: Pack, found: Pack) -> Pack:
             end = replace(end, known_at=max(end.known_at, closed_at), closed_at=closed_at)
         resolutions[end.market_id] = end
     ended = resolved | closed.keys() | resolutions.keys()
-    quoted = {(quote.market_id, quote.known_at) for quote in old.quotes}
-    quotes = {(quote.market_id, quote.known_at): quote for quote in found.quotes}
     said = {(each.market_id, each.known_at, each.name) for each in old.signals}
     signals = {(each.market_id, each.known_at, each.name): each for each in found.signals}
     return in_order(
         Pack(
             tuple(markets.values()),
-            tuple(quote for key, quote in quotes.items() if key not in quoted),
+            _new_quotes(old, found),
             tuple(end for end in resolutions.values() if end.market_id not in resolved),
             (),
             tuple(signal for key, signal in signals.items() if key not in said),
@@ -49,11 +51,20 @@ def what_is_new(old: Pack, found: Pack) -> Pack:
     )
 
 
+def _new_quotes(old: Pack, found: Pack) -> Quotes:
+    """Those of a market and second that the pack has no quote for."""
+    both, had = chained([old.quotes, found.quotes]), len(old.quotes)
+    keys = moments(both)
+    new = both[had:][~np.isin(keys[had:], keys[:had])]
+    sort_in_place(new)
+    return without_repeats(new)
+
+
 def joined(*packs: Pack) -> Pack:
     """In the order given."""
     return Pack(
         tuple(chain(*(pack.markets for pack in packs))),
-        tuple(chain(*(pack.quotes for pack in packs))),
+        chained(pack.quotes for pack in packs),
         tuple(chain(*(pack.resolutions for pack in packs))),
         tuple(chain(*(pack.posts for pack in packs))),
         tuple(chain(*(pack.signals for pack in packs))),
@@ -66,12 +77,12 @@ def draft_additions(folder: Path, drafts: Path, new: Pack, *, tails: bool = Fals
     for layout, rows in rows_of(new).items():
         edits = endings(new) if layout == MARKETS else None
         first = next(rows, None)
-        begun = layout == PRICES and new.markets and not (folder / layout.file).exists()
+        begun = layout == PRICES and new.markets and not layout.find(folder)
         if first and tails and layout != MARKETS:
             draft_rows(folder, drafts, layout, chain([first], rows))
         elif first or edits or begun:
             added = chain([first], rows) if first else ()
-            path, draft = folder / layout.file, drafts / layout.file
+            path, draft = layout.writable(folder), drafts / layout.file
             extend_table(path, draft, layout.required, layout.columns, added, edits)
 
 
@@ -79,7 +90,7 @@ def draft_rows(
     folder: Path, drafts: Path, layout: Layout, rows: Iterable[Sequence[object]]
 ) -> None:
     """As a tail where the file allows it, so that its old rows cost nothing."""
-    path = folder / layout.file
+    path = layout.writable(folder)
     tail = appendable(path, layout.required, layout.columns)
     draft = tail_draft(drafts, path) if tail else drafts / layout.file
     extend_table(path, draft, layout.required, layout.columns, rows, rows_only=tail)

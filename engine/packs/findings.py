@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from swarmdesk.market.markets import Quote
+from swarmdesk.market.quotes import Quotes
 
 Kind = Literal["look-ahead", "gap", "stale", "other"]
-Series = dict[str, list[Quote]]  # by market, the prices from before it ended
+Series = dict[str, Quotes]  # by market, the prices from before it ended
 
 EXAMPLES = 20
 

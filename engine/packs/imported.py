@@ -3,8 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+import polars as pl
+
 from swarmdesk.engine.packs.extend import joined
 from swarmdesk.engine.packs.pack import Pack
+from swarmdesk.engine.packs.series import chained, moments
 
 MANY_POSTS = 100_000
 
@@ -32,8 +35,7 @@ def account(result: Imported, old: Pack, found: Pack, new: Pack) -> None:
                 repeats
             )
     pack = joined(old, new)
-    kept = {(quote.market_id, quote.known_at): quote.price for quote in pack.quotes}
-    if differing := sum(kept[each.market_id, each.known_at] != each.price for each in found.quotes):
+    if differing := _differing(pack, found):
         result.notes.append(
             f"{differing:,} prices differ from the pack's for the same market and time, and the "
             "pack's stand. Charts of different events each need their own --question."
@@ -57,3 +59,12 @@ def account(result: Imported, old: Pack, found: Pack, new: Pack) -> None:
             "A backtest holds every post in memory, and embeds each that names no market. "
             "--match and --community make a smaller pack."
         )
+
+
+def _differing(pack: Pack, found: Pack) -> int:
+    """How many of the prices found are not among the pack's for their market and second."""
+    if not found.quotes:
+        return 0
+    both, had = chained([pack.quotes, found.quotes]), len(pack.quotes)
+    rows = pl.DataFrame({"moment": moments(both), "price": both.price})
+    return len(rows[had:].join(rows[:had], on=rows.columns, how="anti"))

@@ -8,6 +8,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress, silent
 from swarmdesk.core.tables import column_key, header_candidates
@@ -22,15 +24,16 @@ from swarmdesk.engine.packs.markets import read_markets
 from swarmdesk.engine.packs.new_posts import draft_posts
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.plain_posts import post_columns, read_plain_posts
+from swarmdesk.engine.packs.prices import read_quotes
 from swarmdesk.engine.packs.reader import (
     PLATFORMS,
     read_parts,
-    read_quotes,
     read_signals,
 )
 from swarmdesk.feeds.importers.dumps import is_dump, read_dump
 from swarmdesk.feeds.importers.pseudonyms import Pseudonyms
 from swarmdesk.feeds.posts import Post
+from swarmdesk.market.quotes import MISSING, Quotes
 
 Kind = Literal["dump", "posts", "chart", "markets", "prices", "signals"]
 
@@ -129,7 +132,7 @@ def import_files(
 
 def _identify(path: Path, folder: Path) -> _Source:
     if path.resolve().parent == folder.resolve() and path.name in (
-        each.file for each in (MARKETS, PRICES, POSTS, SIGNALS)
+        name for each in (MARKETS, PRICES, POSTS, SIGNALS) for name in (each.file, each.parquet)
     ):
         raise InputError(f"{path} is the pack's own file. Name another folder with --out.")
     if path.exists() and not path.is_file():
@@ -159,7 +162,7 @@ def _tables(sources: Sequence[_Source], old: Pack, read_chart: Callable[[Path], 
     ids = {market.market_id for part in (old, *parts) for market in part.markets}
     for source in sources:
         if source.kind == "prices":
-            parts.append(Pack((), tuple(read_quotes(source.path, ids))))
+            parts.append(Pack((), read_quotes(source.path, ids)))
         elif source.kind == "signals":
             parts.append(Pack((), (), signals=tuple(read_signals(source.path, ids))))
     return joined(*parts)
@@ -167,11 +170,12 @@ def _tables(sources: Sequence[_Source], old: Pack, read_chart: Callable[[Path], 
 
 def _check_volumes(folder: Path, drafts: Path, pack: Pack, new: Pack, ids: Collection[str]) -> None:
     """New rows have decimal points. Beside decimal commas, a volume of 1.234 has two meanings."""
-    if all(quote.volume is None for quote in new.quotes):
+    volumes = Quotes.of(new.quotes).volume
+    if volumes is None or (volumes == MISSING).all():
         return
     with suppress(InputError):
-        meant = {replace(quote, book="") for quote in pack.quotes}
-        if meant == set(read_quotes(drafts / PRICES.file, ids)):
+        meant, read = Quotes.of(pack.quotes).in_order(), read_quotes(drafts / PRICES.file, ids)
+        if np.array_equal(np.asarray(meant.volume), np.asarray(read.volume)):
             return
     raise InputError(
         f"Beside the new ones, the volumes in {folder / PRICES.file} would be ambiguous. Save it "

@@ -1,17 +1,17 @@
 """Signs that a pack knows things too early. None is proof, and each says what to look at."""
 
 import re
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 
 from swarmdesk.core.cells import shown
 from swarmdesk.core.times import DAY, iso, span
-from swarmdesk.engine.packs.findings import Finding, Series, finding
+from swarmdesk.engine.packs.findings import EXAMPLES, Finding, Series, finding
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market.markets import Resolution
 from swarmdesk.market.money import ONE, units
+from swarmdesk.market.quotes import Quotes
 
 MANY_LIKES = 100
 FEWEST_MARKETS = 10  # to call a signal too good
@@ -23,9 +23,10 @@ _ANNOUNCED = re.compile(
 )
 
 
-def signs(pack: Pack, series: Series) -> Iterator[Finding]:
+def signs(pack: Pack, series: Series, late: Quotes) -> Iterator[Finding]:
+    """`late` has the prices from after their market ended."""
     ends = {end.market_id: end for end in pack.resolutions}
-    yield from _in_prices(pack, series, ends)
+    yield from _in_prices(pack, series, late, ends)
     yield from _in_posts(pack, ends)
     yield from _in_signals(pack, series, ends)
 
@@ -34,24 +35,22 @@ def cited(post: Post) -> str:
     return f"{iso(post.known_at)} {shown(post.text)}"
 
 
-def _in_prices(pack: Pack, series: Series, ends: dict[str, Resolution]) -> Iterator[Finding]:
-    kept = {(each.market_id, each.known_at) for quotes in series.values() for each in quotes}
-    yield finding(
+def _in_prices(
+    pack: Pack, series: Series, late: Quotes, ends: dict[str, Resolution]
+) -> Iterator[Finding]:
+    yield Finding(
         "look-ahead",
         "prices-after-the-end",
-        [
-            f"{quote.market_id}: {iso(quote.known_at)}"
-            for quote in pack.quotes
-            if (quote.market_id, quote.known_at) not in kept
-        ],
+        len(late),
         "Prices from after their market's close or outcome. A backtest ignores them; if they were "
         "real, resolved_at or closed_at is too early.",
+        [f"{quote.market_id}: {iso(quote.known_at)}" for quote in late[:EXAMPLES]],
     )
     early = []
     for market_id, quotes in series.items():
         end = ends.get(market_id)
         if end and end.payout in (0, ONE) and quotes[-1].price == end.payout:
-            since = next(quote.known_at for quote in quotes if quote.price == end.payout)
+            since = quotes.time.item((quotes.price == end.payout).argmax())
             early.append(
                 f"{market_id}: {units(end.payout):g} from {span(end.known_at - since)} before"
             )
@@ -117,7 +116,7 @@ def _in_signals(pack: Pack, series: Series, ends: dict[str, Resolution]) -> Iter
     for signal in pack.signals:
         end, quotes = ends.get(signal.market_id), series.get(signal.market_id)
         if end and quotes and not end.void and signal.known_at < end.known_at:
-            place = bisect_right(quotes, signal.known_at, key=lambda quote: quote.known_at)
+            place = quotes.known_by(signal.known_at)
             price, outcome = units(quotes[max(0, place - 1)].price), units(end.payout)
             pair = (signal.probability - outcome) ** 2, (price - outcome) ** 2
             errors[signal.name][signal.market_id].append(pair)

@@ -1,5 +1,6 @@
 """A pack's markets.csv: what was listed, and how each market ended."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,6 +37,13 @@ def read_markets(path: Path) -> tuple[list[Market], list[Resolution], list[Closi
         _exclusive(table),
     )
     return list(markets), *endings
+
+
+def known_ids(table: Table, named: Sequence[str], ids: Collection[str]) -> Sequence[str]:
+    for index, market_id in enumerate(named):
+        if market_id and market_id not in ids:
+            raise table.error(index, "market_id", f"{shown(market_id)} is not in markets.csv.")
+    return named
 
 
 def _endings(table: Table) -> tuple[list[Resolution], list[Closing]]:

@@ -23,7 +23,7 @@ def draft_posts(
 ) -> None:
     if not (first := next(posts, None)):
         return
-    path, scratch = folder / POSTS.file, drafts / "known.sqlite"
+    path, scratch = POSTS.writable(folder), drafts / "known.sqlite"
     try:
         # On disk, so that memory does not grow with the dump.
         with closing(sqlite3.connect(scratch)) as known:

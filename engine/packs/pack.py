@@ -1,5 +1,6 @@
 """A recorded world, held in memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from swarmdesk.core.times import Time
@@ -18,7 +19,7 @@ class Pack:
     """Markets are in order of id, the rest of time and then content, whatever the files' order."""
 
     markets: tuple[Market, ...]
-    quotes: tuple[Quote, ...]
+    quotes: Sequence[Quote]  # from files, as `Quotes`; those of one market and second as filed
     resolutions: tuple[Resolution, ...] = ()
     posts: tuple[Post, ...] = ()
     signals: tuple[Signal, ...] = ()

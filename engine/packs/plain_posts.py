@@ -6,7 +6,8 @@ from pathlib import Path
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.tables import column_key, read_table
-from swarmdesk.engine.packs.reader import known_ids, platforms
+from swarmdesk.engine.packs.markets import known_ids
+from swarmdesk.engine.packs.reader import platforms
 from swarmdesk.feeds.importers.x import EMPTY
 from swarmdesk.feeds.posts import Platform, Post
 

@@ -17,6 +17,7 @@ from swarmdesk.engine.packs.layout import POLLS, SEEN
 from swarmdesk.engine.packs.pack import Closing, Pack
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market.markets import Quote, Resolution, Signal
+from swarmdesk.market.quotes import Quotes
 
 Item = Quote | Closing | Resolution | Post | Signal
 ENDINGS = ("close:", "outcome:")  # how their keys begin
@@ -30,7 +31,7 @@ class PollLog:
     def polled(self, pack: Pack) -> list[Quote]:
         """The prices that polls read from the book."""
         times = set(self.polls)
-        return [quote for quote in pack.quotes if quote.book and quote.known_at in times]
+        return [quote for quote in Quotes.of(pack.quotes).booked() if quote.known_at in times]
 
 
 def read_poll_log(folder: Path) -> PollLog:
@@ -82,9 +83,12 @@ def timeline(
 
 def keyed(pack: Pack) -> Iterator[tuple[str, Item]]:
     """All but the polls' own prices, each under a key that no other row of the pack affects."""
+    before, place = None, 0
     for quote in pack.quotes:
         if not quote.book:
-            yield _key("price", quote.market_id, quote.known_at), quote
+            moment = quote.market_id, quote.known_at
+            before, place = moment, place + 1 if moment == before else 0
+            yield _key("price", *moment, *([place] if place else [])), quote
     for market_id, time in sorted(pack.closings().items()):
         yield _key("close", market_id), Closing(market_id, time)
     for end in pack.resolutions:

@@ -138,8 +138,8 @@ def _bookmark(
 
 
 def _with_markets(folder: Path, pack: Pack) -> Pack:
-    path = folder / MARKETS.file
-    markets, ends, closings = read_markets(path) if path.exists() else ([], [], [])
+    path = MARKETS.find(folder)
+    markets, ends, closings = read_markets(path) if path else ([], [], [])
     return replace(
         pack, markets=tuple(markets), resolutions=tuple(ends), unresolved=tuple(closings)
     )
@@ -148,11 +148,11 @@ def _with_markets(folder: Path, pack: Pack) -> Pack:
 def _with_posts(folder: Path, pack: Pack) -> Pack:
     """And signals."""
     ids = {market.market_id for market in pack.markets}
-    posts, signals = folder / POSTS.file, folder / SIGNALS.file
+    posts, signals = POSTS.find(folder), SIGNALS.find(folder)
     return in_order(
         replace(
             pack,
-            posts=tuple(read_posts(posts, ids) if posts.exists() else ()),
-            signals=tuple(read_signals(signals, ids) if signals.exists() else ()),
+            posts=tuple(read_posts(posts, ids) if posts else ()),
+            signals=tuple(read_signals(signals, ids) if signals else ()),
         )
     )

@@ -1,72 +1,99 @@
-"""A folder of CSV files, checked and put in order."""
+"""A folder of CSV or Parquet files, checked and put in order."""
 
+import logging
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from decimal import Decimal
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar, get_args
 
+import numpy as np
+
+from swarmdesk.core.array_rows import MAX_FILE_BYTES
 from swarmdesk.core.cells import shown
 from swarmdesk.core.columns import Table
 from swarmdesk.core.errors import InputError
-from swarmdesk.core.tables import read_batches, read_table
+from swarmdesk.core.tables import open_table, read_batches, read_table
 from swarmdesk.core.times import iso
 from swarmdesk.engine.packs.books import with_books
-from swarmdesk.engine.packs.layout import POSTS, PRICES, SIGNALS
+from swarmdesk.engine.packs.layout import BOOKS, MARKETS, POSTS, PRICES, SIGNALS, TRADES, Layout
 from swarmdesk.engine.packs.locking import reading
-from swarmdesk.engine.packs.markets import read_markets
-from swarmdesk.engine.packs.pack import Closing, Pack
+from swarmdesk.engine.packs.markets import known_ids, read_markets
+from swarmdesk.engine.packs.pack import Pack
+from swarmdesk.engine.packs.prices import read_quotes, read_trades
+from swarmdesk.engine.packs.series import chained, sort_in_place
 from swarmdesk.feeds.posts import Platform, Post
-from swarmdesk.market.markets import Market, Quote, Resolution, Signal
-from swarmdesk.market.money import Micros, micros
+from swarmdesk.market.markets import Signal
+from swarmdesk.market.quotes import Quotes
 
 Row = TypeVar("Row")
-Timed = TypeVar("Timed", Quote, Signal)
 
 PLATFORMS: dict[str, Platform] = {name: name for name in get_args(Platform)} | {"x": "twitter"}
+
+log = logging.getLogger("swarmdesk")
 
 
 def read_pack(folder: Path) -> Pack:
     with reading(folder):
         _check_folder(folder)
         pack = read_parts(folder, need_markets=True)
+        if trades := TRADES.find(folder):
+            pack = _with_trades(trades, pack)
     if not pack.quotes:
-        raise _no_rows(folder, "prices")
+        raise _no_rows(folder, PRICES if PRICES.find(folder) else TRADES)
     return pack
 
 
-def _no_rows(folder: Path, name: str) -> InputError:
-    return InputError(f"{folder / name}.csv has no {name}: there is no row under its header.")
+def _no_rows(folder: Path, layout: Layout) -> InputError:
+    return InputError(
+        f"{layout.find(folder)} has no {layout.name}: there is no row under its header."
+    )
 
 
 def read_parts(folder: Path, *, posts: bool = True, need_markets: bool = False) -> Pack:
-    """What there is of a pack that is still being built. Any file may be absent."""
+    """What there is of a pack that is still being built. Any file may be absent.
 
-    def rows(name: str, read: Callable[[Path], list[Row]]) -> tuple[Row, ...]:
-        return tuple(read(folder / name)) if (folder / name).exists() else ()
+    Trades are left out: they stand in only for prices that a finished pack lacks.
+    """
 
-    ids: Collection[str] = ()
-    markets: list[Market] = []
-    resolutions: list[Resolution] = []
-    unresolved: list[Closing] = []
-    if (folder / "markets.csv").exists():
-        markets, resolutions, unresolved = read_markets(folder / "markets.csv")
-        ids = {market.market_id for market in markets}
+    def rows(layout: Layout, read: Callable[[Path, Collection[str]], list[Row]]) -> tuple[Row, ...]:
+        return tuple(read(path, ids)) if (path := layout.find(folder)) else ()
+
+    path = MARKETS.find(folder)
+    markets, resolutions, unresolved = read_markets(path) if path else ([], [], [])
     if need_markets and not markets:
-        raise _no_rows(folder, "markets")
-    quotes = rows("prices.csv", partial(read_quotes, ids=ids))
-    if (folder / "books.csv").exists():
-        quotes = with_books(folder / "books.csv", quotes)
-    return in_order(
-        Pack(
-            tuple(markets),
-            quotes,
-            tuple(resolutions),
-            rows("posts.csv", partial(read_posts, ids=ids)) if posts else (),
-            rows("signals.csv", partial(read_signals, ids=ids)),
-            tuple(unresolved),
-        )
+        raise _no_rows(folder, MARKETS)
+    ids = {market.market_id for market in markets}
+    quotes = read_quotes(path, ids) if (path := PRICES.find(folder)) else Quotes.of(())
+    if path := BOOKS.find(folder):
+        quotes = with_books(path, quotes)
+    rest = Pack(
+        tuple(markets),
+        (),
+        tuple(resolutions),
+        rows(POSTS, read_posts) if posts else (),
+        rows(SIGNALS, read_signals),
+        tuple(unresolved),
     )
+    return replace(in_order(rest), quotes=quotes)
+
+
+def _with_trades(path: Path, pack: Pack) -> Pack:
+    """A market that has no prices is priced from its trades."""
+    quotes, ids = Quotes.of(pack.quotes), {market.market_id for market in pack.markets}
+    if not quotes:
+        return replace(pack, quotes=read_trades(path, ids))
+    priced = np.bincount(quotes.market, minlength=len(ids)) > 0
+    if priced.all():
+        return pack
+    try:
+        open_table(path, TRADES.required, limit=MAX_FILE_BYTES)
+    except InputError as error:  # packs from before trades were read may have a file of that name
+        log.warning("Trades are left out. %s", error)
+        return pack
+    trades = read_trades(path, ids)
+    quotes = chained([quotes, trades[~priced[trades.market]]])
+    sort_in_place(quotes)
+    return replace(pack, quotes=quotes)
 
 
 def in_order(pack: Pack) -> Pack:
@@ -85,7 +112,7 @@ def in_order(pack: Pack) -> Pack:
 
     return Pack(
         tuple(sorted(pack.markets, key=lambda market: market.market_id)),
-        tuple(sorted(pack.quotes, key=lambda quote: (quote.known_at, quote.market_id))),
+        Quotes.of(pack.quotes).in_order(),
         tuple(sorted(pack.resolutions, key=lambda end: (end.known_at, end.market_id))),
         tuple(sorted(pack.posts, key=content)),
         tuple(sorted(pack.signals, key=lambda each: (each.known_at, each.market_id, each.name))),
@@ -99,33 +126,16 @@ def _check_folder(folder: Path) -> None:
         names = [path.name for path in folder.iterdir()]
     except OSError as error:
         raise InputError(f"Cannot read the pack {folder}: {error.strerror}. {needs}") from error
-    for name in ("markets.csv", "prices.csv", "posts.csv", "signals.csv"):
-        if (folder / name).exists():
+    for layout in (MARKETS, PRICES, POSTS, SIGNALS):
+        if layout.find(folder):
             continue
         # An optional file under such a name would otherwise be left out in silence.
-        if near := [each for each in names if each.lower() in (name, f"{name}.csv", f"{name}.txt")]:
-            raise InputError(f"{folder} has no {name}. Rename {near[0]} to {name}.")
-        if name in ("markets.csv", "prices.csv"):
-            raise InputError(f"{folder} has no {name}. {needs}")
-
-
-def read_quotes(path: Path, ids: Collection[str]) -> list[Quote]:
-    table = read_table(path, PRICES.required, PRICES.optional)
-    rows = zip(
-        known_ids(table, table.texts("market_id"), ids),
-        table.filled("time", table.times("time")),
-        table.filled("price", _micros(table.numbers("price", 0, 1))),
-        _micros(table.numbers("bid", 0, 1)),
-        _micros(table.numbers("ask", 0, 1)),
-        _micros(table.numbers("volume", 0)),
-        strict=True,
-    )
-    quotes = [Quote(*row) for row in rows]
-    for index, quote in enumerate(quotes):
-        if quote.bid is not None and quote.ask is not None and quote.bid > quote.ask:
-            bid, ask = table.cells["bid"][index], table.cells["ask"][index]
-            raise table.error(index, "bid", f"The bid {shown(bid)} is above the ask {shown(ask)}.")
-    return _once(table, "price", quotes, lambda quote: quote.market_id)
+        for name in (layout.file, layout.parquet):
+            spellings = (name, f"{name}.csv", f"{name}.txt")
+            if near := [each for each in names if each.lower() in spellings]:
+                raise InputError(f"{folder} has no {name}. Rename {near[0]} to {name}.")
+        if layout == MARKETS or (layout == PRICES and not TRADES.find(folder)):
+            raise InputError(f"{folder} has no {layout.file}. {needs}")
 
 
 def posts_in_batches(path: Path, ids: Collection[str]) -> Iterator[Post]:
@@ -169,32 +179,18 @@ def read_signals(path: Path, ids: Collection[str]) -> list[Signal]:
         map(float, table.filled("probability", table.numbers("probability", 0, 1))),
         strict=True,
     )
-    signals = [Signal(*row) for row in rows]
-    return _once(table, "probability", signals, lambda signal: (signal.market_id, signal.name))
+    return _once(table, [Signal(*row) for row in rows])
 
 
-def _micros(amounts: Sequence[Decimal | None]) -> list[Micros | None]:
-    return [None if amount is None else micros(amount) for amount in amounts]
-
-
-def known_ids(table: Table, named: Sequence[str], ids: Collection[str]) -> Sequence[str]:
-    for index, market_id in enumerate(named):
-        if market_id and market_id not in ids:
-            raise table.error(index, "market_id", f"{shown(market_id)} is not in markets.csv.")
-    return named
-
-
-def _once(
-    table: Table, column: str, rows: Sequence[Timed], series: Callable[[Timed], Hashable]
-) -> list[Timed]:
-    """A repeated row is dropped. Rows that differ at one time have no order to settle them."""
+def _once(table: Table, signals: Sequence[Signal]) -> list[Signal]:
+    """A repeated row is dropped. Forecasts that differ at one time have no order to settle them."""
     seen: dict[Hashable, int] = {}
-    for index, row in enumerate(rows):
-        first = seen.setdefault((series(row), row.known_at), index)
-        if first != index and rows[first] != row:
+    for index, signal in enumerate(signals):
+        first = seen.setdefault((signal.market_id, signal.name, signal.known_at), index)
+        if first != index and signals[first] != signal:
             cause = (
                 f"It conflicts with row {table.lines[first]}, which is also for "
-                f"{shown(row.market_id)} at {iso(row.known_at)}. Keep one of them."
+                f"{shown(signal.market_id)} at {iso(signal.known_at)}. Keep one of them."
             )
-            raise table.error(index, column, cause)
-    return [rows[index] for index in seen.values()]
+            raise table.error(index, "probability", cause)
+    return [signals[index] for index in seen.values()]

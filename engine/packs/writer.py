@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import polars as pl
+
 from swarmdesk.core.errors import InputError
-from swarmdesk.core.tables import write_table
+from swarmdesk.core.tables import as_saved, write_table
 from swarmdesk.core.times import iso
 from swarmdesk.engine.packs.layout import BOOKS, MARKETS, POSTS, PRICES, SIGNALS, Layout
 from swarmdesk.engine.packs.markets import VOID
@@ -13,6 +15,9 @@ from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market import depth
 from swarmdesk.market.money import ONE, exact
+from swarmdesk.market.quotes import MISSING, Column, Quotes
+
+SLICE = 2**19  # prices written at a time
 
 Rows = Iterator[tuple[object, ...]]
 
@@ -22,21 +27,27 @@ def write_pack(pack: Pack, folder: Path) -> None:
     tables = rows_of(pack)
     if not needs_books(pack, folder):
         del tables[BOOKS]
+    for layout in tables:
+        layout.writable(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         # Drafts first, so that a full disk does not cost the pack that was there.
         with TemporaryDirectory(prefix=".draft-", dir=folder) as drafts:
             for layout, rows in tables.items():
-                write_table(Path(drafts, layout.file), layout.columns, rows)
+                draft = Path(drafts, layout.file)
+                write_table(draft, layout.columns, () if layout == PRICES else rows)
+            with Path(drafts, PRICES.file).open("ab") as file:
+                for cells in _price_cells(pack):
+                    cells.write_csv(file, include_header=False)
             for layout in tables:
                 Path(drafts, layout.file).replace(folder / layout.file)
     except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
+        raise InputError(f"Cannot write to {folder}: {error.strerror or error}.") from error
 
 
 def needs_books(pack: Pack, folder: Path) -> bool:
     """Whether `write_pack` writes books.csv: to hold the pack's, or to clear an earlier pack's."""
-    return any(quote.book for quote in pack.quotes) or (folder / BOOKS.file).exists()
+    return bool(Quotes.of(pack.quotes).booked()) or BOOKS.find(folder) is not None
 
 
 def rows_of(pack: Pack) -> dict[Layout, Rows]:
@@ -92,16 +103,37 @@ def _markets(pack: Pack) -> Rows:
 
 
 def _prices(pack: Pack) -> Rows:
-    for quote in pack.quotes:
-        amounts = (quote.price, quote.bid, quote.ask, quote.volume)
-        cells = (None if amount is None else exact(amount) for amount in amounts)
-        yield quote.market_id, iso(quote.known_at), *cells
+    ids = iter(Quotes.of(pack.quotes).market_ids())  # as they are: a row's writer escapes them
+    for cells in _price_cells(pack):
+        yield from ((next(ids), *row[1:]) for row in cells.iter_rows())
+
+
+def _price_cells(pack: Pack) -> Iterator[pl.DataFrame]:
+    quotes = Quotes.of(pack.quotes)
+    ids = pl.Series([as_saved(each).encode(errors="replace").decode() for each in quotes.ids])
+    for start in range(0, len(quotes), SLICE):
+        part = quotes[start : start + SLICE]
+        iso(int(part.time.min())), iso(int(part.time.max()))  # off the calendar, Polars would panic
+        times = pl.Series(part.time * 1000).cast(pl.Datetime("ms"))
+        yield pl.select(
+            market_id=ids.gather(part.market),
+            time=times.dt.to_string("%Y-%m-%dT%H:%M:%SZ"),
+            **{name: _exact(getattr(part, name)) for name in ("price", *PRICES.optional)},
+        )
+
+
+def _exact(column: Column | None) -> pl.Expr:
+    """As `money.exact` spells them."""
+    if column is None:
+        return pl.lit(None, pl.String)
+    amount = pl.lit(pl.Series(column))
+    text = pl.format("{}.{}", amount // ONE, (amount % ONE).cast(pl.String).str.zfill(6))
+    return pl.when(amount != MISSING).then(text.str.strip_chars_end("0").str.strip_suffix("."))
 
 
 def _books(pack: Pack) -> Rows:
-    for quote in pack.quotes:
-        if quote.book:
-            yield quote.market_id, iso(quote.known_at), *depth.parts(quote.book)
+    for quote in Quotes.of(pack.quotes).booked():
+        yield quote.market_id, iso(quote.known_at), *depth.parts(quote.book)
 
 
 def _signals(pack: Pack) -> Rows:

@@ -90,7 +90,6 @@ def test_posts_and_signals_are_optional(tmp_path):
         ("prices", "a,2026-01-05,55", "price: '55' is not between 0 and 1"),
         ("prices", "a,2026-01-05,0.5,0.6,0.4", "bid: The bid '0.6' is above the ask '0.4'"),
         ("prices", "a,2026-01-05,0.5,,,-1", "volume: '-1' is not between"),
-        ("prices", "a,2026-01-01,0.6", "price: It conflicts with row 4"),
         ("posts", "2026-01-01,fax,ann,Hi", "platform: 'fax' is not one of twitter"),
         ("posts", "2026-01-01,news,ann,Hi,1.5", "likes: '1.5' is not a whole number"),
         ("posts", "2026-01-01,news,ann,Hi,,z", "market_id: 'z' is not in"),

@@ -1,0 +1,96 @@
+"""Quotes of many markets, joined, compared and split without an object for each."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from swarmdesk.market.markets import Quote
+from swarmdesk.market.quotes import COLUMNS, MISSING, OPTIONAL, Column, Quotes
+
+
+def chained(parts: Iterable[Sequence[Quote]]) -> Quotes:
+    """In the order given, under ids that are sorted."""
+    filled = [Quotes.of(part) for part in parts if len(part)] or [Quotes.of(())]
+    ids = sorted({market_id for part in filled for market_id in part.ids})
+    places = {market_id: at for at, market_id in enumerate(ids)}
+    markets = [
+        np.array([places[each] for each in part.ids], np.int32)[part.market] for part in filled
+    ]
+
+    def column(name: str) -> Column | None:
+        found = [getattr(part, name) for part in filled]
+        if not (kinds := [each.dtype for each in found if each is not None]):
+            return None
+        empty = "" if name == "book" else MISSING
+        return np.concatenate(
+            [
+                np.full(len(part), empty, kinds[0]) if each is None else each
+                for part, each in zip(filled, found, strict=True)
+            ]
+        )
+
+    return Quotes(
+        ids,
+        np.concatenate(markets),
+        np.concatenate([part.time for part in filled]),
+        np.concatenate([part.price for part in filled]),
+        *map(column, OPTIONAL),
+    )
+
+
+def moments(quotes: Quotes) -> Column:
+    """A number for each row's time and market, which sorts as they do if the ids are sorted."""
+    return quotes.time * len(quotes.ids) + quotes.market
+
+
+def sort_in_place(quotes: Quotes) -> None:
+    """As `Quotes.in_order`, for sorted ids, with no second copy of all the columns."""
+    keys = moments(quotes)
+    if (keys[1:] >= keys[:-1]).all():
+        return
+    keys -= keys.min()
+    bits = len(keys).bit_length()
+    if int(keys.max()).bit_length() + bits < 64:
+        # With the row in its low bits a plain sort is stable, and ten times as fast as argsort.
+        keys <<= bits
+        keys |= np.arange(len(keys))
+        keys.sort()
+        keys &= (1 << bits) - 1
+    else:
+        keys = keys.argsort(kind="stable")
+    for name in COLUMNS:
+        if (column := getattr(quotes, name)) is not None:
+            setattr(quotes, name, column[keys])
+
+
+def without_repeats(quotes: Quotes) -> Quotes:
+    """Of quotes in order. The first of equal rows stays."""
+    tied = (quotes.time[1:] == quotes.time[:-1]) & (quotes.market[1:] == quotes.market[:-1])
+    if not tied.any():
+        return quotes
+    rows = np.flatnonzero(np.append(tied, False) | np.append(False, tied))
+    numbers = {name: getattr(quotes, name) for name in COLUMNS if name != "book"}
+    frame = pl.DataFrame({name: each[rows] for name, each in numbers.items() if each is not None})
+    first = frame.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()
+    kept = np.ones(len(quotes), bool)
+    kept[rows] = first
+    return quotes if first.all() else quotes[kept]
+
+
+def by_market(quotes: Quotes) -> Iterator[tuple[str, Quotes]]:
+    """Those that have any."""
+    grouped = quotes[quotes.market.argsort(kind="stable")]
+    edges = grouped.market.searchsorted(np.arange(len(quotes.ids) + 1)).tolist()
+    for market_id, start, end in zip(quotes.ids, edges, edges[1:], strict=False):
+        if start < end:
+            yield market_id, grouped[start:end]
+
+
+def last_at(quotes: Quotes, places: Column, times: Column) -> Column:
+    """For each market and second, the row of its last quote, or -1. The quotes are in order."""
+    keys, wanted = moments(quotes), times * len(quotes.ids) + places
+    if not len(keys):
+        return np.full(len(wanted), -1)
+    rows = keys.searchsorted(wanted, "right") - 1
+    return np.where(keys[rows] == wanted, rows, -1)
