@@ -9,7 +9,16 @@ import typer
 from swarmdesk import engine
 from swarmdesk.cli import diagnosis, tuning
 from swarmdesk.cli.arms import Scheduler, Workers, print_experiment
-from swarmdesk.cli.options import Agents, AsJson, Configs, Sets, Ticks, overrides
+from swarmdesk.cli.options import (
+    Agents,
+    AsJson,
+    Configs,
+    Params,
+    Sets,
+    Strategy,
+    Ticks,
+    chosen,
+)
 from swarmdesk.cli.output import progress_bar, say, show, table
 from swarmdesk.core.errors import InputError
 
@@ -66,6 +75,8 @@ def experiment(
     ] = None,
     configs: Configs = None,
     sets: Sets = None,
+    strategy: Strategy = None,
+    params: Params = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Play stored runs again.")] = False,
@@ -88,7 +99,7 @@ def experiment(
             until=until,
             score_from=score_from,
             configs=configs or (),
-            overrides=overrides(sets),
+            overrides=chosen(sets, strategy, params),
             workers=workers,
             scheduler=scheduler,
             fresh=fresh,

@@ -5,7 +5,18 @@ from typing import Annotated
 import typer
 
 from swarmdesk import engine
-from swarmdesk.cli.options import Agents, AsJson, Configs, Seed, Sets, Ticks, overrides
+from swarmdesk.cli.options import (
+    Agents,
+    AsJson,
+    Configs,
+    NewName,
+    Params,
+    Seed,
+    Sets,
+    Strategy,
+    Ticks,
+    chosen,
+)
 from swarmdesk.cli.output import progress_bar, show
 from swarmdesk.cli.summary import print_summary
 from swarmdesk.core.collector import collect_seldom
@@ -21,6 +32,9 @@ def simulate(
     ] = None,
     configs: Configs = None,
     sets: Sets = None,
+    strategy: Strategy = None,
+    params: Params = None,
+    name: NewName = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a simulated world."""
@@ -33,7 +47,8 @@ def simulate(
             ticks=ticks,
             seeds=seeds,
             configs=configs or (),
-            overrides=overrides(sets),
+            overrides=chosen(sets, strategy, params),
+            name=name,
             progress=progress,
         )
     show(summary, as_json, print_summary)
@@ -52,6 +67,9 @@ def backtest(
     ] = None,
     configs: Configs = None,
     sets: Sets = None,
+    strategy: Strategy = None,
+    params: Params = None,
+    name: NewName = None,
     as_json: AsJson = False,
 ) -> None:
     """Run the same loop on recorded prices and posts."""
@@ -65,7 +83,8 @@ def backtest(
             until=until,
             score_from=score_from,
             configs=configs or (),
-            overrides=overrides(sets),
+            overrides=chosen(sets, strategy, params),
+            name=name,
             progress=progress,
         )
     show(summary, as_json, print_summary)

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import TypeVar
 
 from rich.console import Console
@@ -68,9 +68,8 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """A bar on a terminal; in a log, a line per stage."""
     console = Console(stderr=True)
     columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    with redirect_stdout(sys.stderr), bar:  # what a user's strategy prints is no result
         task = bar.add_task("Starting", total=None)
 
         def report(stage: str, done: int, total: int) -> None:

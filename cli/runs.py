@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from swarmdesk import engine
-from swarmdesk.cli.options import AsJson, Configs, RunName, Sets, overrides
+from swarmdesk.cli.options import AsJson, Configs, NewName, RunName, Sets, overrides
 from swarmdesk.cli.output import dollars, estimate, progress_bar, say, show, table
 from swarmdesk.cli.summary import print_summary
 
@@ -56,12 +56,18 @@ def fork(
     at: Annotated[int, typer.Option(metavar="TICK", help="How many ticks the two runs share.")],
     configs: Configs = None,
     sets: Sets = None,
+    name: NewName = None,
     as_json: AsJson = False,
 ) -> None:
     """Repeat a run up to a tick, and go on with other settings."""
     with progress_bar() as progress:
         summary = engine.fork_run(
-            run, at=at, configs=configs or (), overrides=overrides(sets), progress=progress
+            run,
+            at=at,
+            configs=configs or (),
+            overrides=overrides(sets),
+            name=name,
+            progress=progress,
         )
     show(summary, as_json, print_summary)
 

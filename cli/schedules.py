@@ -6,7 +6,16 @@ from typing import Annotated
 import typer
 
 from swarmdesk import engine
-from swarmdesk.cli.options import Agents, AsJson, Configs, Sets, Ticks, overrides
+from swarmdesk.cli.options import (
+    Agents,
+    AsJson,
+    Configs,
+    Params,
+    Sets,
+    Strategy,
+    Ticks,
+    chosen,
+)
 from swarmdesk.cli.output import dollars, estimate, heading, say, show, table
 from swarmdesk.cli.summary import WORLDS
 
@@ -42,6 +51,8 @@ def add(
     ticks: Ticks = None,
     configs: Configs = None,
     sets: Sets = None,
+    strategy: Strategy = None,
+    params: Params = None,
     as_json: AsJson = False,
 ) -> None:
     """Store a schedule. By default each slot simulates with the next seed and one journal."""
@@ -59,7 +70,7 @@ def add(
         agents=agents,
         ticks=ticks,
         configs=configs or (),
-        overrides=overrides(sets),
+        overrides=chosen(sets, strategy, params),
     )
     show(schedule, as_json, _print_added)
 

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from swarmdesk.agents.models.gateway import Gateway
-from swarmdesk.agents.trading import loading
+from swarmdesk.agents.trading import context, loading
 from swarmdesk.agents.trading.account import DESK, Account
 from swarmdesk.agents.trading.broker import Broker
 from swarmdesk.agents.trading.loading import DESK_NAME, Strategy
+from swarmdesk.agents.trading.ordering import OrderEntry
 from swarmdesk.agents.trading.trader import Trader
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import Time
@@ -65,7 +66,7 @@ class Run:
         """Tell the strategy of a market that the venue has listed."""
         if market.market_id not in self.trader.tape.slots:  # a replay venue keeps the tape itself
             self.trader.tape.list_market(market, opening)
-        self.broker.open_market(market, opening.known_at)
+        context.open_market(self.broker, market, opening)
         if self.desk:
             self.desk.open_file(market, opening)
 
@@ -96,7 +97,9 @@ def new_run(
         run_id if own_journal or control else settings.memory.journal or run_id,
         venue,
         trader,
-        Broker(f"{run_id} {id(trader)}", trader, settings.venue, settings.feeds),
+        Broker(
+            f"{run_id} {id(trader)}", trader, OrderEntry(trader), settings.venue, settings.feeds
+        ),
         Gateway(run_id, settings.llm, settings.spending, to_go_on="resume"),
         strategies,
         params_of(strategies[name], settings),

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from swarmdesk.agents.trading import context
 from swarmdesk.agents.trading.account import DESK
 from swarmdesk.agents.trading.loading import DESK_NAME, mistake
 from swarmdesk.core import host
@@ -105,7 +106,7 @@ def _call_the_strategy(run: Run, record: TickRecord) -> None:
 
         session = Session(run.desk, broker, record.decisions, record.failures, record.lessons)
         if _desk_trades(run):
-            broker.call(session.trade, {})
+            context.call(broker, session.trade, {})
             return
         run.desk.agenda((), venue, record.time)
         broker.desk = session.advise
@@ -113,7 +114,7 @@ def _call_the_strategy(run: Run, record: TickRecord) -> None:
     record.shown_posts = len(record.posts)
     try:
         with host.importing_from(run.strategy.folder):
-            broker.call(run.strategy.function, run.params)
+            context.call(broker, run.strategy.function, run.params)
     except InputError:
         raise
     except (Exception, SystemExit) as error:

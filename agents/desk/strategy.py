@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from swarmdesk.agents.desk.debate.decision import Decision, Failure
 from swarmdesk.agents.desk.desk import Desk, Forecast
 from swarmdesk.agents.trading.broker import Broker
-from swarmdesk.agents.trading.context import Context, DeskView, broker_of
+from swarmdesk.agents.trading.context import Context, broker_of
+from swarmdesk.agents.trading.views import DeskView
 from swarmdesk.market.money import units
 from swarmdesk.memory.lessons import Lesson
 
@@ -48,8 +49,9 @@ class Session:
                 probability, stake = decision.verdict.probability, units(decision.stake)
                 view = DeskView(probability, decision.action, stake, decision.ruling)
                 self._enter(replace(decision, order=None, stake=0))
-            read = self.desk.evidence_at(forecast.view)
-            self.views[market_id], self.broker.read_until = view, max(self.broker.read_until, read)
+            read, orders = self.desk.evidence_at(forecast.view), self.broker.orders
+            orders.read_until = max(orders.read_until, read)
+            self.views[market_id] = view
         return self.views[market_id]
 
     def _decide(self, forecast: Forecast) -> Decision | None:

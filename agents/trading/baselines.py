@@ -32,11 +32,13 @@ def cash(ctx: Context) -> None:
     """Hold cash."""
 
 
-def random(ctx: Context, seed: int) -> None:
+def random(ctx: Context, seed: int, always: Token | None = None) -> None:
     """The coin picks the side but never the size, so on average it loses just its costs."""
     for market_id in _not_held(ctx):
         heads = key(seed, "baseline.random", market_id) % 2
-        _bet_flat(broker_of(ctx).trader, market_id, "yes" if heads else "no", either_way=True)
+        _bet_flat(
+            broker_of(ctx).trader, market_id, always or ("yes" if heads else "no"), either_way=True
+        )
 
 
 def favourite(ctx: Context) -> None:

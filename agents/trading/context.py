@@ -4,75 +4,30 @@ They hold plain values and a key, and no reference to the run. All else goes thr
 that the key names while the strategy is being called.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import Any, overload
 
+from swarmdesk.agents.trading.broker import Broker
+from swarmdesk.agents.trading.views import DeskView, MarketFacts, PostView, SignalView
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import to_datetime
-from swarmdesk.market.markets import Market
+from swarmdesk.market.markets import Market, Quote
 from swarmdesk.market.money import ONE
 from swarmdesk.market.quotes import Column
 
-if TYPE_CHECKING:
-    from swarmdesk.agents.trading.broker import Broker
 
-
-class _Brokers(dict[str, "Broker"]):
-    def __missing__(self, key: str) -> "Broker":
+class _Brokers(dict[str, Broker]):
+    def __missing__(self, key: str) -> Broker:
         raise InputError("`ctx` and its markets work only while the strategy is being called.")
 
 
 BROKERS = _Brokers()
 
 
-class PositionView(NamedTuple):
-    token: str
-    shares: float
-    entry_price: float  # of that token, on average and before the fee
-
-
-class PostView(NamedTuple):
-    time: datetime
-    platform: str
-    author: str
-    text: str
-    community: str
-    likes: int
-
-
-class SignalView(NamedTuple):
-    time: datetime
-    name: str
-    probability: float
-
-
-class DeskView(NamedTuple):
-    """What the desk makes of a market, and what it would do with this account."""
-
-    probability: float
-    action: str  # `hold`, `buy_yes`, `buy_no`, `sell_yes` or `sell_no`
-    stake: float
-    ruling: str
-
-
-class MarketView:
-    __slots__ = (
-        *("market_id", "question", "category", "event_id", "exclusive", "closes_at"),
-        *("price", "position", "_key", "_slot"),
-    )
-
-    def __init__(self, key: str, slot: int, market: Market, price: float) -> None:
-        self._key, self._slot, self.price = key, slot, price
-        self.market_id, self.question = market.market_id, market.question
-        self.category, self.event_id = market.category, market.event_id
-        self.exclusive = market.exclusive
-        self.closes_at = None if market.closes_at is None else to_datetime(market.closes_at)
-        self.position: PositionView | None = None
-
-    def __repr__(self) -> str:
-        return f"<market {self.market_id!r} at {self.price:g}>"
+class MarketView(MarketFacts):
+    __slots__ = ()
 
     @property
     def bid(self) -> float:
@@ -111,7 +66,8 @@ class Markets(Sequence[MarketView]):
         return len(self._slots)
 
     def __iter__(self) -> Iterator[MarketView]:
-        return iter(BROKERS[self._key].views[self._slots].tolist())
+        views: list[MarketView] = BROKERS[self._key].views[self._slots].tolist()
+        return iter(views)
 
     @overload
     def __getitem__(self, place: int) -> MarketView: ...
@@ -177,21 +133,23 @@ class Context:
         shares: float | None = None,
         limit: float | None = None,
     ) -> None:
-        BROKERS[self._key].buy(market, token, dollars, shares, limit)
+        BROKERS[self._key].orders.buy(market, token, dollars, shares, limit)
+        BROKERS[self._key].show_fills()
 
     def sell(
         self, market: MarketView | str, *, shares: float | None = None, limit: float | None = None
     ) -> None:
-        BROKERS[self._key].sell(market, shares, limit)
+        BROKERS[self._key].orders.sell(market, shares, limit)
+        BROKERS[self._key].show_fills()
 
     def cancel(self, market: MarketView | str) -> None:
-        BROKERS[self._key].cancel(market)
+        BROKERS[self._key].orders.cancel(market)
 
     def together(self) -> AbstractContextManager[None]:
         return _Together(self._key)
 
     def forecast(self, market: MarketView | str, probability: float) -> None:
-        BROKERS[self._key].forecast(market, probability)
+        BROKERS[self._key].orders.forecast(market, probability)
 
     def desk(self, market: MarketView | str) -> DeskView:
         return BROKERS[self._key].ask_the_desk(market)
@@ -202,12 +160,28 @@ class _Together(AbstractContextManager[None]):
         self._key = key
 
     def __enter__(self) -> None:
-        BROKERS[self._key].open_basket()
+        BROKERS[self._key].orders.open_basket()
 
     def __exit__(self, kind: object, *_: object) -> None:
-        BROKERS[self._key].close_basket(send=kind is None)
+        BROKERS[self._key].orders.close_basket(send=kind is None)
+        BROKERS[self._key].show_fills()
 
 
-def broker_of(ctx: Context) -> "Broker":
+def broker_of(ctx: Context) -> Broker:
     """For the built-in strategies, which size and route their own orders."""
     return BROKERS[ctx._key]
+
+
+def open_market(broker: Broker, market: Market, opening: Quote) -> None:
+    slot = broker.trader.tape.slots[market.market_id]
+    broker.open_market(MarketView(broker.key, slot, market, opening.price / ONE), opening.known_at)
+
+
+def call(broker: Broker, strategy: Callable[..., object], params: Mapping[str, object]) -> None:
+    BROKERS[broker.key] = broker
+    try:
+        strategy(Context(broker.key), **params)
+    finally:
+        del BROKERS[broker.key]
+        broker.desk = None
+        broker.show_fills()

@@ -8,10 +8,9 @@ from unittest.mock import patch
 import numpy as np
 
 from swarmdesk import engine
+from swarmdesk.agents.trading import baselines
 from swarmdesk.core.compiled import Array
-from swarmdesk.engine.analysis.evaluation.baselines import _ticks
-from swarmdesk.engine.analysis.evaluation.performance import measure as performance
-from swarmdesk.engine.analysis.evaluation.shadow import Shadow
+from swarmdesk.engine.analysis.evaluation.baselines import Replay
 from swarmdesk.engine.analysis.history import History
 from swarmdesk.engine.analysis.scoring import Forecast, scorable, score
 from swarmdesk.engine.store.reader import find_run
@@ -35,13 +34,7 @@ def random_bets(seed: int, ticks: int = BETTING_TICKS) -> Array:
 
 
 def _always(token: Token, history: History) -> Array:
-    shadow = Shadow(history)
-    for now, moments, prices in _ticks(history):
-        shadow.open_tick(now)
-        for moment in moments:
-            shadow.bet_flat(moment, token, either_way=True)
-        shadow.close_tick(prices)
-    result = performance(shadow.trades, shadow.curve, None, history)
+    result = Replay(history).play((baselines.random, {"seed": 0, "always": token}), scored=False)
     return np.array([result.pnl, result.costs])
 
 

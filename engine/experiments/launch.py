@@ -1,7 +1,7 @@
 """Starting and finishing experiments."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -9,7 +9,13 @@ from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress
 from swarmdesk.core.stored import revive
 from swarmdesk.engine.config.arguments import check_seed, optional_time
-from swarmdesk.engine.config.layers import SCENARIOS, combine, scenario_layers, user_layers
+from swarmdesk.engine.config.layers import (
+    SCENARIOS,
+    combine,
+    scenario_layers,
+    strategy_layer,
+    user_layers,
+)
 from swarmdesk.engine.config.recipe import SAMPLE, JournalPin, Recipe
 from swarmdesk.engine.experiments import store
 from swarmdesk.engine.experiments.metrics import check_metrics
@@ -42,6 +48,8 @@ def experiment(
     score_from: str | datetime | None = None,
     configs: Sequence[str | Path] = (),
     overrides: Mapping[str, object] | None = None,
+    strategy: str | Callable[..., object] | None = None,
+    params: Mapping[str, object] | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     fresh: bool = False,
@@ -53,7 +61,8 @@ def experiment(
     if not recorded and (start or until or score_from):
         raise InputError("--from, --until and --score-from are for packs, and this is a scenario.")
     below = [*([] if recorded else scenario_layers(source)), *user_layers(configs, {}, None, None)]
-    layers = arm_layers(below, arms, user_layers((), overrides, agents, ticks), vary or {})
+    above = [*user_layers((), overrides, agents, ticks), strategy_layer(strategy, params)]
+    layers = arm_layers(below, arms, above, vary or {})
     recipes = {
         name: Recipe(
             world="recorded" if recorded else "simulated",

@@ -128,7 +128,7 @@ def _restore_strategy(run: Run, history: History) -> None:
     stored, own = writer.read_state(row) or (None, b"")
     broker.load_state(own)
     if stored:
-        trader.baskets, broker.read_until = stored.baskets, stored.read_until
+        trader.baskets, broker.orders.read_until = stored.baskets, stored.read_until
         trader.reasons = Reasons(*map(Counter, vars(stored.reasons).values()))
     for order in stored.orders if stored else _latest_orders(run, history):
         try:

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -15,13 +15,21 @@ from swarmdesk.core.errors import InputError
 from swarmdesk.core.streams import fingerprint
 from swarmdesk.core.times import DAY, HOUR
 from swarmdesk.engine.config.arguments import check_seed
-from swarmdesk.engine.config.layers import Layer, combine, scenario_layers, user_layers
+from swarmdesk.engine.config.layers import (
+    Layer,
+    combine,
+    scenario_layers,
+    strategy_layer,
+    user_layers,
+)
 from swarmdesk.engine.config.recipe import Recipe
 from swarmdesk.engine.config.settings import MAX_TICKS, Settings
 from swarmdesk.engine.packs.poll import MAX_WATCHED
 from swarmdesk.engine.schedules.registry import Schedule, all_schedules, is_what_if, view_schedule
 from swarmdesk.engine.schedules.tables import ScheduleRow
 from swarmdesk.engine.schedules.timing import slots_from
+from swarmdesk.engine.state import params_of
+from swarmdesk.engine.store import strategies
 from swarmdesk.engine.worlds.building import build_world
 from swarmdesk.market.polymarket.catalogue import slug_of
 from swarmdesk.memory import journals
@@ -47,6 +55,8 @@ def add_schedule(
     ticks: int | None = None,
     configs: Sequence[str | Path] = (),
     overrides: Mapping[str, object] | None = None,
+    strategy: str | Callable[..., object] | None = None,
+    params: Mapping[str, object] | None = None,
 ) -> Schedule:
     """Store a schedule.
 
@@ -81,9 +91,12 @@ def add_schedule(
     if next(slots_from(row, now), None) is None:
         raise InputError(f"--cron {cron!r} never falls due.")
     own = Layer("the schedule", {"memory.journal": name})
-    theirs = user_layers(configs, overrides, agents, ticks)
+    theirs = [*user_layers(configs, overrides, agents, ticks), strategy_layer(strategy, params)]
     settings = _live(row, watch, pack, [own, *theirs]) if watch else _simulated(row, own, theirs)
     journals.check_journal(settings.memory.journal or name, "live" if watch else "simulated")
+    chosen = strategies.found_or_kept(settings.strategy.name)
+    params_of(chosen, settings)
+    strategies.keep(chosen)
     row.settings = settings.model_dump(mode="json")
     try:
         with Session(database(), expire_on_commit=False) as session, session.begin():

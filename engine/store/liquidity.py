@@ -27,7 +27,9 @@ def _at_decisions(run: RunRow) -> list[Quote]:
                 book = depth.spell_pool(reserves["yes"], reserves["no"])
             else:
                 bids = ((ONE - no, shares) for no, shares in offers["levels"]["no"])
-                book = depth.book_of(*map(depth.spell_side, (bids, offers["levels"]["yes"])))
+                book = depth.book_of(
+                    depth.spell_side(bids), depth.spell_side(offers["levels"]["yes"])
+                )
             bid, ask = ONE - depth.offers(book, "no").best, depth.offers(book, "yes").best
             quotes.append(Quote(decision.market_id, decision.time, price, bid, ask, book=book))
     return quotes

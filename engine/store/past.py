@@ -102,7 +102,8 @@ def copy_past(parent: RunRow, fork: RunRow, world_id: str, ticks: int, digest: s
     later = [row.old for row in reader.rows(tables.UpgradeRow, parent) if row.tick >= ticks]
     made_by = later[0] if later else label(parent.version, parent.code_hash)
     with database().begin() as connection:
-        for table in (*rows, tables.BlockRow):
+        connection.execute(delete(tables.BlockRow).filter_by(run=fork.number))
+        for table in rows:
             connection.execute(delete(table).filter_by(run=fork.number))
         for table, found in rows.items():
             for batch in journals.batches(found):
@@ -131,7 +132,7 @@ def _until(run: RunRow, now: Time, ticks: int) -> dict[type[SQLModel], list[dict
     quotes = reader.quotes(run)
     listed = {quotes.ids[place] for place in set(quotes.market[quotes.time <= now].tolist())}
     decided = {row.decision_id for row in reader.rows(tables.DecisionRow, run) if row.time <= now}
-    past = {
+    past: dict[type[SQLModel], list[dict[str, Any]]] = {
         **{table: rows(table, lambda row: row.known_at <= now) for table in KNOWN_AT},
         **{table: rows(table, lambda row: row.time <= now) for table in TIMED},
         **{table: rows(table, lambda row: row.decision_id in decided) for table in BY_DECISION},

@@ -25,7 +25,7 @@ def strategies_of(recipe: Recipe) -> dict[str, Strategy]:
     names = (
         each.strategy.name for each in (*(s.settings for s in recipe.earlier), recipe.settings)
     )
-    return {name: _found_or_kept(name) for name in dict.fromkeys(names)}
+    return {name: found_or_kept(name) for name in dict.fromkeys(names)}
 
 
 def keep(strategy: Strategy) -> None:
@@ -42,7 +42,7 @@ def kept(name: str, digest: str | None = None) -> Strategy | None:
     query = select(StrategyRow).filter_by(name=name, **({"digest": digest} if digest else {}))
     with Session(database()) as session:
         row = session.exec(query.order_by(col(StrategyRow.number).desc())).first()
-    return row and Strategy(row.name, row.path, row.source, row.pickled)
+    return Strategy(row.name, row.path, row.source, row.pickled) if row else None
 
 
 def kept_for(run: RunRow) -> Strategy | None:
@@ -63,7 +63,7 @@ def used_by(run: RunRow) -> StrategyUsed:
     )
 
 
-def _found_or_kept(name: str) -> Strategy:
+def found_or_kept(name: str) -> Strategy:
     try:
         return loading.find_strategy(name)
     except FileNotFoundError as error:

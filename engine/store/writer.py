@@ -72,7 +72,7 @@ def played(run: Run, record: TickRecord, seconds: float) -> Played:
     trader, reasons = run.trader, Reasons(*map(dict, vars(run.trader.reasons).values()))
     return Played(
         record,
-        Trading(run.venue.waiting(DESK), trader.baskets[:], reasons, run.broker.read_until),
+        Trading(run.venue.waiting(DESK), trader.baskets[:], reasons, run.broker.orders.read_until),
         {"ticks": run.ticks, "clock": record.time, "digest": run.digest, "seconds": seconds},
     )
 

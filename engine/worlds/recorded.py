@@ -94,11 +94,11 @@ def listings(prices: Quotes, markets: Mapping[str, Market]) -> list[tuple[Time, 
     """Each market lists with its first price."""
     firsts = np.sort(prices.first_rows())
     openings = prices[firsts[firsts < len(prices)]]
-    return [(each.known_at, (with_event(markets[each.market_id]), each)) for each in openings]
+    return [(each.known_at, (markets[each.market_id], each)) for each in openings]
 
 
 def replay(pack: Pack, step: int, start: Time | None, until: Time | None) -> RecordedWorld:
-    markets = {market.market_id: market for market in pack.markets}
+    markets = {market.market_id: with_event(market) for market in pack.markets}
     closings = pack.closings()
     stopped = {end.market_id: end.known_at for end in pack.resolutions} | closings
     quoted = Quotes.of(pack.quotes)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from swarmdesk.core.compiled import Array
+from swarmdesk.market.quotes import Column
 
 OPENING_SPREAD = 0.7
 LAST_STEP = 0.15  # the share of the walk's variance that only the close reveals
@@ -20,9 +20,9 @@ CALM = (1 - BUSY * BUSY_SHARE) / (1 - BUSY_SHARE)
 class Truth:
     """Each array has an entry per tick from listing, up to but without the close."""
 
-    chance: Array  # of YES, for one who knew the walk; a martingale
-    has_news: Array
-    reported: Array  # the chance as the news would have it
+    chance: Column  # of YES, for one who knew the walk; a martingale
+    has_news: Column
+    reported: Column  # the chance as the news would have it
     outcome: bool
 
 

@@ -201,8 +201,10 @@ def test_the_stored_state_is_the_state_that_was(options):
     row = reader.find_run("last")
     recipe = reader.recipe_of(row)
     stamp, world = (row.code_hash, ""), build_world(recipe, 25)
-    was = checkpoints.load(row.run_id, stamp, range(26), lambda done: world, recipe.settings)
-    now = replaying.restored(row, recipe, build_world(recipe), row.run_id)
+    was = checkpoints.load(row.run_id, stamp, 25, lambda done: world, recipe.settings_at)
+    now = replaying.restored(
+        row, recipe, build_world(recipe), checkpoints.load_snapshot(row.run_id, 25)
+    )
     assert now.desk.account == was.desk.account and was.desk.account.positions
     assert now.venue.waiting("desk") == was.venue.waiting("desk")
     assert (now.venue.markets, now.venue.closed) == (was.venue.markets, was.venue.closed)

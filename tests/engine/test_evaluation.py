@@ -11,13 +11,14 @@ from swarmdesk.core.times import DAY, HOUR
 from swarmdesk.engine.analysis.evaluation.accuracy import accuracy
 from swarmdesk.engine.analysis.evaluation.baselines import play_baselines
 from swarmdesk.engine.analysis.evaluation.evaluate import evaluate
-from swarmdesk.engine.analysis.evaluation.moments import read_moments
 from swarmdesk.engine.analysis.evaluation.performance import max_drawdown, sharpe
 from swarmdesk.engine.analysis.history import History
 from swarmdesk.engine.analysis.scoring import Forecast, Result, Score, tabulate
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.writer import write_pack
 from swarmdesk.engine.store import reader
+from swarmdesk.engine.store.liquidity import read_offers
+from swarmdesk.market.depth import offers
 from swarmdesk.market.markets import Market, Quote, Resolution, Signal
 from swarmdesk.market.money import ONE, micros
 from swarmdesk.market.orders import Fill, other
@@ -132,18 +133,19 @@ def test_a_run_of_fair_favourites_is_not_called_more_than_luck(backtest, price, 
 
 
 @pytest.mark.parametrize("venue", ["pool", "book"])
-def test_a_shadow_is_charged_what_the_simulated_venue_charged_the_desk(venue):
+def test_a_baseline_is_charged_what_the_simulated_venue_charged_the_desk(venue):
     summary = engine.simulate(agents=100, ticks=30, overrides={"venue.kind": venue})
     history = stored()
-    moments = dict(zip(history.decisions, read_moments(history), strict=True))
-    for decision, moment in moments.items():
+    books = {(each.market_id, each.known_at): each.book for each in read_offers(history.run)}
+    for decision in history.decisions:
+        book = books[decision.market_id, decision.time]
         fills = [fill for fill in history.fills if fill.decision_id == decision.decision_id]
         if fills := [fill for fill in fills if not fill.maker]:
             shares, cash = sum(fill.shares for fill in fills), sum(fill.cash for fill in fills)
             if fills[0].side == "buy":
-                assert moment.terms.offers.cost(fills[0].token, shares) == cash
+                assert offers(book, fills[0].token).cost(shares) == cash
             else:
-                cost = moment.terms.offers.cost(other(fills[0].token), shares)
+                cost = offers(book, other(fills[0].token)).cost(shares)
                 assert shares - cost == pytest.approx(cash, abs=2)
     profit = summary.evaluation.profit
     assert summary.trades

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from swarmdesk.agents.desk.debate.critics import PRINCIPLES
 from swarmdesk.agents.desk.debate.prompts import REFLECT, Reflection, task_of
@@ -20,7 +20,9 @@ from swarmdesk.agents.models.settings import Model
 from swarmdesk.core.times import iso
 from swarmdesk.memory.lessons import Lesson
 from swarmdesk.memory.patterns import Recalled
-from swarmdesk.memory.recall import Recall
+
+if TYPE_CHECKING:  # a run without the desk need not load the compiler
+    from swarmdesk.memory.recall import Recall
 
 LESSONS_SHOWN = 3
 RULES_SHOWN = 1_500  # characters of a market's description
@@ -33,7 +35,7 @@ class Background:
 
     settings: DebateSettings
     track_records: TrackRecords
-    recall: Recall
+    recall: "Recall"
     dossiers: Mapping[str, Dossier]
 
 

@@ -16,7 +16,9 @@ def upgrade() -> None:
     op.add_column("runs", sa.Column("strategy", sa.String(), nullable=False, server_default=""))
     op.add_column("runs", sa.Column("prices", sa.String(), nullable=False, server_default=""))
     op.add_column("markets", sa.Column("venue", sa.String(), nullable=False, server_default=""))
-    forecast = sa.Column("forecast", sa.Boolean(), nullable=False, server_default=sa.true())
+    forecast: sa.Column[bool] = sa.Column(
+        "forecast", sa.Boolean(), nullable=False, server_default=sa.true()
+    )
     op.add_column("decisions", forecast)
     op.add_column("decisions", sa.Column("order", sa.JSON(), nullable=True))
     _entries(
