@@ -154,7 +154,12 @@ def _findings(summary: "Summary", evaluation: "Evaluation") -> Iterator[Line]:
 
 
 def _assumed(assumptions: "Assumptions") -> Iterator[str]:
-    if fees := assumptions.fees:
+    fees = assumptions.fees
+    for each in fees.venues if fees else ():
+        rates = " to ".join(f"{rate:g}" for rate in sorted({each.lowest_rate, each.highest_rate}))
+        assumed = f"a fee rate of {rates}" if each.known else "no fee, for want of a known rate,"
+        yield f"{assumed} in {each.markets:,} markets on {each.venue}"
+    if fees and not fees.venues:
         rates = " to ".join(f"{rate:g}" for rate in sorted({fees.lowest_rate, fees.highest_rate}))
         source = "Polymarket's, by date" if fees.source == "date" else "venue.fee_rate"
         yield f"a fee rate of {rates} ({source}) in {fees.markets:,} markets"

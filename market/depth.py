@@ -34,7 +34,7 @@ class Ladder:
         return divide_up(sum(price * taken for price, taken in self._walk(shares)), ONE)
 
     def fee(self, shares: Micros, fees: FeeSchedule) -> Micros:
-        return sum(fees.on(taken, price) for price, taken in self._walk(shares))
+        return fees.on_levels(self._walk(shares))
 
     def after(self, shares: Micros) -> "Ladder":
         pairs = zip(self.levels, self._walk(shares), strict=True)

@@ -22,6 +22,7 @@ class Market:
     fee_rate: float | None = None
     fee_exponent: int = 1
     exclusive: bool = False  # exactly one market of its event is known to end YES
+    venue: str = ""  # picks the fees; empty is Polymarket
 
     @property
     def event(self) -> str:

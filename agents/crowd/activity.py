@@ -114,7 +114,7 @@ def _see_prices(crowd: Crowd, venue: Venue) -> None:
     markets = [crowd.platforms.markets[topic].market_id for topic in topics]
     prices = [units(venue.quote(market_id).price) for market_id in markets]
     if crowd.platforms.settings.price_feedback:
-        before = crowd.topics["price"][topics]
+        before = crowd.topics["price"][topics].tolist()
         moves = [logit(new) - logit(old) for new, old in zip(prices, before, strict=True)]
         earlier = crowd.settings.trend_memory * crowd.topics["move"][topics]
         crowd.topics["move"][topics] = earlier + moves
@@ -122,5 +122,5 @@ def _see_prices(crowd: Crowd, venue: Venue) -> None:
         crowd.topics["move"] = 0
     crowd.topics["price"][topics] = prices
     if crowd.trades:
-        fees = [units(venue.fees(market_id).on(ONE, ONE // 2)) for market_id in markets]
+        fees = [units(venue.fees(market_id).per_share(ONE // 2)) for market_id in markets]
         crowd.topics["fee"][topics] = fees

@@ -62,7 +62,7 @@ def can_rest(market_id: str, venue: Venue, settings: TradingSettings) -> bool:
 def take(market_id: str, side: Side, token: Token, worst: float, venue: Venue) -> Route:
     """Trade now, at prices that after the fee are no worse than `worst`."""
     net = max(1, min(int(worst * ONE), ONE - 1))
-    fee = venue.fees(market_id).on(ONE, net)
+    fee = venue.fees(market_id).per_share(net)
     limit = max(1, net - fee) if side == "buy" else min(ONE - 1, net + fee)
     limit = venue.rules(market_id).on_tick(side, limit)
     return Route(market_id, side, token, limit, venue.depth(market_id, side, token, limit), False)

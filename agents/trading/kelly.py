@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from swarmdesk.market.fees import FeeSchedule
 from swarmdesk.market.markets import Quote
-from swarmdesk.market.money import ONE, units
+from swarmdesk.market.money import units
 from swarmdesk.market.orders import Token
 
 
@@ -33,4 +33,4 @@ def best_bet(probability: float, quote: Quote, fees: FeeSchedule) -> Bet:
     offer = quote.offer(token)
     chance = probability if token == "yes" else 1 - probability
     # A pack may quote 0, but no order has a limit that low, and nothing is free.
-    return Bet(token, chance, units(max(1, offer + fees.on(ONE, offer))))
+    return Bet(token, chance, units(max(1, offer + fees.per_share(offer))))

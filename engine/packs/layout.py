@@ -54,6 +54,7 @@ MARKETS = Layout(
         "fee_exponent",
         "exclusive",
         "closed_at",
+        "venue",
     ),
 )
 PRICES = Layout("prices.csv", ("market_id", "time", "price"), ("bid", "ask", "volume"))

@@ -35,6 +35,7 @@ def read_markets(path: Path) -> tuple[list[Market], list[Resolution], list[Closi
         [None if rate is None else float(rate) for rate in table.numbers("fee_rate", 0, 1)],
         [int(power or 1) for power in table.numbers("fee_exponent", 1, MAX_EXPONENT, whole=True)],
         _exclusive(table),
+        table.cells["venue"],
     )
     return list(markets), *endings
 

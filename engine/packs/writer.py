@@ -99,6 +99,7 @@ def _markets(pack: Pack) -> Rows:
             market.fee_exponent,
             "yes" if market.exclusive else "no",
             end.get("closed_at"),
+            market.venue,
         )
 
 
@@ -113,12 +114,13 @@ def _price_cells(pack: Pack) -> Iterator[pl.DataFrame]:
     ids = pl.Series([as_saved(each).encode(errors="replace").decode() for each in quotes.ids])
     for start in range(0, len(quotes), SLICE):
         part = quotes[start : start + SLICE]
-        iso(int(part.time.min())), iso(int(part.time.max()))  # off the calendar, Polars would panic
+        for time in (part.time.min(), part.time.max()):
+            iso(int(time))  # raises for one that is off the calendar, where Polars would panic
         times = pl.Series(part.time * 1000).cast(pl.Datetime("ms"))
         yield pl.select(
-            market_id=ids.gather(part.market),
-            time=times.dt.to_string("%Y-%m-%dT%H:%M:%SZ"),
-            **{name: _exact(getattr(part, name)) for name in ("price", *PRICES.optional)},
+            ids.gather(part.market).alias("market_id"),
+            times.dt.to_string("%Y-%m-%dT%H:%M:%SZ").alias("time"),
+            *(_exact(getattr(part, name)).alias(name) for name in ("price", *PRICES.optional)),
         )
 
 

@@ -64,6 +64,7 @@ class MarketRow(_OfRun, table=True):
     fee_rate: float | None
     fee_exponent: int
     exclusive: bool
+    venue: str = Field(default="", sa_column_kwargs={"server_default": ""})
 
 
 class ResolutionRow(_OfRun, table=True):

@@ -1,4 +1,4 @@
-"""Where a run's code changed."""
+"""Where a run's code changed, and the venue of a market."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -22,3 +22,4 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("number"),
     )
     op.create_index("ix_upgrades_run", "upgrades", ["run"])
+    op.add_column("markets", sa.Column("venue", sa.String(), nullable=False, server_default=""))

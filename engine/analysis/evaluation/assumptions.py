@@ -1,21 +1,31 @@
 """What a run had to assume because its data did not say."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Literal
 
 from pydantic import BaseModel
 
 from swarmdesk.engine.analysis.history import History
 from swarmdesk.market.events import BY_WORDING
-from swarmdesk.market.fees import fee_schedule
+from swarmdesk.market.fees import POLYMARKET, RATES, fee_schedule, venue_of
 from swarmdesk.market.money import units
+
+
+class VenueFees(BaseModel, frozen=True):
+    venue: str
+    known: bool  # if not, no fee was charged
+    markets: int
+    lowest_rate: float
+    highest_rate: float
 
 
 class AssumedFees(BaseModel, frozen=True):
     markets: int  # those without a rate of their own
-    source: Literal["setting", "date"]  # `venue.fee_rate`, or Polymarket's rates at the time
+    # `venue.fee_rate`, Polymarket's rates at the time, or those of each market's venue
+    source: Literal["setting", "date", "venue"]
     lowest_rate: float
     highest_rate: float
+    venues: list[VenueFees] = []  # where the source is "venue"
 
 
 class AssumedSpread(BaseModel, frozen=True):
@@ -52,18 +62,33 @@ def assumptions(history: History) -> Assumptions:
 def _fees(history: History) -> AssumedFees | None:
     setting = history.settings.venue.fee_rate
     unrated = {name: each for name, each in history.markets.items() if each.fee_rate is None}
-    # An assumed rate goes by category and date alone, so one market speaks for each pair.
+    # An assumed rate goes by venue, category and date alone, so one market speaks for each case.
     cases = {
-        (market.category, decision.time): market
+        (venue_of(market), market.category, decision.time): market
         for decision in history.decisions
         if (market := unrated.get(decision.market_id))
     }
-    rates = [fee_schedule(market, time, setting).rate for (_, time), market in cases.items()]
+    rates = defaultdict[str, set[float]](set)
+    for (venue, _, time), market in cases.items():
+        rates[venue].add(units(fee_schedule(market, time, setting).rate))
     if not rates:
         return None
+    counts = Counter(map(venue_of, unrated.values()))
+    venues = [
+        VenueFees(
+            venue=venue,
+            known=venue in (POLYMARKET, *RATES),
+            markets=counts[venue],
+            lowest_rate=min(each),
+            highest_rate=max(each),
+        )
+        for venue, each in sorted(rates.items())
+    ]
+    by_venue = setting is None and counts.keys() != {POLYMARKET}
     return AssumedFees(
         markets=len(unrated),
-        source="date" if setting is None else "setting",
-        lowest_rate=units(min(rates)),
-        highest_rate=units(max(rates)),
+        source="venue" if by_venue else "date" if setting is None else "setting",
+        lowest_rate=min(each.lowest_rate for each in venues),
+        highest_rate=max(each.highest_rate for each in venues),
+        venues=venues if by_venue else [],
     )
