@@ -18,6 +18,7 @@ from swarmdesk.engine.experiments.results import Experiment
 from swarmdesk.engine.experiments.runner import run_plan
 from swarmdesk.engine.experiments.workers import check_workers
 from swarmdesk.engine.lessons.inheritance import pin_journal
+from swarmdesk.engine.packs.layout import MARKETS
 from swarmdesk.engine.runs.launch import pack_source
 from swarmdesk.memory import journals
 from swarmdesk.memory.lessons import WorldKind
@@ -28,7 +29,7 @@ log = logging.getLogger("swarmdesk")
 
 
 def experiment(
-    source: str | Path = "default",
+    source: str | Path | Mapping[str, object] = "default",
     *,
     vary: Mapping[str, Sequence[object]] | None = None,
     arms: Sequence[str | Path] = (),
@@ -49,6 +50,7 @@ def experiment(
 ) -> Experiment:
     """Run every arm on the same seeds of a scenario or a pack, and compare each with the first."""
     check_workers(workers, scheduler)
+    source = pack_source(source) if isinstance(source, Mapping) else source
     recorded = is_pack(source)
     if not recorded and (start or until or score_from):
         raise InputError("--from, --until and --score-from are for packs, and this is a scenario.")
@@ -93,7 +95,7 @@ def resume_experiment(
 
 def is_pack(source: str | Path) -> bool:
     """A folder that happens to share a built-in scenario's name does not hide the scenario."""
-    built_in = (SCENARIOS / f"{source}.toml").is_file() and not Path(source, "markets.csv").exists()
+    built_in = (SCENARIOS / f"{source}.toml").is_file() and not MARKETS.find(Path(source))
     return source == SAMPLE or (Path(source).is_dir() and not built_in)
 
 

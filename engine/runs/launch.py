@@ -9,6 +9,8 @@ from swarmdesk.engine.analysis.summary import Summary
 from swarmdesk.engine.config.arguments import check_seed, optional_time
 from swarmdesk.engine.config.layers import combine, scenario_layers, user_layers
 from swarmdesk.engine.config.recipe import SAMPLE, Recipe
+from swarmdesk.engine.packs.frames import saved_frames
+from swarmdesk.engine.packs.layout import MARKETS
 from swarmdesk.engine.runs.lookup import get_run
 from swarmdesk.engine.runs.runner import execute
 
@@ -49,7 +51,7 @@ def simulate(
 
 
 def backtest(
-    pack: str | Path,
+    pack: str | Path | Mapping[str, object],
     *,
     seed: int = 0,
     agents: int | None = None,
@@ -60,7 +62,7 @@ def backtest(
     overrides: Mapping[str, object] | None = None,
     progress: Progress | None = None,
 ) -> Summary:
-    """Run the same loop on a recorded pack: a folder of CSV files, or `sample`."""
+    """Run the same loop on a recorded pack: a folder, frames by name, or `sample`."""
     check_seed(seed)
     recipe = Recipe(
         world="recorded",
@@ -74,7 +76,9 @@ def backtest(
     return get_run(execute(recipe, progress))
 
 
-def pack_source(pack: str | Path) -> str:
+def pack_source(pack: str | Path | Mapping[str, object]) -> str:
     """A name for the pack that holds in any working directory."""
-    built_in = pack == SAMPLE and not Path(pack, "markets.csv").exists()
+    if isinstance(pack, Mapping):
+        return str(saved_frames(pack))
+    built_in = pack == SAMPLE and not MARKETS.find(Path(pack))
     return SAMPLE if built_in else str(Path(pack).resolve())

@@ -54,7 +54,8 @@ def pack_hash(recipe: Recipe) -> str:
     if recipe.world != "recorded" or recipe.source == SAMPLE:
         return ""
     total = hashlib.sha256()
-    for path in sorted(Path(recipe.source).glob("*.[cC][sS][vV]")):
+    folder = Path(recipe.source)
+    for path in sorted([*folder.glob("*.[cC][sS][vV]"), *folder.glob("*.parquet")]):
         with path.open("rb") as file:
             total.update(hashlib.file_digest(file, "sha256").digest())
     return total.hexdigest()
