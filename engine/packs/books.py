@@ -37,6 +37,6 @@ def with_books(path: Path, quotes: Quotes) -> Quotes:
     rows = last_at(quotes, markets, np.array([time for _, time in books], np.int64))
     if not (found := rows >= 0).any():
         return quotes
-    column = np.full(len(quotes), "", object)
-    column[rows[found]] = np.array(list(books.values()), object)[found]
-    return replace(quotes, book=column)
+    levels = np.full(len(quotes), "", object)
+    levels[rows[found]] = np.array(list(books.values()), object)[found]
+    return replace(quotes, book=levels)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
+import polars as pl
 
 from swarmdesk.core.table_edits import appendable, extend_table
 from swarmdesk.engine.packs.layout import MARKETS, PRICES, Layout
@@ -54,8 +54,8 @@ def what_is_new(old: Pack, found: Pack) -> Pack:
 def _new_quotes(old: Pack, found: Pack) -> Quotes:
     """Those of a market and second that the pack has no quote for."""
     both, had = chained([old.quotes, found.quotes]), len(old.quotes)
-    keys = moments(both)
-    new = both[had:][~np.isin(keys[had:], keys[:had])]
+    keys = pl.Series(moments(both))  # NumPy's isin takes seconds for millions
+    new = both[had:][~keys[had:].is_in(keys[:had].implode()).to_numpy()]
     sort_in_place(new)
     return without_repeats(new)
 

@@ -114,8 +114,12 @@ def import_files(
         ids = {each.market_id for each in old.markets + new.markets}
         if market and market not in ids:
             raise InputError(f"--market {market!r} is not in {folder / MARKETS.file}.")
-        draft_additions(folder, drafts, new)
-        _check_volumes(folder, drafts, joined(old, new), new, ids)
+        volumes = Quotes.of(new.quotes).volume
+        if volumes is None or (volumes == MISSING).all():
+            draft_additions(folder, drafts, new, tails=True)
+        else:
+            draft_additions(folder, drafts, new)
+            _check_volumes(folder, drafts, joined(old, new), ids)
         draft_posts(folder, drafts, posts(ids), ids, result)
     account(result, old, found, new)
     if new.markets and not question and any(source.kind == "chart" for source in sources):
@@ -168,11 +172,8 @@ def _tables(sources: Sequence[_Source], old: Pack, read_chart: Callable[[Path], 
     return joined(*parts)
 
 
-def _check_volumes(folder: Path, drafts: Path, pack: Pack, new: Pack, ids: Collection[str]) -> None:
+def _check_volumes(folder: Path, drafts: Path, pack: Pack, ids: Collection[str]) -> None:
     """New rows have decimal points. Beside decimal commas, a volume of 1.234 has two meanings."""
-    volumes = Quotes.of(new.quotes).volume
-    if volumes is None or (volumes == MISSING).all():
-        return
     with suppress(InputError):
         meant, read = Quotes.of(pack.quotes).in_order(), read_quotes(drafts / PRICES.file, ids)
         if np.array_equal(np.asarray(meant.volume), np.asarray(read.volume)):

@@ -38,7 +38,11 @@ def read_quotes(path: Path, ids: Collection[str]) -> Quotes:
 def read_trades(path: Path, ids: Collection[str]) -> Quotes:
     """A quote for each trade, in order. Equal rows all count: two trades can be alike."""
     names = sorted(ids)
-    required = _priced(names) | {"shares": Amounts(), "side": Names(SIDES, _sides)}
+    required: dict[str, Kind] = {
+        **_priced(names),
+        "shares": Amounts(),
+        "side": Names(SIDES, _sides),
+    }
     _, columns = read_arrays(path, required, {})
     whole, part = np.divmod(columns["shares"], ONE)  # shares × price would overflow
     dollars = whole * columns["price"] + part * columns["price"] // ONE

@@ -41,7 +41,8 @@ def chained(parts: Iterable[Sequence[Quote]]) -> Quotes:
 
 def moments(quotes: Quotes) -> Column:
     """A number for each row's time and market, which sorts as they do if the ids are sorted."""
-    return quotes.time * len(quotes.ids) + quotes.market
+    keys: Column = quotes.time * len(quotes.ids) + quotes.market
+    return keys
 
 
 def sort_in_place(quotes: Quotes) -> None:

@@ -7,6 +7,8 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
+import pandas as pd
+import polars as pl
 import pytest
 from builders import T0, decisions, one_market, play, read_csv, replaying
 from hypothesis import HealthCheck, given, settings
@@ -16,6 +18,8 @@ from typer.testing import CliRunner
 from swarmdesk import engine
 from swarmdesk.cli.main import app
 from swarmdesk.core.times import DAY, HOUR
+from swarmdesk.engine.packs.reader import read_pack
+from swarmdesk.engine.runs.launch import pack_source
 from swarmdesk.feeds.posts import Post
 
 EXAMPLES = int(os.environ.get("PACK_EXAMPLES", 25))
@@ -37,6 +41,7 @@ TEXTS = [
 IDS = ["m", "M", "0", "a, b", "@é"]
 FAR = ["0001-01-01", "1969-12-31T23:59:59Z", "2500-01-01", "9999-12-31T23:59:59Z"]
 OUTCOMES = ["yes", "NO", "True", "false", "Void", "0", "1", "0.5", "0.000001"]
+FORMS = ["csv", "parquet", "pandas", "polars"]
 
 one_of = st.sampled_from
 moments = st.builds(
@@ -86,6 +91,7 @@ def markets(draw, market_id, exclusive):
         "outcome": draw(one_of(OUTCOMES)) if resolved_at else "",
         "fee_rate": draw(optional(shares_of_one)),
         "fee_exponent": draw(optional(st.integers(1, 4))),
+        "venue": draw(one_of(["", "Polymarket", "kalshi", "Manifold", "my bookie"])),
     }
 
 
@@ -101,6 +107,19 @@ def prices(draw, market_id, time):
         "ask": draw(one_of([None, ask])),
         "volume": draw(optional(amounts)),
     }
+
+
+def trades(ids):
+    return st.fixed_dictionaries(
+        {
+            "time": spelled(moments),
+            "market_id": one_of(ids),
+            "price": shares_of_one,
+            "shares": amounts,
+            "side": one_of(["buy", "SELL"]),
+            "wallet": one_of(["", "0xab"]),
+        }
+    )
 
 
 def books(price):
@@ -135,9 +154,11 @@ def packs(draw):
     ids = draw(st.lists(one_of(IDS), min_size=1, max_size=4, unique=True))
     least = draw(one_of([3, 3, 3, 0]))
     exclusive = {"race": "yes", "weather": draw(one_of(["", "no", "TRUE"]))}
-    quoted = st.lists(st.tuples(one_of(ids), moments), min_size=2 * least, max_size=14, unique=True)
+    quoted = st.lists(st.tuples(one_of(ids), moments), min_size=2 * least, max_size=14)
     # One price comes before every close, or nothing might be left to replay.
-    quotes = [draw(prices(*each)) for each in [(ids[0], T0 - DAY), *draw(quoted)]]
+    when = [(ids[0], T0 - DAY), *draw(quoted)]
+    quotes = [draw(prices(*each)) for each in when]
+    seconds = dict(zip(when, quotes, strict=True))
     # A signal from before the first price is fresh when its market lists, and so makes for trades.
     named = st.tuples(one_of(ids), st.just(T0 - DAY) | moments, one_of(["mine", "a:b/c"]))
     signals = [
@@ -149,7 +170,8 @@ def packs(draw):
         "prices": quotes,
         "posts": draw(st.lists(posts(ids), min_size=3 * least, max_size=16)),
         "signals": signals,
-        "books": [draw(books(price)) for price in quotes if draw(st.booleans())],
+        "books": [draw(books(price)) for price in seconds.values() if draw(st.booleans())],
+        "trades": draw(st.lists(trades(ids), max_size=5)),
     }
 
 
@@ -163,17 +185,41 @@ def write(pack, folder, separator):
                 writer.writerows(rows)
 
 
+def in_form(form, folder, separator):
+    """The pack of CSV files in that folder, as a user of that form would have it."""
+    paths = list(folder.glob("*.csv"))
+    if form == "pandas":
+        return {
+            path.stem: pd.read_csv(path, sep=separator, float_precision="round_trip")
+            for path in paths
+        }
+    if form == "csv":
+        return folder
+    frames = {path.stem: pl.read_csv(path, separator=separator) for path in paths}
+    if form == "polars":
+        return frames
+    for path in paths:
+        frames[path.stem].write_parquet(path.with_suffix(".parquet"))
+        path.unlink()
+    return folder
+
+
 def command(*arguments):
     result = CliRunner().invoke(app, arguments, catch_exceptions=False)
     assert result.exit_code == 0, result.output
 
 
 @settings(max_examples=EXAMPLES, suppress_health_check=list(HealthCheck))
-@given(pack=packs(), separator=one_of(",;\t"), hours=one_of([24, 12, 168]))
-def test_any_valid_pack_is_backtested_exported_and_explained(tmp_path, pack, separator, hours):
+@given(pack=packs(), separator=one_of(",;\t"), hours=one_of([24, 12, 168]), form=one_of(FORMS))
+def test_any_valid_pack_is_backtested_exported_and_explained(
+    tmp_path, pack, separator, hours, form
+):
     folder = Path(tempfile.mkdtemp(dir=tmp_path))
     write(pack, folder / "pack", separator)
-    summary = engine.backtest(folder / "pack", agents=20, overrides={"run.tick_hours": hours})
+    expected = read_pack(folder / "pack")
+    source = in_form(form, folder / "pack", separator)
+    assert read_pack(Path(pack_source(source))) == expected
+    summary = engine.backtest(source, agents=20, overrides={"run.tick_hours": hours})
     assert summary.status == "done"
     assert math.isfinite(summary.pnl)
     command("runs", "show", summary.run_id)

@@ -16,7 +16,7 @@ HOST = """
 import csv, gc, json, logging, os, signal, sys, threading, warnings
 
 # What these do when they are imported is their own affair.
-import chromadb, huggingface_hub, matplotlib, numba, numpy, sentence_transformers, torch
+import chromadb, huggingface_hub, matplotlib, numba, numpy, polars, sentence_transformers, torch
 import transformers
 
 def in_a_new_thread(work):
