@@ -54,6 +54,13 @@ def embed(
     return np.array([np.frombuffer(known[text], np.float16) for text in clipped], np.float64)
 
 
+def cached(texts: Sequence[str]) -> dict[str, Vectors]:
+    """The vectors of those texts that need no model."""
+    with closing(_open_cache()) as disk:
+        known = _read(disk, model_name(), texts)
+    return {text: np.frombuffer(vector, np.float16).astype(float) for text, vector in known.items()}
+
+
 def _from_disk(
     name: str, texts: Sequence[str], on_progress: Callable[[int, int], None]
 ) -> dict[str, bytes]:

@@ -1,18 +1,27 @@
-"""Embeds a search's query. Importing torch alone takes longer than a search may."""
+"""Embeds for a search. Importing torch alone takes longer than a search may."""
 
 import logging
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from swarmdesk.core import folders, host
-from swarmdesk.core.embeddings import DEFAULT_MODEL, MAX_CHARACTERS, Vectors, embed, model_name
+from swarmdesk.core.embeddings import (
+    DEFAULT_MODEL,
+    MAX_CHARACTERS,
+    Vectors,
+    cached,
+    embed,
+    model_name,
+)
 
 ONNX_COPY = "Xenova/all-MiniLM-L6-v2"  # the default model's weights, at full precision
 TOKENIZER, WEIGHTS = "tokenizer.json", "onnx/model.onnx"
 MAX_TOKENS = 256
+FEW = 300  # texts: so many take less time one by one than importing torch does
 
 log = logging.getLogger("swarmdesk")
 
@@ -21,6 +30,23 @@ def embed_query(text: str) -> Vectors:
     """As `embed([text])`, but for the last digits. Runs never use it, so digests cannot differ."""
     if model_name() != DEFAULT_MODEL or (folder := _fetch()) is None:
         return embed([text])
+    return _encode(folder, text)
+
+
+def embed_for_index(
+    texts: Sequence[str], on_progress: Callable[[int, int], None] = lambda done, total: None
+) -> Vectors:
+    """As `embed`, but without torch if few texts are new and a search has fetched its model."""
+    known, folder = cached(list(set(texts))), folders.cache() / "onnx"
+    new = set(texts) - known.keys()
+    fetched = all((folder / name).exists() for name in (TOKENIZER, WEIGHTS))
+    if len(new) > FEW or not fetched or model_name() != DEFAULT_MODEL:
+        return embed(texts, on_progress)
+    return np.array([known[text] if text in known else _encode(folder, text)[0] for text in texts])
+
+
+@lru_cache(maxsize=2 * FEW)
+def _encode(folder: Path, text: str) -> Vectors:
     tokenizer, session = _load(folder)
     ids = np.array([tokenizer.encode(text[:MAX_CHARACTERS]).ids], np.int64)
     inputs = {

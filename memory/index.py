@@ -16,10 +16,12 @@ import numpy as np
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
+from swarmdesk.core import folders
 from swarmdesk.core.database import database
-from swarmdesk.core.embeddings import Vectors, embed, model_name
+from swarmdesk.core.embeddings import Vectors, model_name
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress, silent
+from swarmdesk.core.queries import embed_for_index
 from swarmdesk.memory import chroma
 from swarmdesk.memory.journals import batches
 from swarmdesk.memory.tables import LessonRow
@@ -33,6 +35,7 @@ Points = dict[str, tuple[str, str]]  # the question and the gist of each
 Status = Literal["level", "behind", "damaged", "unreachable"]
 
 GIST_WEIGHT = 0.6  # against the question's 1: the subject matters more than the kind of lesson
+BACKLOG = 1_500  # points. A search adds so many in about a second
 SEARCHABLE = col(LessonRow.point).is_not(None)
 
 log = logging.getLogger("swarmdesk")
@@ -54,6 +57,17 @@ class _Stamp(NamedTuple):
     last: int  # the newest row's number
     points: int
     mark: str  # changes with any lesson written or forgotten
+
+
+def is_far_behind() -> bool:
+    """Whether catching up would hold up a search. It does not load Chroma, which takes 100 MB."""
+    try:
+        levelled_to = int(_bookmark().read_text())
+    except (OSError, ValueError):
+        levelled_to = 0
+    new = select(func.count(col(LessonRow.point).distinct()))
+    with Session(database()) as session:
+        return session.exec(new.where(col(LessonRow.number) > levelled_to)).one() > BACKLOG
 
 
 def sync_index(progress: Progress | None = None) -> None:
@@ -85,7 +99,7 @@ def with_index(work: Callable[["Collection"], Result], progress: Progress | None
         return found[0]
     # Embedding may take minutes, and must not hold the lock that others wait for.
     for texts in batches(sorted({text for pair in found.values() for text in pair})):
-        embed(texts, lambda done, total: report("Embedding lessons", done, total))
+        embed_for_index(texts, lambda done, total: report("Embedding lessons", done, total))
     return chroma.with_collection(level_first)
 
 
@@ -177,6 +191,12 @@ def _level(collection: "Collection", report: Progress) -> None:
         _add(collection, {point: points[point] for point in sorted(points.keys() - held)}, report)
     notes = {"last": stamp.last, "mark": stamp.mark, "newest": _identity(stamp.last)}
     collection.modify(metadata={"model": model_name(), **notes})
+    _bookmark().write_text(str(stamp.last))
+
+
+def _bookmark() -> Path:
+    """Only a hint: a search goes by what the collection itself says."""
+    return folders.home() / "index.last"
 
 
 def _diverged(collection: "Collection") -> bool:
@@ -189,7 +209,8 @@ def _add(collection: "Collection", points: Points, report: Progress) -> None:
     for ids in batches(list(points)):
         report("Indexing lessons", done, len(points))
         questions, gists = zip(*(points[point] for point in ids), strict=True)
-        collection.upsert(ids, (embed(questions) + GIST_WEIGHT * embed(gists)).astype(np.float32))
+        vectors = embed_for_index(questions) + GIST_WEIGHT * embed_for_index(gists)
+        collection.upsert(ids, vectors.astype(np.float32))
         done += len(ids)
 
 

@@ -32,13 +32,12 @@ from swarmdesk.engine.state import Run
 from swarmdesk.engine.store import checkpoints, reader, writer
 from swarmdesk.engine.store.past import Past, copy_past
 from swarmdesk.engine.store.tables import RunRow
-from swarmdesk.engine.store.transcripts import read_decisions
 from swarmdesk.engine.tick import tick
 from swarmdesk.engine.worlds.building import build_world
 from swarmdesk.engine.worlds.interventions import check_interventions
 from swarmdesk.engine.worlds.world import World
 from swarmdesk.memory import journals
-from swarmdesk.memory.index import sync_index
+from swarmdesk.memory.index import is_far_behind, sync_index
 
 COMMIT_SECONDS = 0.25  # ticks that are quicker than this share a transaction
 CHECKPOINT_SECONDS = 20.0
@@ -131,14 +130,13 @@ def _finish(run: Run, row: RunRow, recipe: Recipe, report: Progress, long_lived:
         run, summary = _run_ticks(run, row, recipe, report), None
         ended = reader.find_run(run.run_id)
         if long_lived:  # neither its checkpoint nor its slots may grow with its past
-            run.desk.put_away(partial(read_decisions, row.number))
             checkpoints.save(run, row.code_hash, row.pack_hash)
         else:
             summary = work_out(ended).model_dump(mode="json") | {"status": "done"}
         writer.update_run(row, status="done", summary=summary)
     if not long_lived:
         checkpoints.discard(run.run_id)
-    if ended.lessons > (row.lessons if long_lived else 0):
+    if ended.lessons > (row.lessons if long_lived else 0) and is_far_behind():
         report("Indexing lessons", 0, 1)
         sync_index()
 

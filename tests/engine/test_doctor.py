@@ -16,6 +16,7 @@ def troubles():
 def test_it_finds_a_damaged_index_and_then_a_damaged_database(home):
     engine.simulate(agents=20, ticks=25)
     assert troubles() == {}
+    engine.reindex_lessons()
     (home / "index" / "chroma.sqlite3").write_bytes(b"damaged" * 1_000)
     assert "lessons reindex" in troubles()["Lesson index"].remedy
     engine.reindex_lessons()

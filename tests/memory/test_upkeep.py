@@ -14,6 +14,7 @@ from swarmdesk import engine
 from swarmdesk.cli.main import app
 from swarmdesk.core.embeddings import DEFAULT_MODEL, embed
 from swarmdesk.core.queries import embed_query
+from swarmdesk.memory import index
 from swarmdesk.memory.index import index_state, with_index
 
 
@@ -71,6 +72,18 @@ def test_forgetting_spares_the_runs_that_began_with_the_lessons():
     afresh = simulate(1)
     assert afresh.digest != second.digest
     assert len(engine.list_lessons(journal="kept")) == afresh.lessons > 0
+    assert engine.search_lessons("anything")
+    assert index_state().status == "level"
+
+
+def test_a_run_leaves_indexing_to_the_next_search_until_much_is_waiting(monkeypatch):
+    backtest()
+    assert index_state().status == "behind"
+    assert engine.search_lessons("rocket")
+    assert index_state().status == "level"
+    monkeypatch.setattr(index, "BACKLOG", 0)
+    assert not index.is_far_behind()
+    assert engine.simulate(agents=20, ticks=25).lessons
     assert index_state().status == "level"
 
 
@@ -80,6 +93,7 @@ def test_the_state_of_the_index_is_reported_and_left_as_it_is(home):
 
     assert "empty" in lessons("search", "anything")
     backtest()
+    engine.search_lessons("rocket")
     before = files()
     assert (index_state().status, files()) == ("level", before)
     engine.forget_lessons(role="bull")
