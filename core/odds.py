@@ -1,6 +1,7 @@
 """Probabilities and log-odds."""
 
 import math
+from functools import lru_cache
 
 # Prices of exactly 0 and 1 occur in real data, and have no log-odds.
 EDGE = 1e-6
@@ -28,8 +29,9 @@ def percent(probability: float) -> str:
     return f"{_hundredths(probability)}%"
 
 
+@lru_cache(maxsize=4_096)  # prices lie on a grid
 def cents(price: float) -> str:
-    return f"{_hundredths(price)}¢"
+    return f"{_hundredths(price + 0.0)}¢"  # −0.0 would share its entry with 0.0
 
 
 def _hundredths(share: float) -> str:

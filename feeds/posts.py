@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from swarmdesk.core.records import quick_init
 from swarmdesk.core.times import Time
 
 Platform = Literal["twitter", "reddit", "polymarket", "news"]
@@ -12,6 +13,7 @@ AGENT_PREFIX = "user_"
 PRICE_AUTHOR = "polymarket"  # it posts prices, large trades and outcomes
 
 
+@quick_init
 @dataclass(frozen=True, slots=True)
 class Post:
     known_at: Time
@@ -24,6 +26,7 @@ class Post:
     origin: Origin = "recorded"
 
 
+@quick_init
 @dataclass(frozen=True, slots=True)
 class Mention:
     """What one post says about one market."""
@@ -41,6 +44,7 @@ class Mention:
         return self.odds is not None or self.stance != 0
 
 
+@quick_init
 @dataclass(frozen=True, slots=True)
 class Pulse:
     """All that the crowd wrote about a market on one platform in one tick."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from swarmdesk.core.odds import expit
+from swarmdesk.core.records import quick_init
 from swarmdesk.memory.corrections import GRID, Estimate, Floats, interval
 from swarmdesk.memory.lessons import Observation
 
@@ -23,6 +24,7 @@ class Trial:
     weight: float  # below 1 where it partly repeats another market of its event
 
 
+@quick_init
 @dataclass(frozen=True, slots=True)
 class Recalled:
     """What a role's lessons say about one cue."""

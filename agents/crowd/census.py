@@ -13,12 +13,14 @@ from swarmdesk.agents.crowd.crowd import Crowd
 from swarmdesk.agents.crowd.settings import TYPE_NAMES
 from swarmdesk.agents.crowd.trading import CROWD
 from swarmdesk.core.compiled import LARGE_BLOCK, Array, in_blocks
+from swarmdesk.core.records import quick_init
 from swarmdesk.core.times import Time
 from swarmdesk.feeds.layout import NOBODY
 from swarmdesk.market.ledger import Ledger, LedgerError
 from swarmdesk.market.money import ONE
 
 
+@quick_init
 @dataclass(frozen=True, slots=True)
 class Belief:
     """The probabilities of YES among the agents who follow a market."""
