@@ -85,7 +85,7 @@ class Recall:
 
     def weight(self, role: Role, cue: str) -> Recalled | None:
         """How much more or less than usual a kind of evidence has deserved."""
-        return self._look_up(self.kinds, role, cue, "")
+        return self._look_up(self.kinds, role, cue, "") if self.kinds.rows else None
 
     def record(self, author: str) -> Recalled | None:
         """What an author's calls have been worth beyond the price."""

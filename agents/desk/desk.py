@@ -1,19 +1,20 @@
 """The desk's state, and the steps that the tick takes with it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from swarmdesk.agents.desk.debate import plugins, portfolio, risk
 from swarmdesk.agents.desk.debate.decision import Decision, Failure
-from swarmdesk.agents.desk.debate.floor import Floor, Transcript
+from swarmdesk.agents.desk.debate.floor import Floor, Mapper, Transcript
 from swarmdesk.agents.desk.debate.manager import Verdict
 from swarmdesk.agents.desk.debate.model_seats import Background, reflected
 from swarmdesk.agents.desk.debate.risk import RISK_SEATS, Proposal
 from swarmdesk.agents.desk.debate.rivals import COMPLETE, share_out
-from swarmdesk.agents.desk.debate.track_records import TrackRecords
+from swarmdesk.agents.desk.debate.track_records import TrackRecords, spread_out
 from swarmdesk.agents.desk.debate_settings import DebateSettings
+from swarmdesk.agents.desk.learning.history import History
 from swarmdesk.agents.desk.learning.lesson_text import Ending
 from swarmdesk.agents.desk.learning.reflection import JournalRef, reflect
 from swarmdesk.agents.desk.meetings import seating
@@ -69,13 +70,11 @@ class Desk:
     dossiers: dict[str, Dossier] = field(default_factory=dict)
     events: defaultdict[str, list[Dossier]] = field(default_factory=lambda: defaultdict(list))
     questions: dict[str, Vectors] = field(default_factory=dict)
-    history: dict[str, list[Decision]] = field(default_factory=dict)  # of open markets
+    history: dict[str, History] = field(default_factory=dict)  # of open markets
     paid: dict[str, float] = field(default_factory=dict)  # by exclusive event, of its one dollar
     watches: dict[str, triggers.Watch] = field(default_factory=dict)
     track_records: TrackRecords = field(default_factory=TrackRecords)
     decided: int = 0
-    archived: dict[str, list[int]] = field(default_factory=dict)  # the ids before `history`
-    archive: Callable[[Sequence[int]], list[Decision]] | None = None  # reads those
 
     @property
     def origin(self) -> Origin:
@@ -85,7 +84,7 @@ class Desk:
         self.dossiers[market.market_id] = Dossier(market, [opening])
         self.events[market.event].append(self.dossiers[market.market_id])
         self.questions[market.market_id] = embed([market.question])[0]
-        self.history[market.market_id] = []
+        self.history[market.market_id] = History()
         self.watches[market.market_id] = triggers.Watch(units(opening.price))
 
     def observe(self, items: Iterable[Quote | Mention | Pulse | Signal]) -> None:
@@ -131,6 +130,8 @@ class Desk:
             seating.sizing_seats(self.debate), self.gateway, self._background()
         )
 
+        mapper: Mapper = self.gateway.map if self.gateway.settings.seated else map
+
         def debate(brief: Brief) -> Meeting:
             floor = Floor(
                 subject=brief,
@@ -138,7 +139,7 @@ class Desk:
                 settings=self.debate,
                 track_records=self.track_records,
                 question=self.questions[brief.market_id],
-                mapper=self.gateway.map,
+                mapper=mapper,
             )
             return hear_and_route(floor, routed, partial(self._usual_stake, brief, venue))
 
@@ -187,7 +188,7 @@ class Desk:
             warm_up,
             *occasion,
         )
-        self.history[market.market_id].append(decision)
+        self.history[market.market_id].add(decision)
         return decision
 
     def take_fills(self, fills: Sequence[Fill]) -> list[Lesson]:
@@ -206,29 +207,18 @@ class Desk:
         profit = self.account.positions.pop(market_id, Position()).cash_flow + payout
         ending = Ending("resolution", resolution.known_at, units(resolution.payout), units(profit))
         lessons = [] if resolution.void else self._learn(market_id, ending)
-        dossier, decisions = self.dossiers.pop(market_id), self._decisions(market_id)
-        if decisions and not resolution.void and self.recall.settings.mode == "on":
-            meetings = [(each.brief, each.debate) for each in decisions]
+        dossier, history = self.dossiers.pop(market_id), self.history[market_id]
+        if history and not resolution.void and self.recall.settings.mode == "on":
+            samples = [history.note(place).sample for place in spread_out(range(len(history)))]
             counts_from = max(resolution.known_at, dossier.market.closes_at or 0)
-            self.track_records.file(self.questions[market_id], meetings, ending.price, counts_from)
+            question = self.questions[market_id]
+            self.track_records.file(market_id, question, samples, ending.price, counts_from)
         if dossier.market.exclusive:
             event = dossier.market.event
             self.paid[event] = self.paid.get(event, 0) + units(resolution.payout)
         self.events[dossier.market.event].remove(dossier)
         del self.questions[market_id], self.history[market_id], self.watches[market_id]
         return lessons
-
-    def put_away(self, archive: Callable[[Sequence[int]], list[Decision]]) -> None:
-        """Keep only the ids of its decisions, which are all stored, until their market ends."""
-        self.archive = archive
-        for market_id, decisions in self.history.items():
-            self.archived.setdefault(market_id, []).extend(each.decision_id for each in decisions)
-            decisions.clear()
-
-    def _decisions(self, market_id: str) -> list[Decision]:
-        if self.archive and (ids := self.archived.pop(market_id, None)):
-            self.history[market_id][:0] = self.archive(ids)
-        return self.history[market_id]
 
     def _brief(self, market_id: str, venue: Venue, now: Time) -> tuple[View, Situation, Brief]:
         dossier, price = self.dossiers[market_id], units(venue.quote(market_id).price)
@@ -237,7 +227,9 @@ class Desk:
             dossier, now, price, self.origin, self.events[dossier.market.event], self.recall
         )
         situation = Situation(self.questions[market_id], logit(price), dossier.days_left(now))
-        extra = list(plugins.findings(self.settings.analysts, view))
+        extra = (
+            list(plugins.findings(analysts, view)) if (analysts := self.settings.analysts) else []
+        )
         return view, situation, write_brief(view, situation, self.settings.weights, extra)
 
     def _background(self) -> Background:
@@ -292,10 +284,10 @@ class Desk:
         )
 
     def _learn(self, market_id: str, ending: Ending) -> list[Lesson]:
-        decisions = self._decisions(market_id)
-        if not decisions or self.recall.settings.mode == "off":
+        history = self.history[market_id]
+        if not history or self.recall.settings.mode == "off":
             return []
-        lessons = reflect(self.journal_ref, self.dossiers[market_id], decisions, ending)
+        lessons = reflect(self.journal_ref, self.dossiers[market_id], history, ending)
         # A market teaches once, and a model's reflection on a repeat would be paid for in vain.
         taught = self.recall.taught
         new = [

@@ -4,11 +4,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from swarmdesk.core.records import quick_init
+
 Subject = TypeVar("Subject")
 
 LESSONS = "lessons"  # the manager's lessons from similar markets, cited as if they were evidence
 
 
+@quick_init
 @dataclass(frozen=True, slots=True)
 class Rebuttal:
     evidence_id: str
@@ -23,6 +26,7 @@ class Defence:
     relief: float  # the share of that rebuttal that it answers
 
 
+@quick_init
 @dataclass(frozen=True, slots=True)
 class Turn:
     text: str = ""
@@ -45,6 +49,8 @@ class Turn:
     saw: tuple[int, ...] = ()  # the numbers of the turns that it heard
     sealed: bool = False
 
+
+PASS = Turn("Nothing to add.")
 
 Seat = Callable[[Subject, Sequence[Turn]], Turn]
 

@@ -13,7 +13,8 @@ from itertools import chain
 
 from swarmdesk.agents.crowd import saved
 from swarmdesk.agents.crowd.trading import CROWD
-from swarmdesk.agents.desk.debate.track_records import SAMPLES
+from swarmdesk.agents.desk.debate.track_records import sample_of, spread_out
+from swarmdesk.agents.desk.learning.history import history_of
 from swarmdesk.agents.desk.research.triggers import Watch
 from swarmdesk.agents.trading.account import DESK
 from swarmdesk.core.embeddings import embed
@@ -174,7 +175,7 @@ def _restore_decisions(run: Run, history: History) -> None:
             desk.watches[decision.market_id] = Watch(decision.price, decision.time)
     failures = reader.rows(tables.FailureRow, row, "decision_id")
     desk.decided = max([desk.decided, *(failure.decision_id for failure in failures)])
-    desk.archived, desk.archive = {each: ids[each] for each in run.venue.markets}, read
+    desk.history = {each: history_of(read(ids[each])) for each in run.venue.markets}
     for latest in read(sorted(ids[each][-1] for each in trading(run.venue) if ids[each])):
         if latest.order:
             _restore_order(run, latest.order, history)
@@ -182,11 +183,11 @@ def _restore_decisions(run: Run, history: History) -> None:
         market, made = history.markets[market_id], ids[market_id]
         if market.exclusive:
             desk.paid[market.event] = desk.paid.get(market.event, 0) + units(end.payout)
-        sample = sorted({made[place * len(made) // SAMPLES] for place in range(SAMPLES) if made})
-        if not end.void and run.settings.memory.mode == "on" and (kept := read(sample)):
+        if not end.void and run.settings.memory.mode == "on" and (kept := read(spread_out(made))):
             desk.track_records.file(
+                market_id,
                 embed([market.question])[0],
-                [(each.brief, each.debate) for each in kept],
+                [sample_of(each.brief, each.debate) for each in kept],
                 units(end.payout),
                 max(end.known_at, market.closes_at or 0),
             )

@@ -12,7 +12,7 @@ from debating import QUESTION, brief_of, floor_of, post
 from pydantic import BaseModel
 
 from swarmdesk.agents.desk.debate import plugins
-from swarmdesk.agents.desk.debate.track_records import TrackRecords
+from swarmdesk.agents.desk.debate.track_records import TrackRecords, sample_of
 from swarmdesk.agents.desk.protocols import PROTOCOLS
 from swarmdesk.agents.desk.research.analysts import ANALYSTS
 from swarmdesk.agents.desk.turns import Turn
@@ -214,7 +214,9 @@ def test_plugins_reach_nothing_pending_and_nothing_that_the_run_could_see_change
 def test_a_protocol_sees_settled_track_records_and_no_pending_ones():
     records, brief = TrackRecords(), brief_of([post(1, 0.5)])
     for due in (T0, T0 + 1):
-        records.file(QUESTION, [(brief, [Turn(probability=0.9, seat="reporter")])], 1.0, due)
+        records.file(
+            "m", QUESTION, [sample_of(brief, [Turn(probability=0.9, seat="reporter")])], 1.0, due
+        )
     records.advance(T0)
 
     def protocol(floor):
@@ -235,7 +237,9 @@ def test_plugins_that_wreck_all_they_are_handed_change_no_decision(monkeypatch):
 def test_a_built_in_protocol_does_the_same_as_a_plugin(name):
     brief = brief_of([post(1, 0.5), post(2, -0.3, "news"), post(3, 0.2, repeats="E1")])
     records = TrackRecords()
-    records.file(QUESTION, [(brief, [Turn(probability=0.9, seat="reporter")])], 1.0, T0)
+    records.file(
+        "m", QUESTION, [sample_of(brief, [Turn(probability=0.9, seat="reporter")])], 1.0, T0
+    )
     records.advance(T0)
     ours, theirs = floor_of(brief, records), floor_of(brief, records)
     assert plugins.preside(PROTOCOLS[name], theirs) == PROTOCOLS[name](ours)

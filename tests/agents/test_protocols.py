@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from swarmdesk.agents.desk.debate.floor import IndependenceError
-from swarmdesk.agents.desk.debate.track_records import TrackRecords
+from swarmdesk.agents.desk.debate.track_records import TrackRecords, sample_of, spread_out
 from swarmdesk.agents.desk.protocols import PROTOCOLS
 from swarmdesk.agents.desk.turns import Turn
 from swarmdesk.core.odds import expit
@@ -96,9 +96,19 @@ def test_what_stands_adds_up_to_the_forecast(name):
     assert expit(parts) == pytest.approx(verdict.probability, abs=1e-5)
 
 
+def test_a_side_with_nothing_to_add_takes_no_turn_and_a_silent_round_ends_the_debate():
+    hearing = meeting_of(brief_of([post(1, 0.8, moved=0.2)]), rounds=20)
+    assert [(turn.seat, turn.round) for turn in hearing.turns] == [
+        ("bull", 0),
+        ("bear", 0),
+        ("bear", 1),
+        ("bull", 2),
+    ]
+
+
 def test_a_rebuttal_gives_its_prices_and_its_size_and_the_manager_what_is_left():
     hearing = meeting_of(brief_of([post(1, 0.8, moved=0.2)]), rounds=1)
-    assert hearing.turns[3].text == (
+    assert hearing.turns[2].text == (
         "Since E1 the price has already gone from 45¢ to 50¢: cut it by 25%."
     )
     assert hearing.verdict.turn.text.startswith(
@@ -123,8 +133,8 @@ def records_where(outcome, evidence=(), markets=12, due=T0, **said):
     track_records = TrackRecords()
     turns = [Turn(probability=probability, seat=seat) for seat, probability in said.items()]
     for number in range(markets):
-        meetings = [(brief_of(evidence, market_id=f"m{number}"), turns)] * 30
-        track_records.file(QUESTION, meetings, outcome, due)
+        samples = spread_out([sample_of(brief_of(evidence), turns)] * 30)
+        track_records.file(f"m{number}", QUESTION, samples, outcome, due)
     track_records.advance(T0)
     return track_records
 

@@ -6,11 +6,13 @@ from swarmdesk.agents.desk.debate.manager import Verdict
 from swarmdesk.agents.desk.research.brief import Brief
 from swarmdesk.agents.desk.turns import Turn
 from swarmdesk.agents.trading.kelly import Bet
+from swarmdesk.core.records import quick_init
 from swarmdesk.market.money import Micros
 from swarmdesk.market.orders import Order
 from swarmdesk.memory.patterns import Recalled
 
 
+@quick_init
 @dataclass(frozen=True, slots=True)
 class Decision:
     decision_id: int

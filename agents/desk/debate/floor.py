@@ -8,10 +8,11 @@ from swarmdesk.agents.desk.debate import pooling
 from swarmdesk.agents.desk.debate.track_records import TrackRecords
 from swarmdesk.agents.desk.debate_settings import DebateSettings
 from swarmdesk.agents.desk.research.brief import Brief
-from swarmdesk.agents.desk.turns import Seat, Subject, Turn
+from swarmdesk.agents.desk.turns import PASS, Seat, Subject, Turn
 from swarmdesk.core.embeddings import Vectors
 from swarmdesk.core.errors import InputError
 
+Call = tuple[str, Sequence[Turn]]  # a seat, and the turns that it is to hear
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]  # in order, as `map`
 
 
@@ -40,28 +41,41 @@ class Transcript(Generic[Subject]):
         """One seat's turn, which may have failed."""
         return self.each(stage, [(seat, heard)])[0]
 
-    def each(
-        self, stage: str, calls: Sequence[tuple[str, Sequence[Turn]]], sealed: bool = False
-    ) -> list[Turn]:
+    def each(self, stage: str, calls: Sequence[Call], sealed: bool = False) -> list[Turn]:
         """A turn for every call, failed or not."""
-        asked = [(seat, tuple([t for t in heard if not t.failure])) for seat, heard in calls]
-        for seat, heard in asked:
-            if seat not in self.seats:
-                raise InputError(f"There is no seat {seat!r}, only {', '.join(self.seats)}.")
-            if sealed and heard and (peers := [turn.seat for turn in heard if turn.seat != seat]):
-                raise IndependenceError(
-                    f"The stage {stage!r} is sealed, but {seat} was to hear {peers[0]}."
-                )
-        said = self.mapper(lambda call: self.seats[call[0]](self.subject, call[1]), asked)
-        number = self._next_round()
-        return [
-            self._enter(turn, seat, stage, number, heard, sealed)
-            for turn, (seat, heard) in zip(list(said), asked, strict=True)
-        ]
+        return self._take(stage, calls, sealed, may_pass=False)
+
+    def invite(self, stage: str, seats: Sequence[str], heard: Sequence[Turn]) -> list[Turn]:
+        """As `each`, but a rule-based seat with nothing to add takes no turn."""
+        return self._take(stage, [(seat, heard) for seat in seats], False, may_pass=True)
 
     def note(self, stage: str, seat: str, turn: Turn, heard: Sequence[Turn] = ()) -> Turn:
         """Enter a turn that the protocol has worked out itself."""
         return self._enter(turn, seat, stage, self._next_round(), heard, sealed=False)
+
+    def _take(self, stage: str, calls: Sequence[Call], sealed: bool, may_pass: bool) -> list[Turn]:
+        asked: list[Call] = []
+        for seat, heard in calls:
+            if seat not in self.seats:
+                raise InputError(f"There is no seat {seat!r}, only {', '.join(self.seats)}.")
+            heard = tuple([turn for turn in heard if not turn.failure]) if heard else ()
+            if sealed and heard and (peers := [turn.seat for turn in heard if turn.seat != seat]):
+                raise IndependenceError(
+                    f"The stage {stage!r} is sealed, but {seat} was to hear {peers[0]}."
+                )
+            asked.append((seat, heard))
+        said, number, first = (
+            list(self.mapper(self._speak, asked)),
+            self._next_round(),
+            len(self.turns),
+        )
+        for place, (seat, heard) in enumerate(asked):
+            if not (may_pass and said[place] is PASS):
+                self._enter(said[place], seat, stage, number, heard, sealed)
+        return self.turns[first:]
+
+    def _speak(self, call: Call) -> Turn:
+        return self.seats[call[0]](self.subject, call[1])
 
     def _next_round(self) -> int:
         return self.turns[-1].round + 1 if self.turns else 0
@@ -69,7 +83,7 @@ class Transcript(Generic[Subject]):
     def _enter(
         self, turn: Turn, seat: str, stage: str, number: int, heard: Sequence[Turn], sealed: bool
     ) -> Turn:
-        saw = tuple([each.number for each in heard])
+        saw = tuple([each.number for each in heard]) if heard else ()
         # `dataclasses.replace` here is several times slower, and this runs for every turn.
         turn = Turn(
             turn.text,

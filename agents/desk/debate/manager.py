@@ -12,10 +12,12 @@ from swarmdesk.agents.desk.debate.theses import (
     strengths,
 )
 from swarmdesk.agents.desk.research.brief import Brief
-from swarmdesk.agents.desk.turns import LESSONS, Turn
+from swarmdesk.agents.desk.turns import LESSONS, Rebuttal, Turn
 from swarmdesk.core.odds import cents, clip, percent, shifted
+from swarmdesk.core.records import quick_init
 
 
+@quick_init
 @dataclass(frozen=True, slots=True)
 class Verdict:
     probability: float
@@ -33,17 +35,18 @@ class Verdict:
 
 
 def weigh(brief: Brief, heard: Sequence[Turn]) -> Turn:
-    cited = {LESSONS, *(each for turn in heard for each in turn.cites)}
+    cited, relief = {LESSONS}, {}
+    rebuttals: list[Rebuttal] = []
+    for turn in heard:
+        cited.update(turn.cites)
+        rebuttals += turn.rebuttals
+        for defence in turn.defences:
+            relief[defence.evidence_id, defence.ground] = defence.relief
     standing = {
-        each: float(each in cited or abs(strength) < WORTH_RAISING)
+        each: 1.0 if each in cited or abs(strength) < WORTH_RAISING else 0.0
         for each, strength in strengths(brief).items()
     }
-    relief = {
-        (defence.evidence_id, defence.ground): defence.relief
-        for turn in heard
-        for defence in turn.defences
-    }
-    for rebuttal in merged(rebuttal for turn in heard for rebuttal in turn.rebuttals):
+    for rebuttal in merged(rebuttals):
         answered = relief.get((rebuttal.evidence_id, rebuttal.ground), 0.0)
         standing[rebuttal.evidence_id] *= 1 - rebuttal.discount * (1 - answered)
     for_yes, for_no, from_lessons = _sides(brief, standing)
@@ -52,7 +55,7 @@ def weigh(brief: Brief, heard: Sequence[Turn]) -> Turn:
     return Turn(
         _cuts(brief, standing) + _summing_up(brief, for_yes, for_no, probability),
         probability,
-        cites=tuple(item.evidence_id for item in brief.evidence if item.evidence_id in cited),
+        cites=tuple([item.evidence_id for item in brief.evidence if item.evidence_id in cited]),
         weights=standing,
     )
 
@@ -70,17 +73,15 @@ def verdict_of(brief: Brief, turn: Turn, max_shift: float) -> Verdict:
 
 
 def _sides(brief: Brief, standing: Mapping[str, float]) -> tuple[float, float, float]:
-    shifts = [
-        item.shift * standing[item.evidence_id]
-        for item in brief.evidence
-        if abs(item.shift) >= WORTH_RAISING
-    ]
+    for_yes = for_no = 0.0
+    for item in brief.evidence:
+        if item.weight and abs(shift := item.shift) >= WORTH_RAISING:
+            if (stands := shift * standing[item.evidence_id]) > 0:
+                for_yes += stands
+            else:
+                for_no += stands
     lessons = brief.precedent.estimate.mean if brief.precedent else 0.0
-    return (
-        sum(shift for shift in shifts if shift > 0),
-        sum(shift for shift in shifts if shift < 0),
-        lessons * standing.get(LESSONS, 0.0),
-    )
+    return for_yes, for_no, lessons * standing.get(LESSONS, 0.0)
 
 
 def _cuts(brief: Brief, standing: Mapping[str, float]) -> str:

@@ -136,6 +136,10 @@ class LentFloor(Floor):
         calls = [(seat, _as_said(self, heard)) for seat, heard in calls]
         return [self._hand_over(turn) for turn in _floor_of(self).each(stage, calls, sealed)]
 
+    def invite(self, stage: str, seats: Sequence[str], heard: Sequence[Turn]) -> list[Turn]:
+        taken = _floor_of(self).invite(stage, seats, _as_said(self, heard))
+        return [self._hand_over(turn) for turn in taken]
+
     def note(self, stage: str, seat: str, turn: Turn, heard: Sequence[Turn] = ()) -> Turn:
         own = _copy_turn(_as_said(self, [turn])[0])
         return self._hand_over(_floor_of(self).note(stage, seat, own, _as_said(self, heard)))
@@ -152,7 +156,7 @@ class LentFloor(Floor):
         return own
 
     def _off_the_record(self, seat: str, brief: Brief, heard: Sequence[Turn]) -> Turn:
-        return _floor_of(self).seats[seat](brief, heard)
+        return _copy_turn(_floor_of(self).seats[seat](brief, heard))  # it may be shared
 
 
 class LentRecall:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from swarmdesk.agents.desk.debate.floor import Transcript
 from swarmdesk.agents.desk.research.brief import Brief
 from swarmdesk.agents.desk.settings import RiskSettings
-from swarmdesk.agents.desk.turns import Turn, latest
+from swarmdesk.agents.desk.turns import Seat, Turn, latest
 from swarmdesk.agents.trading.kelly import Bet
 from swarmdesk.core.odds import cents, clip
+from swarmdesk.core.records import quick_init
 from swarmdesk.memory.lessons import Role
 from swarmdesk.memory.patterns import Recalled
 
@@ -16,6 +17,7 @@ LONG_WAIT_DAYS = 60
 LONG_SHOT = 0.1
 
 
+@quick_init
 @dataclass(frozen=True, slots=True)
 class Proposal:
     brief: Brief
@@ -69,11 +71,14 @@ class RiskSeat:
 
 
 RISK_SEATS = (RiskSeat("aggressive", 1), RiskSeat("conservative", -1), RiskSeat("neutral", 0))
+RULE_BASED: dict[str, Seat[Proposal]] = {seat.name: seat for seat in RISK_SEATS}
 
 
 def size(transcript: Transcript[Proposal], rounds: int) -> float | None:
     """The fraction of Kelly that the seats arrive at; None if they failed to give one."""
-    names = [seat.name for seat in RISK_SEATS]
+    if not transcript.subject.worthwhile and transcript.seats == RULE_BASED:
+        return 0.0  # all three would say that there is no edge
+    names = list(RULE_BASED)
     turns = transcript.sealed("opening", names)
     if rounds and turns:
         turns += transcript.together("answer", dict.fromkeys(names, turns))

@@ -1,6 +1,7 @@
 """A forecast as a weighing of the brief. Seats, judges and pools share this arithmetic."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 
 from swarmdesk.agents.desk.debate.flaws import objections
 from swarmdesk.agents.desk.debate_settings import Flaws
@@ -22,24 +23,28 @@ ById = Mapping[str, float]
 
 def strengths(brief: Brief) -> dict[str, float]:
     """By id, what each thing that can be cited adds to the log-odds at face value."""
-    found = {item.evidence_id: item.shift for item in brief.evidence}
+    found = {item.evidence_id: item.push * item.weight for item in brief.evidence}
     if brief.precedent and brief.precedent.estimate.mean:
         found[LESSONS] = brief.precedent.estimate.mean
     return found
 
 
+@cache
+def family_of(kind: str) -> str:
+    return _FAMILY.get(kind.partition(":")[0], "market")
+
+
 def families(brief: Brief) -> dict[str, str]:
-    kinds = {item.evidence_id: item.kind.partition(":")[0] for item in brief.evidence}
-    return {
-        each: _FAMILY.get(kinds[each], "market") if each in kinds else "history"
-        for each in strengths(brief)
-    }
+    kinds = {item.evidence_id: family_of(item.kind) for item in brief.evidence}
+    return {each: kinds.get(each, "history") for each in strengths(brief)}
 
 
 def material(brief: Brief) -> list[Evidence]:
     """The evidence that is worth a word, strongest first."""
-    sized = [(-abs(item.shift), place, item) for place, item in enumerate(brief.evidence)]
-    return [item for size, _, item in sorted(sized) if -size >= WORTH_RAISING]
+    found = [item for item in brief.evidence if item.weight and abs(item.shift) >= WORTH_RAISING]
+    if len(found) > 1:
+        found.sort(key=lambda item: -abs(item.shift))
+    return found
 
 
 def shift_of(turn: Turn, brief: Brief) -> float:

@@ -3,15 +3,16 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
 from swarmdesk.agents.desk.debate import theses
 from swarmdesk.agents.desk.debate.theses import FAMILIES
 from swarmdesk.agents.desk.research.brief import Brief
-from swarmdesk.agents.desk.turns import Turn
+from swarmdesk.agents.desk.turns import LESSONS, Turn
 from swarmdesk.core.embeddings import Vectors
 from swarmdesk.core.odds import EDGE, clip, logit
 from swarmdesk.core.times import Time
@@ -22,7 +23,10 @@ NEIGHBOURS = 20
 PRICE_SPAN = 1.5  # in log-odds: how alike two prices must be for their markets to be compared
 MAX_CREDIT = 2.0  # in log-weight
 
-Debated = tuple[Brief, Sequence[Turn]]
+_NO_SHIFTS = dict.fromkeys(FAMILIES, 0.0)
+
+Item = TypeVar("Item")
+Sample = tuple[float, list[float], dict[str, float]]  # a meeting's row in each list of a `Case`
 
 
 @dataclass
@@ -74,18 +78,17 @@ class TrackRecords:
     records: defaultdict[str, Record] = field(default_factory=lambda: defaultdict(Record))
 
     def file(
-        self, question: Vectors, meetings: Sequence[Debated], outcome: float, counts_from: Time
+        self,
+        market_id: str,
+        question: Vectors,
+        samples: Iterable[Sample],
+        outcome: float,
+        counts_from: Time,
     ) -> None:
-        count = min(SAMPLES, len(meetings))
-        sample = [meetings[place * len(meetings) // count] for place in range(count)]
-        case = Case(
-            question,
-            outcome,
-            [brief.price for brief, _ in sample],
-            [_by_family(theses.strengths(brief), brief) for brief, _ in sample],
-            [_first_words(turns) for _, turns in sample],
-        )
-        heapq.heappush(self.pending, (counts_from, meetings[0][0].market_id, case))
+        """`samples` are of the meetings that `spread_out` picks."""
+        prices, shifts, forecasts = zip(*samples, strict=True)
+        case = Case(question, outcome, [*prices], [*shifts], [*forecasts])
+        heapq.heappush(self.pending, (counts_from, market_id, case))
 
     def advance(self, now: Time) -> None:
         while self.pending and self.pending[0][0] <= now:
@@ -127,10 +130,20 @@ class TrackRecords:
         return gains.round(7).tolist(), len(nearest[:NEIGHBOURS])
 
 
+def spread_out(items: Sequence[Item]) -> list[Item]:
+    count = min(SAMPLES, len(items))
+    return [items[place * len(items) // count] for place in range(count)]
+
+
+def sample_of(brief: Brief, turns: Sequence[Turn]) -> Sample:
+    return brief.price, _by_family(theses.strengths(brief), brief), _first_words(turns)
+
+
 def _by_family(values: Mapping[str, float], brief: Brief) -> list[float]:
-    sums = dict.fromkeys(FAMILIES, 0.0)
-    for each, family in theses.families(brief).items():
-        sums[family] += values[each]
+    sums = _NO_SHIFTS.copy()
+    for item in brief.evidence:
+        sums[theses.family_of(item.kind)] += values[item.evidence_id]
+    sums["history"] += values.get(LESSONS, 0.0)
     return list(sums.values())
 
 

@@ -1,12 +1,13 @@
 """The words of a lesson: what a role misjudged, what would have been better, and its worth."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
 from swarmdesk.agents.desk.debate.decision import Decision
 from swarmdesk.agents.desk.debate.risk import last_fractions
+from swarmdesk.agents.desk.learning.history import History, stake_of, was_sized
 from swarmdesk.agents.desk.research.brief import Evidence
 from swarmdesk.core.odds import cents, logit, percent, shifted
 from swarmdesk.core.times import DAY, Time, span
@@ -72,18 +73,11 @@ def gist(remark: Remark, ending: Ending) -> str:
     return f"{_price_range(price)}, {result}; {remark.theme}"
 
 
-def was_sized(decision: Decision) -> bool:
-    return any(turn.fraction for turn in decision.risk_debate)
-
-
-def advocate(role: Role, decisions: Sequence[Decision], ending: Ending) -> Remark:
+def advocate(role: Role, history: History, ending: Ending) -> Remark:
     side, token = (1, "YES") if role == "bull" else (-1, "NO")
-
-    def case(decision: Decision) -> dict[str, float]:
-        return _parts([item for item in decision.brief.evidence if item.shift * side > 0], decision)
-
-    decision = max(decisions, key=lambda each: abs(sum(case(each).values())))
-    parts, price = case(decision), decision.brief.price
+    decision = history.leader(role)
+    case = [item for item in decision.brief.evidence if item.shift * side > 0]
+    parts, price = _parts(case, decision), decision.brief.price
     argued = shifted(price, sum(parts.values()))
     if abs(argued - price) < SLIGHT:
         none = "next to no" if any(parts.values()) else "no"
@@ -112,9 +106,9 @@ def advocate(role: Role, decisions: Sequence[Decision], ending: Ending) -> Remar
     return Remark(decision, text, f"under-weighted {kind}")
 
 
-def manager(decisions: Sequence[Decision], ending: Ending) -> Remark:
+def manager(history: History, ending: Ending) -> Remark:
     """About the forecast that strayed furthest from the price, and the score over all of them."""
-    decision = max(decisions, key=lambda each: abs(each.verdict.probability - each.brief.price))
+    decision = history.leader("manager")
     price, forecast = decision.brief.price, decision.verdict.probability
     theme = "overpriced" if price > ending.price else "underpriced"
     if abs(ending.price - price) < EXPECTED:
@@ -129,9 +123,9 @@ def manager(decisions: Sequence[Decision], ending: Ending) -> Remark:
             )
         text += f"and so {'over' if price > ending.price else 'under'}-rated YES as the market did."
         return Remark(decision, f"{text} {_best_trade(price, ending)}", theme)
-    ours = fmean(_error(each.verdict.probability, ending) for each in decisions)
-    theirs = fmean(_error(each.brief.price, ending) for each in decisions)
-    count = f"{len(decisions)} decision{'s' if len(decisions) > 1 else ''}"
+    ours = fmean(_error(each, ending) for each in history.forecasts)
+    theirs = fmean(_error(each, ending) for each in history.prices)
+    count = f"{len(history)} decision{'s' if len(history) > 1 else ''}"
     text = (
         f"{ending} My boldest forecast was {percent(forecast)} against {cents(price)}. "
         f"{_diagnosis(decision, ending)} Over {count} my Brier score was {ours:.3g} to the "
@@ -140,13 +134,9 @@ def manager(decisions: Sequence[Decision], ending: Ending) -> Remark:
     return Remark(decision, text, theme)
 
 
-def risk_seat(role: Role, decisions: Sequence[Decision], ending: Ending) -> Remark:
-    def stake(decision: Decision) -> float:
-        fraction = last_fractions(decision.risk_debate).get(role, 0.0)
-        return fraction * decision.bet.kelly * units(decision.equity)
-
-    decision = max(decisions, key=lambda each: (stake(each), each.bet.edge))
-    bet, dollars = decision.bet, stake(decision)
+def risk_seat(role: Role, history: History, ending: Ending) -> Remark:
+    decision = history.leader(role)
+    bet, dollars = decision.bet, stake_of(role, decision)
     offer = f"{bet.token.upper()} at {cents(bet.cost)}"
     gain = (ending.price if bet.token == "yes" else 1 - ending.price) - bet.cost
     if dollars < 1:
@@ -175,10 +165,9 @@ def risk_seat(role: Role, decisions: Sequence[Decision], ending: Ending) -> Rema
     return Remark(decision, text, "stake too small")
 
 
-def portfolio(decisions: Sequence[Decision], ending: Ending) -> Remark:
-    buys = [each for each in decisions if each.action.startswith("buy")]
-    if not buys:
-        decision = max(decisions, key=lambda each: each.bet.edge)
+def portfolio(history: History, ending: Ending) -> Remark:
+    decision = history.leader("portfolio")
+    if not history.buys:
         cause = "no forecast cleared the costs by enough"
         if decision.warm_up:
             cause = "the desk was warming up"
@@ -186,9 +175,8 @@ def portfolio(decisions: Sequence[Decision], ending: Ending) -> Remark:
             cause = "the stake was too small or a limit left no room"
         text = f"{ending} We stayed out, since {cause}. {_best_trade(decision.brief.price, ending)}"
         return Remark(decision, text, "stayed out")
-    decision = max(buys, key=lambda each: each.stake)
     text = (
-        f"{ending} My {'largest ' * (len(buys) > 1)}order was ${units(decision.stake):,.0f} of "
+        f"{ending} My {'largest ' * (history.buys > 1)}order was ${units(decision.stake):,.0f} of "
         f"{decision.bet.token.upper()} at {cents(decision.bet.cost)}. "
     )
     if not ending.profit:

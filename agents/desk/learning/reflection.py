@@ -1,13 +1,13 @@
 """After a market resolves or a position closes, each role works out what to remember."""
 
-from collections import defaultdict
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
-from swarmdesk.agents.desk.debate.decision import Decision
 from swarmdesk.agents.desk.debate.risk import RISK_SEATS
+from swarmdesk.agents.desk.debate.track_records import spread_out
 from swarmdesk.agents.desk.learning import lesson_text
+from swarmdesk.agents.desk.learning.history import History, Note
 from swarmdesk.agents.desk.learning.lesson_text import Ending, Remark
 from swarmdesk.agents.desk.research.briefing import keeper
 from swarmdesk.agents.desk.research.dossier import Call, Dossier
@@ -18,10 +18,6 @@ from swarmdesk.market.events import BY_WORDING
 from swarmdesk.market.markets import Market
 from swarmdesk.memory.lessons import Lesson, Numbers, Observation, Role, WorldKind, name_lesson
 from swarmdesk.memory.patterns import AUTHOR, EDGE, PRICE
-
-Item = TypeVar("Item")
-
-SAMPLES = 4  # per cue: a market is one observation, however often it was debated
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,9 +32,9 @@ class JournalRef:
 
 
 def reflect(
-    journal_ref: JournalRef, dossier: Dossier, decisions: Sequence[Decision], ending: Ending
+    journal_ref: JournalRef, dossier: Dossier, history: History, ending: Ending
 ) -> list[Lesson]:
-    market, first = dossier.market, decisions[0]
+    market = dossier.market
     # A real market is the same one in any pack; a simulated one exists in its own world only.
     scope = journal_ref.world_id if journal_ref.world == "simulated" else journal_ref.world
     market_key = fingerprint(scope, market.market_id, market.question)
@@ -61,12 +57,10 @@ def reflect(
             lesson=remark.text,
             gist=lesson_text.gist(remark, ending),
             decision_id=remark.decision.decision_id,
-            numbers=Numbers(
-                first.brief.price, first.verdict.probability, ending.price, tuple(seen)
-            ),
+            numbers=Numbers(history.prices[0], history.forecasts[0], ending.price, tuple(seen)),
             control=journal_ref.control,
         )
-        for role, remark, seen in _by_role(dossier, decisions, ending)
+        for role, remark, seen in _by_role(dossier, history, ending)
     ]
 
 
@@ -77,42 +71,34 @@ def _event(market: Market, ending: Ending) -> str:
 
 
 def _by_role(
-    dossier: Dossier, decisions: Sequence[Decision], ending: Ending
+    dossier: Dossier, history: History, ending: Ending
 ) -> Iterator[tuple[Role, Remark, list[Observation]]]:
     if ending.occasion == "resolution":
         for role in (keeper(1), keeper(-1)):
-            observations = _evidence(role, decisions) + _authors(role, dossier, decisions)
-            yield role, lesson_text.advocate(role, decisions, ending), observations
+            observations = [*_evidence(role, history), *_authors(role, dossier, history)]
+            yield role, lesson_text.advocate(role, history, ending), observations
         prices = [
-            _seen(PRICE, logit(decision.brief.price), 1.0, decision)
-            for decision in _spread_out(decisions)
+            _seen(PRICE, logit(history.prices[place]), 1.0, history.note(place))
+            for place in spread_out(range(len(history)))
         ]
-        yield "manager", lesson_text.manager(decisions, ending), prices
-    sized = [decision for decision in decisions if lesson_text.was_sized(decision)]
+        yield "manager", lesson_text.manager(history, ending), prices
+    edges = list(_edges(history, history.sized))
     for seat in RISK_SEATS:
-        yield seat.name, lesson_text.risk_seat(seat.name, decisions, ending), _edges(sized)
-    bought = [decision for decision in sized if decision.action.startswith("buy")]
-    yield "portfolio", lesson_text.portfolio(decisions, ending), _edges(bought)
+        yield seat.name, lesson_text.risk_seat(seat.name, history, ending), edges
+    yield "portfolio", lesson_text.portfolio(history, ending), list(_edges(history, history.bought))
 
 
-def _evidence(role: Role, decisions: Sequence[Decision]) -> list[Observation]:
+def _evidence(role: Role, history: History) -> Iterator[Observation]:
     """Each kind is tried against the rest of the forecast, so overlapping kinds share credit."""
-    by_cue = defaultdict(list)
-    for decision in decisions:
-        pushes: dict[str, float] = defaultdict(float)
-        learned = {}
-        for item in decision.brief.evidence:
-            if keeper(item.push) == role:
-                pushes[item.cue] += item.push * decision.verdict.standing[item.evidence_id]
-                learned[item.cue] = item.weight - item.usual_weight
-        for cue, push in pushes.items():
-            if push:  # nothing of it stood, so the outcome is no test of it
-                base = logit(decision.verdict.probability) - learned[cue] * push
-                by_cue[cue].append(_seen(cue, base, push, decision))
-    return [seen for cue in sorted(by_cue) for seen in _spread_out(by_cue[cue])]
+    for cue in sorted(cue for kept_by, cue in history.cues if kept_by == role):
+        tests = history.cues[role, cue]
+        for row in spread_out(range(len(tests.places))):
+            place, push = tests.places[row], tests.pushes[row]
+            base = logit(history.forecasts[place]) - tests.learned[row] * push
+            yield _seen(cue, base, push, history.note(place))
 
 
-def _authors(role: Role, dossier: Dossier, decisions: Sequence[Decision]) -> list[Observation]:
+def _authors(role: Role, dossier: Dossier, history: History) -> list[Observation]:
     """First calls only: whether an author speaks again can depend on how things went.
 
     A call is tried against the price as lessons correct it, or an author who merely leans the way
@@ -120,9 +106,8 @@ def _authors(role: Role, dossier: Dossier, decisions: Sequence[Decision]) -> lis
     """
 
     def base(call: Call) -> float:
-        later = (each for each in decisions if each.brief.now >= call.mention.post.known_at)
-        precedent = next(later, decisions[-1]).brief.precedent
-        return logit(call.price) + (precedent.shift if precedent else 0.0)
+        place = min(bisect_left(history.times, call.mention.post.known_at), len(history) - 1)
+        return logit(call.price) + history.note(place).precedent
 
     return [
         Observation(AUTHOR + author, round(base(call), 6), call.wager)
@@ -131,18 +116,11 @@ def _authors(role: Role, dossier: Dossier, decisions: Sequence[Decision]) -> lis
     ]
 
 
-def _edges(decisions: Sequence[Decision]) -> list[Observation]:
-    return [
-        _seen(EDGE, base := logit(each.verdict.probability), base - logit(each.brief.price), each)
-        for each in _spread_out(decisions)
-    ]
+def _edges(history: History, places: Sequence[int]) -> Iterator[Observation]:
+    for place in spread_out(places):
+        base = logit(history.forecasts[place])
+        yield _seen(EDGE, base, base - logit(history.prices[place]), history.note(place))
 
 
-def _seen(cue: str, base: float, push: float, decision: Decision) -> Observation:
-    days_left = decision.brief.days_left
-    return Observation(cue, round(base, 6), round(push, 6), days_left, decision.decision_id)
-
-
-def _spread_out(items: Sequence[Item]) -> list[Item]:
-    count = min(SAMPLES, len(items))
-    return [items[place * len(items) // count] for place in range(count)]
+def _seen(cue: str, base: float, push: float, note: Note) -> Observation:
+    return Observation(cue, round(base, 6), round(push, 6), note.days_left, note.decision_id)

@@ -27,10 +27,14 @@ def hear(floor: Floor, protocol: str) -> Meeting:
     if not isinstance(last, Turn):
         raise InputError(f"The protocol {protocol!r} returned {type(last).__name__}, not a Turn.")
     spoke_last = bool(floor.turns) and last is floor.turns[-1]
-    if protocol not in PROTOCOLS:
+    failure = last.failure
+    if (
+        protocol not in PROTOCOLS
+    ):  # a model's turns, and those of a user's seat, are checked already
         last, *floor.turns = map(plugins.typed, (last, *floor.turns))
-    if failure := last.failure or fault(last, strengths(floor.brief), "probability"):
-        return Meeting(protocol, floor.turns, None, failure)
+        failure = last.failure or fault(last, strengths(floor.brief), "probability")
+    if failure or last.probability is None:
+        return Meeting(protocol, floor.turns, None, failure or "probability is missing")
     if not spoke_last:
         text = f"Turn {last.number} stands." if last.number else last.text
         heard = [last] if last.number else []

@@ -9,7 +9,7 @@ from swarmdesk.agents.desk.debate.critics import PRINCIPLES, Judge, Reviewer
 from swarmdesk.agents.desk.debate.manager import weigh
 from swarmdesk.agents.desk.debate.model_seats import Background, ModelSeat
 from swarmdesk.agents.desk.debate.panel import Editor, Panellist, Specialist, propose
-from swarmdesk.agents.desk.debate.risk import RISK_SEATS, Proposal
+from swarmdesk.agents.desk.debate.risk import RISK_SEATS, RULE_BASED, Proposal
 from swarmdesk.agents.desk.debate.track_records import TrackRecords
 from swarmdesk.agents.desk.debate_settings import DebateSettings, Outlooks
 from swarmdesk.agents.desk.protocols import find_protocol
@@ -46,9 +46,8 @@ def forecasting_seats(
 
 def sizing_seats(settings: DebateSettings) -> dict[str, Seat[Proposal]]:
     """The portfolio manager has a seat only if one is given: its own rule is plain code."""
-    seats: dict[str, Seat[Proposal]] = {seat.name: seat for seat in RISK_SEATS}
     own = {role: path for role, path in settings.plugins if path and role in SIZING}
-    return seats | {role: _plugged(role, path) for role, path in own.items()}
+    return RULE_BASED | {role: _plugged(role, path) for role, path in own.items()}
 
 
 def with_models(

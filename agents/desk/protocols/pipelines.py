@@ -12,7 +12,9 @@ def bull_bear(floor: Floor) -> Turn:
     if len(turns) < len(SIDES):  # the other side's case alone would tilt the forecast
         return Turn(failure="one side gave no opening")
     for _ in range(floor.settings.rounds):
-        turns += floor.together("rebuttal", dict.fromkeys(SIDES, turns))
+        if not (answers := floor.invite("rebuttal", SIDES, turns)):
+            break
+        turns += answers
     return floor.ask("verdict", "manager", turns)
 
 

@@ -3,16 +3,16 @@
 import re
 import textwrap
 import zlib
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from swarmdesk.agents.desk.research.brief import Evidence
 from swarmdesk.agents.desk.research.dossier import RECENT, Call, Dossier, gap
 from swarmdesk.agents.desk.research.stakeholders import read_stakeholders
 from swarmdesk.core.odds import cents, clip, logit, percent
+from swarmdesk.core.records import quick_init
 from swarmdesk.core.times import DAY, Time, span
 from swarmdesk.feeds.posts import Origin
 from swarmdesk.market.money import units
@@ -31,7 +31,10 @@ EXCERPT = 220
 REPOST_MARK = re.compile(r"^RT @\w+: ")
 SAME_OPENING = 120  # reposts are often cut short
 
+Leans = dict[str, tuple[float, str]]  # by platform: the push, and the words for it
 
+
+@quick_init
 @dataclass(frozen=True, slots=True)
 class View:
     dossier: Dossier
@@ -73,16 +76,14 @@ def related_markets(view: View) -> Iterator[Evidence]:
 
 def sentiment(view: View) -> Iterator[Evidence]:
     """Each platform's lean, and the gap between the two. Real posts and the crowd's never mix."""
-    leans: dict[Origin, dict[str, tuple[float, str]]] = {
-        "recorded": dict(_recorded_leans(view)),
-        "synthetic": dict(_crowd_leans(view)),
-    }
-    for mark, found in leans.items():
+    marks: tuple[Origin, ...] = ("recorded", "synthetic")
+    for mark in marks:
+        found = _recorded_leans(view) if mark == "recorded" else _crowd_leans(view)
         for platform, (push, summary) in found.items():
             if abs(push) >= NOTICEABLE:
                 name = platform.title()
                 yield Evidence("sentiment", mark, f"the mood on {name}", f"{name}: {summary}", push)
-        if found.keys() != {"reddit", "twitter"}:
+        if len(found) != 2 or "reddit" not in found or "twitter" not in found:
             continue
         lead = found["reddit"][0] - found["twitter"][0]
         if abs(lead) >= 3 * NOTICEABLE:
@@ -92,8 +93,12 @@ def sentiment(view: View) -> Iterator[Evidence]:
 
 def notable_posts(view: View) -> Iterator[Evidence]:
     """The strongest recent posts, news first. Proven authors are another analyst's."""
-    calls = [call for call in view.dossier.recent if not _proven(view, call)]
-    calls.sort(key=partial(_prominence, view.now), reverse=True)
+    calls = view.dossier.recent
+    if view.recall.judged:
+        calls = [call for call in calls if not _proven(view, call)]
+    calls = sorted(
+        calls, key=lambda call: -call.prominence / (1 + (view.now - call.known_at) / DAY)
+    )
     for call in calls[:POSTS_CITED]:
         kind = "post"
         if call.mention.post.platform == "news":
@@ -107,7 +112,7 @@ def proven_authors(view: View) -> Iterator[Evidence]:
     for call in view.dossier.last_calls.values():
         if record := _proven(view, call):
             worth = record.estimate.mean * call.wager
-            moved = logit(view.price) - logit(call.price)
+            moved = logit(view.price) - call.log_odds
             if unpriced := clip(1 - moved / worth, 0.0, 1.0):
                 found.append((worth * unpriced, call))
     for push, call in sorted(found, key=lambda each: -abs(each[0]))[:POSTS_CITED]:
@@ -153,31 +158,32 @@ ANALYSTS: tuple[Callable[[View], Iterator[Evidence]], ...] = (
 )
 
 
-def _recorded_leans(view: View) -> Iterator[tuple[str, tuple[float, str]]]:
-    voices: dict[str, dict[str, float]] = defaultdict(dict)  # one voice per author
+def _recorded_leans(view: View) -> Leans:
+    voices: dict[str, dict[str, float]] = {}  # one voice per author
     for call in view.dossier.recent:
         post = call.mention.post
         if post.origin == "recorded" and post.platform != "news" and not _proven(view, call):
-            voices[post.platform][post.author] = call.push
+            voices.setdefault(post.platform, {})[post.author] = call.push
+    leans = {}
     for platform, pushes in sorted(voices.items()):
         yes = sum(push > 0 for push in pushes.values())
         summary = f"of the recent authors, {yes} for YES and {len(pushes) - yes} for NO."
-        yield platform, (sum(pushes.values()) / (len(pushes) + HALF_CREDIBLE), summary)
+        leans[platform] = sum(pushes.values()) / (len(pushes) + HALF_CREDIBLE), summary
+    return leans
 
 
-def _crowd_leans(view: View) -> Iterator[tuple[str, tuple[float, str]]]:
+def _crowd_leans(view: View) -> Leans:
+    leans = {}
     for platform, pulse in sorted(view.dossier.pulses.items()):
         if pulse.known_at >= view.now - RECENT:
             push = gap(pulse.odds, view.price) * pulse.posts / (pulse.posts + HALF_CREDIBLE)
-            posts = "the latest post says" if pulse.posts == 1 else f"{pulse.posts} posts average"
-            yield platform, (push, f"{posts} {percent(pulse.odds)}.")
+            leans[platform] = push, _summary(pulse.posts, pulse.odds)
+    return leans
 
 
-def _prominence(now: Time, call: Call) -> float:
-    post = call.mention.post
-    # The crowd's echoes of a real post must not crowd the post itself out.
-    standing = (4 if post.platform == "news" else 1) * (100 if post.origin == "recorded" else 1)
-    return standing * abs(call.push) / (1 + (now - post.known_at) / DAY)
+@lru_cache(maxsize=4_096)  # a pulse stands until the crowd writes again
+def _summary(posts: int, odds: float) -> str:
+    return f"{'the latest post says' if posts == 1 else f'{posts} posts average'} {percent(odds)}."
 
 
 def _record(view: View, call: Call) -> Recalled | None:
@@ -193,26 +199,28 @@ def _proven(view: View, call: Call) -> Recalled | None:
 
 def _cite(view: View, call: Call, kind: str, push: float) -> Evidence:
     post = call.mention.post
-    excerpt, words = _excerpt(post.text, view.dossier.market.question)
-    return Evidence(
-        kind,
-        post.origin,
-        f"{post.author}'s {'report' if post.platform == 'news' else 'post'}",
-        f"{post.author} ({post.platform}, at {cents(call.price)}): {excerpt}",
-        push,
-        author=post.author,
-        known_at=post.known_at,
-        moved=logit(view.price) - logit(call.price),
-        claim=0.0 if call.mention.odds is None else abs(call.push),
-        record=_record(view, call),
-        words=words,
+    label, sentence, words = _citation(
+        post.author, post.platform, post.text, call.price, view.dossier.market.question
     )
+    moved = logit(view.price) - call.log_odds
+    claim = 0.0 if call.mention.odds is None else abs(call.push)
+    item = Evidence(
+        kind, post.origin, label, sentence, push, post.author, words, post.known_at, moved, claim
+    )
+    item.record = _record(view, call)
+    return item
 
 
-@lru_cache(maxsize=1_024)  # a strong post is cited for days
-def _excerpt(text: str, question: str) -> tuple[str, int]:
-    """With the checksum that its reposts share."""
+@lru_cache(maxsize=8_192)  # a strong post is cited for days
+def _citation(
+    author: str, platform: str, text: str, price: float, question: str
+) -> tuple[str, str, int]:
+    """A post's label and sentence, and the checksum that its reposts share."""
     excerpt = " ".join(text.replace(f"“{question}”", "…")[: 2 * EXCERPT].split())
     if len(excerpt) > EXCERPT:
         excerpt = textwrap.shorten(excerpt, EXCERPT, placeholder=" …")
-    return excerpt, zlib.crc32(REPOST_MARK.sub("", excerpt)[:SAME_OPENING].casefold().encode())
+    return (
+        f"{author}'s {'report' if platform == 'news' else 'post'}",
+        f"{author} ({platform}, at {cents(price)}): {excerpt}",
+        zlib.crc32(REPOST_MARK.sub("", excerpt)[:SAME_OPENING].casefold().encode()),
+    )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from swarmdesk.core.records import quick_init
 from swarmdesk.core.times import Time
 from swarmdesk.feeds.posts import Origin
 from swarmdesk.memory.patterns import Recalled
@@ -36,6 +37,7 @@ class Evidence:
         return self.push * self.weight
 
 
+@quick_init
 @dataclass(frozen=True, slots=True)
 class Brief:
     market_id: str

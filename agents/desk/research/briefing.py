@@ -1,6 +1,5 @@
 """Numbers the analysts' findings, and weighs them by the lessons of the side that they favour."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from swarmdesk.agents.desk.research.analysts import ANALYSTS, View
@@ -14,21 +13,24 @@ from swarmdesk.memory.similarity import Situation
 def write_brief(
     view: View, situation: Situation, weights: Weights, extra: Sequence[Evidence] = ()
 ) -> Brief:
-    evidence = [*(item for analyst in ANALYSTS for item in analyst(view)), *extra]
+    evidence: list[Evidence] = []
+    for analyst in ANALYSTS:
+        evidence += analyst(view)
+    evidence += extra
     recalled: dict[tuple[str, str], Recalled] = {}
-    behind: defaultdict[tuple[str, str], list[Evidence]] = defaultdict(list)
+    behind: dict[tuple[str, str], list[Evidence]] = {}
     for number, item in enumerate(evidence):
         item.evidence_id = f"E{number + 1}"
         if item.author:
-            item.repeats = next((e.evidence_id for e in evidence[:number] if _same(e, item)), "")
+            item.repeats = _repeated(item, evidence[:number])
         item.weight = item.usual_weight = _usual_weight(item, view, weights)
         if lessons := view.recall.weight(keeper(item.push), item.cue):
             item.weight += lessons.estimate.mean
             recalled[lessons.role, lessons.cue] = lessons
-            behind[lessons.role, lessons.cue].append(item)
+            behind.setdefault((lessons.role, lessons.cue), []).append(item)
         if item.record and item.kind == "record":
             recalled[item.record.role, item.record.cue] = item.record
-            behind[item.record.role, item.record.cue].append(item)
+            behind.setdefault((item.record.role, item.record.cue), []).append(item)
     market = view.dossier.market
     return Brief(
         market.market_id,
@@ -38,7 +40,7 @@ def write_brief(
         situation.days_left,
         tuple(evidence),
         view.recall.similar("manager", situation),
-        tuple(_applied(lessons, behind[name]) for name, lessons in recalled.items()),
+        tuple([_applied(lessons, behind[name]) for name, lessons in recalled.items()]),
     )
 
 
@@ -64,10 +66,11 @@ def _usual_weight(item: Evidence, view: View, weights: Weights) -> float:
     return float(getattr(weights, item.kind.partition(":")[0]))
 
 
-def _same(earlier: Evidence, later: Evidence) -> bool:
-    if earlier.push * later.push <= 0:
-        return False
-    return earlier.author == later.author or earlier.words == later.words
+def _repeated(item: Evidence, earlier: Sequence[Evidence]) -> str:
+    for each in earlier:
+        if (each.author == item.author or each.words == item.words) and each.push * item.push > 0:
+            return each.evidence_id
+    return ""
 
 
 def _applied(lessons: Recalled, evidence: Sequence[Evidence]) -> Recalled:

@@ -14,6 +14,7 @@ from swarmdesk.market.money import units
 
 RECENT = 5 * DAY
 MAX_PUSH = 2.0  # one wild number must not outweigh everything else
+_KNOWN_AT = attrgetter("known_at")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,18 @@ class Call:
     mention: Mention
     price: float
     push: float  # stated odds less the price, in log-odds; else the stance times the relevance
+    # Worked out once, since a call is read at every meeting for days.
+    known_at: Time = field(init=False)
+    log_odds: float = field(init=False)  # of the price
+    prominence: float = field(init=False)  # while it is new
+
+    def __post_init__(self) -> None:
+        post = self.mention.post
+        # The crowd's echoes of a real post must not crowd the post itself out.
+        standing = (4 if post.platform == "news" else 1) * (100 if post.origin == "recorded" else 1)
+        object.__setattr__(self, "known_at", post.known_at)
+        object.__setattr__(self, "log_odds", logit(self.price))
+        object.__setattr__(self, "prominence", standing * abs(self.push))
 
     @property
     def wager(self) -> float:
@@ -46,7 +59,7 @@ class Dossier:
 
     def price_at(self, time: Time) -> float:
         """The last price known by then, or the first if the market had not yet listed."""
-        after = bisect_right(self.quotes, time, key=attrgetter("known_at"))
+        after = bisect_right(self.quotes, time, key=_KNOWN_AT)
         return units(self.quotes[max(after - 1, 0)].price)
 
     def copy(self) -> "Dossier":
@@ -70,7 +83,7 @@ class Dossier:
 
     def forget_old_posts(self, now: Time) -> None:
         since = now - RECENT
-        self.recent = [call for call in self.recent if call.mention.post.known_at >= since]
+        self.recent = [call for call in self.recent if call.known_at >= since]
 
     def days_left(self, now: Time) -> float | None:
         closes_at = self.market.closes_at

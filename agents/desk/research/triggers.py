@@ -7,7 +7,7 @@ from swarmdesk.core.odds import cents
 from swarmdesk.core.times import DAY, HOUR, Time, span
 
 
-@dataclass
+@dataclass(slots=True)
 class Watch:
     price: float  # at the last meeting, or else at the listing
     met_at: Time | None = None
