@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, overload
 
 import numpy as np
@@ -130,6 +131,15 @@ class Quotes(Sequence[Quote]):
         return self[
             np.fromiter({m: row for row, m in enumerate(self.market.tolist())}.values(), int)
         ]
+
+    def by_market(self) -> "dict[str, Quotes]":
+        """Of those that have any."""
+        # NumPy sorts 16-bit numbers by radix, many times as fast.
+        places = self.market.astype(np.min_scalar_type(len(self.ids)))
+        grouped = self[np.argsort(places, kind="stable")]
+        ends = np.cumsum(np.bincount(places, minlength=len(self.ids))).tolist()
+        spans = zip(self.ids, pairwise([0, *ends]), strict=True)
+        return {market_id: grouped[start:end] for market_id, (start, end) in spans if start < end}
 
     def first_rows(self) -> Column:
         """By place in `ids`, the row of each market's first quote; past the end if it has none."""

@@ -8,7 +8,7 @@ from typing import Protocol
 from swarmdesk.core.times import Time
 from swarmdesk.market.book import wanted
 from swarmdesk.market.depth import Supply
-from swarmdesk.market.fees import FeeSchedule
+from swarmdesk.market.fees import CENT, FEE_STEP, FeeSchedule
 from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.markets import Market, Quote, Resolution
 from swarmdesk.market.money import ONE, Micros, divide_up
@@ -129,3 +129,9 @@ def check_together(venue: Venue, orders: Sequence[Order], now: Time) -> bool:
         if venue.depth(order.market_id, "buy", token, limit) < taken[order.market_id, token]:
             raise OrderRefused("too little is on offer within a limit")
     return True
+
+
+def shares_within(dollars: float, order: Order, fees: FeeSchedule) -> float:
+    """The most that this much buys at the order's limit, with room for the fee's rounding."""
+    fee = 0 if order.post_only else fees.per_share(min(order.limit, ONE // 2))
+    return (dollars - CENT * fees.whole_cents) * ONE / (order.limit + fee + FEE_STEP)

@@ -17,7 +17,7 @@ from swarmdesk.core.streams import key
 from swarmdesk.core.times import Time
 from swarmdesk.market.money import ONE, Micros, micros
 from swarmdesk.market.orders import Order, OrderRefused, Token, other
-from swarmdesk.market.venue import worst_cost
+from swarmdesk.market.venue import shares_within
 
 SHARPENING = 1.2  # times the price's log-odds
 FOLLOW_THROUGH = 0.5  # of the last move, in log-odds
@@ -149,8 +149,8 @@ def _room(trader: Trader, market_id: str) -> Micros:
 
 
 def _allowed(trader: Trader, route: Route, wanted: float) -> float:
-    per_share = worst_cost(route.order(ONE), trader.venue.fees(route.market_id)) + 10
-    most = _room(trader, route.market_id) * ONE / per_share
+    fees = trader.venue.fees(route.market_id)
+    most = shares_within(_room(trader, route.market_id), route.order(ONE), fees)
     return min(wanted, most, route.depth * trader.settings.limits.depth)
 
 

@@ -4,10 +4,7 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
-
-import numpy as np
 
 from swarmdesk.core.stored import revive
 from swarmdesk.core.times import Time
@@ -67,7 +64,7 @@ class History:
 
     @cached_property
     def quotes(self) -> Mapping[str, Quotes]:
-        return by_market(self.prices)
+        return self.prices.by_market()
 
     @cached_property
     def signals(self) -> dict[str, dict[str, list[Signal]]]:
@@ -122,12 +119,3 @@ class History:
         values = self.signals[name].get(market_id, [])
         known = bisect_right(values, time, key=lambda signal: signal.known_at)
         return values[known - 1] if known else None
-
-
-def by_market(quotes: Quotes) -> dict[str, Quotes]:
-    # NumPy sorts 16-bit numbers by radix, many times as fast.
-    places = quotes.market.astype(np.min_scalar_type(len(quotes.ids)))
-    grouped = quotes[np.argsort(places, kind="stable")]
-    ends = np.cumsum(np.bincount(places, minlength=len(quotes.ids))).tolist()
-    spans = zip(quotes.ids, pairwise([0, *ends]), strict=True)
-    return {market_id: grouped[start:end] for market_id, (start, end) in spans if start < end}

@@ -12,7 +12,6 @@ from swarmdesk.engine.packs import leakage
 from swarmdesk.engine.packs.findings import Finding, Series, finding
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.reader import read_pack
-from swarmdesk.engine.packs.series import by_market
 from swarmdesk.market.money import ONE, units
 from swarmdesk.market.quotes import Column, Quotes
 
@@ -47,7 +46,7 @@ def check_pack(folder: str | Path) -> PackCheck:
     quotes = Quotes.of(pack.quotes)
     ends = np.array([stopped.get(each, quotes.time[-1] + 1) for each in quotes.ids])
     in_time = quotes.time < ends[quotes.market]
-    series: Series = dict(by_market(quotes[in_time]))
+    series: Series = quotes[in_time].by_market()
     found = (
         *leakage.signs(pack, series, quotes[~in_time]),
         *_gaps(pack, series),

@@ -1,9 +1,8 @@
 """Quotes of many markets, joined, compared and split without an object for each."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-import polars as pl
 
 from swarmdesk.market.markets import Quote
 from swarmdesk.market.quotes import COLUMNS, MISSING, OPTIONAL, Column, Quotes
@@ -41,7 +40,8 @@ def chained(parts: Iterable[Sequence[Quote]]) -> Quotes:
 
 def moments(quotes: Quotes) -> Column:
     """A number for each row's time and market, which sorts as they do if the ids are sorted."""
-    return quotes.time * len(quotes.ids) + quotes.market
+    keys: Column = quotes.time * len(quotes.ids) + quotes.market
+    return keys
 
 
 def sort_in_place(quotes: Quotes) -> None:
@@ -65,26 +65,13 @@ def sort_in_place(quotes: Quotes) -> None:
 
 
 def without_repeats(quotes: Quotes) -> Quotes:
-    """Of quotes in order. The first of equal rows stays."""
-    tied = (quotes.time[1:] == quotes.time[:-1]) & (quotes.market[1:] == quotes.market[:-1])
-    if not tied.any():
-        return quotes
-    rows = np.flatnonzero(np.append(tied, False) | np.append(False, tied))
-    numbers = {name: getattr(quotes, name) for name in COLUMNS if name != "book"}
-    frame = pl.DataFrame({name: each[rows] for name, each in numbers.items() if each is not None})
-    first = frame.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()
+    """Of quotes in order. One that comes back after another of the same second is no repeat."""
+    rows = np.flatnonzero(quotes.market[1:] == quotes.market[:-1])
+    for column in (getattr(quotes, name) for name in COLUMNS if name != "book"):
+        rows = rows if column is None else rows[column[rows] == column[rows + 1]]
     kept = np.ones(len(quotes), bool)
-    kept[rows] = first
-    return quotes if first.all() else quotes[kept]
-
-
-def by_market(quotes: Quotes) -> Iterator[tuple[str, Quotes]]:
-    """Those that have any."""
-    grouped = quotes[quotes.market.argsort(kind="stable")]
-    edges = grouped.market.searchsorted(np.arange(len(quotes.ids) + 1)).tolist()
-    for market_id, start, end in zip(quotes.ids, edges, edges[1:], strict=False):
-        if start < end:
-            yield market_id, grouped[start:end]
+    kept[rows + 1] = False
+    return quotes[kept] if len(rows) else quotes
 
 
 def last_at(quotes: Quotes, places: Column, times: Column) -> Column:

@@ -7,8 +7,9 @@ from itertools import chain
 
 from swarmdesk.agents.crowd import saved
 from swarmdesk.agents.crowd.trading import CROWD
-from swarmdesk.agents.desk.debate.track_records import SAMPLES
+from swarmdesk.agents.desk.debate.track_records import sample_of, spread_out
 from swarmdesk.agents.desk.desk import Desk
+from swarmdesk.agents.desk.learning.history import history_of
 from swarmdesk.agents.desk.research.triggers import Watch
 from swarmdesk.core.embeddings import embed
 from swarmdesk.core.times import Time
@@ -18,7 +19,7 @@ from swarmdesk.engine.state import Run
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.checkpoints import Snapshot
 from swarmdesk.engine.store.past import lessons_of
-from swarmdesk.engine.store.transcripts import listed_decisions
+from swarmdesk.engine.store.transcripts import read_decisions
 from swarmdesk.engine.worlds.interventions import resume_campaigns
 from swarmdesk.feeds.posts import PRICE_AUTHOR, Post
 from swarmdesk.market.markets import Market
@@ -94,23 +95,27 @@ def _restore_dossiers(social: Social, history: History, listed_at: dict[str, Tim
 
 def _restore_decisions(run: Run, desk: Desk, history: History) -> None:
     row = history.run
-    read, ids = partial(listed_decisions, row), defaultdict[str, list[int]](list)
+    read, ids = partial(read_decisions, row), defaultdict[str, list[int]](list)
     # The posts that were just read again are no new burst.
     desk.watches = {each: Watch(watch.price) for each, watch in desk.watches.items()}
     for decision in reader.rows(tables.DecisionRow, row):
         ids[decision.market_id].append(decision.decision_id)
         if decision.market_id in desk.watches:
             desk.watches[decision.market_id] = Watch(decision.price, decision.time)
-    desk.archived, desk.archive = {each: ids[each] for each in run.venue.markets}, read
+    desk.history = {each: history_of(read(ids[each])) for each in run.venue.markets}
     for market_id, end in history.resolutions.items():
         market, made = history.markets[market_id], ids[market_id]
         if market.exclusive:
             desk.paid[market.event] = desk.paid.get(market.event, 0) + units(end.payout)
-        sample = sorted({made[place * len(made) // SAMPLES] for place in range(SAMPLES) if made})
-        if not end.void and run.settings.memory.mode == "on" and (kept := read(sample)):
+        if (
+            not end.void
+            and run.settings.memory.mode == "on"
+            and (kept := list(read(spread_out(made))))
+        ):
             desk.track_records.file(
+                market_id,
                 embed([market.question])[0],
-                [(each.brief, each.debate) for each in kept],
+                [sample_of(each.brief, each.debate) for each in kept],
                 units(end.payout),
                 max(end.known_at, market.closes_at or 0),
             )

@@ -34,7 +34,6 @@ from swarmdesk.engine.store.past import Past, copy_past
 from swarmdesk.engine.store.reader import recipe_of
 from swarmdesk.engine.store.strategies import strategies_of
 from swarmdesk.engine.store.tables import RunRow
-from swarmdesk.engine.store.transcripts import listed_decisions
 from swarmdesk.engine.tick import tick
 from swarmdesk.engine.worlds.building import build_world
 from swarmdesk.engine.worlds.world import World
@@ -151,9 +150,7 @@ def _finish(run: Run, row: RunRow, recipe: Recipe, report: Progress, long_lived:
     with _failure_recorded(row):
         run, summary = _run_ticks(run, row, recipe, report), None
         ended = reader.find_run(run.run_id)
-        if long_lived:  # neither its checkpoint nor its slots may grow with its past
-            if run.desk:
-                run.desk.put_away(partial(listed_decisions, row))
+        if long_lived:  # a summary would cost each slot more than the one before
             checkpoints.save(run, row.code_hash, row.pack_hash)
         else:
             summary = work_out(ended).model_dump(mode="json") | {"status": "done"}
@@ -161,10 +158,11 @@ def _finish(run: Run, row: RunRow, recipe: Recipe, report: Progress, long_lived:
     if not long_lived:
         checkpoints.discard(run.run_id, base=False)
     if ended.lessons > (row.lessons if long_lived else 0):
-        from swarmdesk.memory.index import sync_index
+        from swarmdesk.memory.index import is_far_behind, sync_index
 
-        report("Indexing lessons", 0, 1)
-        sync_index()
+        if is_far_behind():
+            report("Indexing lessons", 0, 1)
+            sync_index()
 
 
 def _run_ticks(run: Run, row: RunRow, recipe: Recipe, report: Progress) -> Run:

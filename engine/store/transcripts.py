@@ -53,7 +53,3 @@ def read_decisions(run: RunRow, ids: Sequence[int] | None = None) -> Iterator[De
         for number, stored in blocks.read(connection, TranscriptRow, run, (), {}, ids):
             if wanted is None or number in wanted:
                 yield unpack_decision(stored)
-
-
-def listed_decisions(run: RunRow, ids: Sequence[int]) -> list[Decision]:
-    return list(read_decisions(run, ids))

@@ -243,7 +243,11 @@ def test_loose_posts_are_matched_by_meaning_when_they_are_asked_for(run):
 def test_the_desk_can_be_asked_and_explained():
     desk = engine.backtest("sample", agents=20, overrides=ALONE | {"run.ticks": 8})
     own = engine.backtest(
-        "sample", agents=20, strategy="filtered", params={"low": 0.3}, overrides=ALONE | {"run.ticks": 8}
+        "sample",
+        agents=20,
+        strategy="filtered",
+        params={"low": 0.3},
+        overrides=ALONE | {"run.ticks": 8},
     )
     assert 0 < own.decisions < desk.decisions and own.trades and own.lessons
     explained = engine.explain(own.run_id)

@@ -12,7 +12,7 @@ from swarmdesk.core.odds import cents
 from swarmdesk.market.markets import Market
 from swarmdesk.market.money import ONE, Micros, micros, units
 from swarmdesk.market.orders import Order, Token, other, price_of
-from swarmdesk.market.venue import Venue, worst_cost
+from swarmdesk.market.venue import Venue, shares_within
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,10 +108,10 @@ def _enter(
         route = take(market_id, "buy", bet.token, bet.chance - settings.min_edge / 2, venue)
     allowed, tightest = room(market, account, venue, settings.limits)
     # Limits are held at the worst price that the order allows, not the one that it hopes for.
-    per_share = worst_cost(route.order(ONE), venue.fees(market_id))
+    most = shares_within(allowed, route.order(ONE), venue.fees(market_id))
     sizes = {
         "": target / bet.cost - held,
-        tightest: allowed * ONE / (per_share + 10),
+        tightest: most,
         "the depth": route.depth * settings.limits.depth,
     }
     binding = min(sizes, key=sizes.__getitem__)

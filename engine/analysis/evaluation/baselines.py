@@ -13,7 +13,7 @@ from swarmdesk.agents.trading.loading import Strategy
 from swarmdesk.core.times import Time
 from swarmdesk.engine.analysis.evaluation.performance import Performance, measure
 from swarmdesk.engine.analysis.evaluation.trades import Trade, quoted_at
-from swarmdesk.engine.analysis.history import History, by_market
+from swarmdesk.engine.analysis.history import History
 from swarmdesk.engine.analysis.scoring import Forecast, score
 from swarmdesk.engine.config.settings import StrategySettings
 from swarmdesk.engine.packs.pack import Closing
@@ -51,7 +51,7 @@ class Replay:
         events.sort(key=lambda event: event[0])
         step = history.settings.run.tick_seconds
         self.world = RecordedWorld("", list(history.equity), deque(events), step, prices=prices)
-        self.series = by_market(prices)
+        self.series = prices.by_market()
 
     def play(self, rule: Rule, scored: bool) -> Performance:
         history, settings = self.history, self.history.settings
