@@ -16,6 +16,7 @@ Result = TypeVar("Result")
 # A post may hold escape codes, which a terminal would obey.
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 PIPED_WIDTH = 120
+STEPS = 500  # of a progress bar: an update costs as much as a quick tick
 
 
 def show(result: Result, as_json: bool, render: Callable[[Result], None]) -> None:
@@ -71,11 +72,13 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
     with redirect_stdout(sys.stderr), bar:  # what a user's strategy prints is no result
         task = bar.add_task("Starting", total=None)
+        (shown,) = bar.tasks
 
         def report(stage: str, done: int, total: int) -> None:
-            if not console.is_terminal and stage != bar.tasks[0].description:
+            if stage != shown.description and not console.is_terminal:
                 console.print(f"{stage}…")
-            bar.update(task, description=stage, completed=done, total=total)
+            if stage != shown.description or abs(done - shown.completed) >= total / STEPS:
+                bar.update(task, description=stage, completed=done, total=total)
 
         yield report
 

@@ -1,5 +1,6 @@
 """When the garbage collector runs."""
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ def collect_seldom() -> None:
     It holds for the whole process, so it is for commands to call.
     """
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # or the exit would look for garbage among all that was imported
 
 
 @contextmanager

@@ -77,8 +77,8 @@ def chain_digest(digest: str, record: TickRecord, slots: Column) -> str:
             for each in record.lessons
         ],
     )
-    quotes = np.array([slots, record.quotes.time, record.quotes.price], "<i8")
-    return DIGEST_KIND + hashlib.sha256(repr(content).encode() + quotes.tobytes()).hexdigest()
+    quotes = b"".join(map(np.ndarray.tobytes, (slots, record.quotes.time, record.quotes.price)))
+    return DIGEST_KIND + hashlib.sha256(repr(content).encode() + quotes).hexdigest()
 
 
 def _seen(lesson: Lesson) -> list[tuple[str, float, float]]:

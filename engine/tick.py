@@ -1,6 +1,7 @@
 """The one loop, the same in every world and for every strategy."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 
 from swarmdesk.agents.trading import context
@@ -111,10 +112,10 @@ def _call_the_strategy(run: Run, record: TickRecord) -> None:
         run.desk.agenda((), venue, record.time)
         broker.desk = session.advise
     broker.news.take(record.posts, record.signals)
-    record.shown_posts = len(record.posts)
+    record.shown_posts, own = len(record.posts), run.strategy
     try:
-        with host.importing_from(run.strategy.folder):
-            context.call(broker, run.strategy.function, run.params)
+        with host.importing_from(own.folder) if own.imports_late else nullcontext():
+            context.call(broker, own.function, run.params)
     except InputError:
         raise
     except (Exception, SystemExit) as error:

@@ -14,6 +14,7 @@ from swarmdesk.market.money import ONE, Micros
 from swarmdesk.market.quotes import MISSING, Column, Quotes
 
 SMALLEST_HALF_SPREAD = 500  # half of a 0.1¢ tick
+ABSENT = {"bid": MISSING, "ask": MISSING, "volume": MISSING, "book": ""}
 NO_SLOTS = np.zeros(0, np.intp)
 
 
@@ -85,6 +86,7 @@ class Tape:
     volume: Column = field(default_factory=lambda: np.zeros(0, np.int64))
     book: Column = field(default_factory=lambda: np.zeros(0, object))
     trading: Column = field(default_factory=lambda: np.zeros(0, bool))
+    given: set[str] = field(default_factory=set)  # the optional columns that any quote has had
     histories: Histories = field(default_factory=Histories)
     moved: list[Column] = field(default_factory=list)  # the slots quoted since `take_moved`
     _lookup: tuple[Sequence[str], Column] = ((), NO_SLOTS)  # from a table's own numbering
@@ -108,10 +110,11 @@ class Tape:
         if not (taken := self.trading[slots]).all():
             quotes, slots = quotes[taken], slots[taken]
         self.time[slots], self.price[slots] = quotes.time, quotes.price
-        self.bid[slots] = MISSING if quotes.bid is None else quotes.bid
-        self.ask[slots] = MISSING if quotes.ask is None else quotes.ask
-        self.volume[slots] = MISSING if quotes.volume is None else quotes.volume
-        self.book[slots] = "" if quotes.book is None else quotes.book
+        for name, absent in ABSENT.items():
+            if (column := getattr(quotes, name)) is not None:
+                self.given.add(name)
+            if name in self.given or len(slots) == 1:  # a listing fills in what no quote has had
+                getattr(self, name)[slots] = absent if column is None else column
         self.moved.append(slots)
         if to_history:
             self.histories.unsorted.append((slots.astype(np.int32), quotes.price))
@@ -122,7 +125,7 @@ class Tape:
         if self._lookup[0] is not quotes.ids:
             self._lookup = (quotes.ids, np.full(len(quotes.ids), MISSING))
         known = self._lookup[1]
-        slots: Column = known[quotes.market]
+        slots: Column = known.take(quotes.market)
         if slots.min() == MISSING:
             for place in np.unique(quotes.market[slots == MISSING]).tolist():
                 known[place] = self.slots[quotes.ids[place]]
@@ -134,6 +137,8 @@ class Tape:
         moved, self.moved = self.moved, []
         if not moved:
             return NO_SLOTS
+        if len(moved) == 1 and (moved[0][1:] > moved[0][:-1]).all():
+            return moved[0]
         slots = np.sort(np.concatenate(moved))
         return slots[np.concatenate(([True], slots[1:] != slots[:-1]))]
 

@@ -106,7 +106,7 @@ class Valuation:
     def reprice(self, slots: Column, prices: Column) -> None:
         """`slots` are in order, each once. `prices` has one for every slot there is."""
         no, whole, rest, worth = self.columns
-        if len(slots := slots[: slots.searchsorted(len(no))]):
+        if len(slots) and len(slots := slots[: slots.searchsorted(len(no))]):
             price = prices[slots]
             new = no[slots] + whole[slots] * price + rest[slots] * price // ONE
             self.total += int((new - worth[slots]).sum())

@@ -1,11 +1,10 @@
 """Answers a strategy's `ctx`: what it is shown of the past, and the state that it keeps."""
 
 import pickle
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from io import BytesIO
-from itertools import repeat
 from typing import Any
 
 import cloudpickle
@@ -55,7 +54,8 @@ class Broker:
     def show(self, moved: Column) -> None:
         """Bring the markets' plain attributes up to date."""
         prices = (self.trader.tape.price[moved] / ONE).tolist()
-        deque(map(setattr, self.views[moved].tolist(), repeat("price"), prices), 0)
+        for view, price in zip(self.views[moved].tolist(), prices, strict=True):
+            view.price = price
         self.orders.begin_call()
         self.shown_fills = 0
         self.show_fills()

@@ -6,11 +6,13 @@ import inspect
 import linecache
 import pickle
 import pkgutil
+import re
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -53,10 +55,15 @@ class Strategy:
         self._function = self._function or _build(self)
         return self._function
 
-    @property
+    @cached_property
     def folder(self) -> str:
         """Where its own imports are looked for."""
         return str(Path(self.path).parent if is_file(self.name) else Path.cwd())
+
+    @cached_property
+    def imports_late(self) -> bool:
+        """Whether a call may import. Otherwise its folder need not be on the path at each tick."""
+        return bool(re.search(r"(?m)^[ \t]+(from \S+ )?import |import_module", self.source))
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_function": None}
