@@ -71,4 +71,5 @@ class Session:
             decision.verdict.probability,
             decision.order,
             decision.stake,
+            decision.brief.price,
         )

@@ -104,8 +104,10 @@ class Trader:
         probability: float | None,
         order: Order | None = None,
         stake: Micros = 0,
+        price: float | None = None,  # the one that was forecast against, if not the tape's
     ) -> Decided:
-        price = units(self.tape.price.item(self.tape.slots[market_id]))
+        if price is None:
+            price = units(self.tape.price.item(self.tape.slots[market_id]))
         self.decisions.append(
             decided := Decided(
                 decision_id,

@@ -9,7 +9,7 @@ from swarmdesk import engine
 from swarmdesk.cli.main import app
 from swarmdesk.core.errors import InputError
 from swarmdesk.engine.config.layers import combine, override_layer, scenario_layers
-from swarmdesk.engine.state import new_run, stage_what_if
+from swarmdesk.engine.state import new_run
 from swarmdesk.engine.tick import tick
 from swarmdesk.engine.tools.scenarios import check_scenario
 from swarmdesk.engine.worlds.what_if import what_if_world
@@ -64,7 +64,7 @@ def test_the_graph_sets_who_follows_and_trusts_whom(file):
     [(market, opening)] = run.world.arrivals(run.world.clock[0]).listings
     run.crowd.take_up(market, 0.5)
     run.desk.open_file(market, opening)
-    stage_what_if(run)
+    run.social.stage_what_if()
     minds, platforms = run.crowd.minds, run.crowd.platforms
     union, pilots, operator = (platforms.named(name) for name in ("Union", "Pilots", "Operator"))
     supporters = np.flatnonzero(
