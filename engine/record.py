@@ -81,5 +81,7 @@ def chain_digest(digest: str, record: TickRecord, slots: Column) -> str:
     return DIGEST_KIND + hashlib.sha256(repr(content).encode() + quotes).hexdigest()
 
 
-def _seen(lesson: Lesson) -> list[tuple[str, float, float]]:
-    return [(each.cue, each.base, each.push) for each in lesson.numbers.observations]
+def _seen(lesson: Lesson) -> object:
+    numbers = lesson.numbers
+    calls = [(each.cue, each.base, each.push) for each in numbers.observations]
+    return calls, numbers.samples and numbers.samples.inputs

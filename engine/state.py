@@ -26,6 +26,7 @@ from swarmdesk.market.pool_venue import PoolVenue
 from swarmdesk.market.replay_venue import ReplayVenue
 from swarmdesk.market.tape import Tape
 from swarmdesk.market.venue import Venue
+from swarmdesk.memory.priors import Priors
 
 if TYPE_CHECKING:
     from swarmdesk.agents.crowd.crowd import Crowd
@@ -129,6 +130,10 @@ def uses_desk(settings: Settings, strategies: Mapping[str, Strategy]) -> bool:
     )
 
 
+def priors_of(settings: Settings, world: World) -> Priors:
+    return Priors(dict(settings.desk.weights), world.kind == "simulated")
+
+
 def _venue(settings: Settings, simulated: bool) -> Venue:
     if not simulated:
         return ReplayVenue(Ledger(), settings.venue)
@@ -148,7 +153,7 @@ def _desk(run: Run, control: bool) -> "Desk":
         settings.desk,
         settings.debate,
         run.trader.account,
-        Recall(run.seed, settings.memory, world.world_id),
+        Recall(run.seed, settings.memory, world.world_id, priors_of(settings, world)),
         JournalRef(run.journal, run.run_id, world.kind, world.world_id, control),
         run.gateway,
     )

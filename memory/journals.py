@@ -6,7 +6,17 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    Text,
+    bindparam,
+    cast,
+    func,
+    select,
+    update,
+)
 from sqlmodel import col
 
 from swarmdesk.core.bulk import insert_absent, insert_records
@@ -15,6 +25,7 @@ from swarmdesk.core.errors import InputError
 from swarmdesk.core.stored import revive
 from swarmdesk.core.streams import fingerprint
 from swarmdesk.core.times import Time
+from swarmdesk.memory.cases import Filed
 from swarmdesk.memory.lessons import Lesson, Outcome, Role, WorldKind
 from swarmdesk.memory.tables import JournalRow, LessonRow
 
@@ -22,6 +33,7 @@ Item = TypeVar("Item")
 
 BATCH = 5_000  # Chroma takes 5,461 at most, and SQLite 32,766
 KEPT = col(LessonRow.forgotten) == 0
+TEACHERS = ("manager", "bull", "bear")  # the roles whose lessons may hold the model's rows
 NAME = re.compile(r"\w[\w .-]{0,99}")
 
 _LESSON = TypeAdapter(Lesson)
@@ -118,9 +130,27 @@ def length(name: str) -> int:
 
 def read_journal(name: str, pin: int) -> list[Lesson]:
     """As it stood at that length, in the order of writing."""
-    then = (col(LessonRow.place) <= pin, KEPT | (col(LessonRow.forgotten) > pin))
-    query = select(LessonRow).filter_by(journal=name).where(*then)
-    return _read(query.order_by(col(LessonRow.place)))
+    return _read(select(LessonRow).where(*_as_it_stood(name, pin)).order_by(col(LessonRow.place)))
+
+
+def resolved_markets(name: str, pin: int) -> list[Filed]:
+    """As the journal stood at that length, in the order of writing, and without their numbers."""
+    query = select(*(getattr(LessonRow, each) for each in Filed._fields[:-1]))
+    query = query.where(col(LessonRow.role) == "manager", *_as_it_stood(name, pin))
+    with database().connect() as connection:
+        return [Filed(*row) for row in connection.execute(query.order_by(col(LessonRow.place)))]
+
+
+def with_numbers(name: str, pin: int, markets: Sequence[Filed]) -> list[Filed]:
+    role, market = col(LessonRow.role), col(LessonRow.market_key)
+    query = select(market, role, cast(col(LessonRow.numbers), Text))
+    query = query.where(role.in_(TEACHERS), *_as_it_stood(name, pin))
+    numbers: dict[str, list[str]] = {each.market_key: [] for each in markets}
+    with database().connect() as connection:
+        for keys in batches(list(numbers)):
+            for key, teacher, text in connection.execute(query.where(market.in_(keys))):
+                numbers[key].insert(0 if teacher == "manager" else len(numbers[key]), text)
+    return [each._replace(numbers=numbers[each.market_key]) for each in markets]
 
 
 def list_lessons(where: LessonFilter, limit: int | None) -> list[Lesson]:
@@ -158,6 +188,11 @@ def newest(*conditions: ColumnElement[bool], limit: int | None = None) -> list[L
 
 def batches(items: Sequence[Item]) -> list[list[Item]]:
     return [list(items[start : start + BATCH]) for start in range(0, len(items), BATCH)]
+
+
+def _as_it_stood(name: str, pin: int) -> list[ColumnElement[bool]]:
+    kept_then = KEPT | (col(LessonRow.forgotten) > pin)
+    return [col(LessonRow.journal) == name, col(LessonRow.place) <= pin, kept_then]
 
 
 def _read(query: Select[Any]) -> list[Lesson]:

@@ -14,23 +14,36 @@ Outcome = Literal["yes", "no", "split", "exit"]
 
 @dataclass(frozen=True, slots=True)
 class Observation:
-    """One trial of a cue: did the outcome lean the way that it pushed?"""
+    """An author's first call. In a lesson without samples, any cue at one decision."""
 
-    cue: str  # such as "price", "edge", "news/recorded" or "author:some_account"
-    base: float  # log-odds of YES with the cue at its usual weight
+    cue: str  # such as "author:some_account"
+    base: float  # the log-odds of YES without it
     push: float  # the cue's size, positive toward YES
     days_left: float | None = None
-    decision_id: int | None = None  # where it was seen; an author's call has none
+    decision_id: int | None = None  # the first sampled decision that knew of it
+
+
+@dataclass(frozen=True, slots=True)
+class Samples:
+    """Some of a market's decisions, evenly spaced, as columns."""
+
+    decision_ids: tuple[int, ...]
+    log_odds: tuple[float, ...]  # of the price
+    days_left: tuple[float | None, ...]
+    offsets: tuple[float, ...]  # takes out what the rebuttals' learned weights did to the inputs
+    inputs: dict[str, tuple[float, ...]]  # by cue, such as "news/recorded": what stood of it
+    category: str
 
 
 @dataclass(frozen=True, slots=True)
 class Numbers:
-    """What a rule-based seat acts on."""
+    """What the model learns from. The research manager's lesson carries it for all roles."""
 
     price: float  # when the desk first met the market
     forecast: float  # the desk's then
     outcome: float  # the payout of YES, or its price at an exit
     observations: tuple[Observation, ...]
+    samples: Samples | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,5 +75,5 @@ class Lesson:
         return "yes" if self.numbers.outcome == 1 else "split" if self.numbers.outcome else "no"
 
 
-def name_lesson(journal: str, market_key: str, role: Role, occasion: Occasion) -> str:
+def name_lesson(journal: str, market_key: str, role: str, occasion: Occasion) -> str:
     return fingerprint(journal, market_key, role, occasion)

@@ -1,33 +1,41 @@
-"""What goes into recall, and what comes out: lessons merged, with their count and record."""
+"""What comes out of the model: weights, each with its doubt and the record behind it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from swarmdesk.core.odds import expit
 from swarmdesk.core.records import quick_init
-from swarmdesk.memory.corrections import GRID, Estimate, Floats, interval
-from swarmdesk.memory.lessons import Observation
 
 CITED = 3
-PRICE, EDGE = "price", "edge"
+FAINT = 0.001  # in log-odds: not worth a word
+PRICE = "price"  # the cue of a topic, a price range or a time left
 AUTHOR = "author:"
+REBUTTAL, VIEW = "rebuttal", "view"  # kinds of cue that are not evidence
+GROUNDS = ("repeat", "record", "old", "priced")  # of a rebuttal
+KINDS = {
+    "momentum": "price action",
+    "deadline": "the time left",
+    "related": "related markets",
+    "graph": "the stakeholders' ties",
+    "sentiment": "platform sentiment",
+    "gap": "the gap between platforms",
+    "news": "the news",
+    "report": "reported odds",
+    "report:earlier": "odds that a later report replaced",
+    "post": "single posts",
+    "post:tip": "tips that nobody has liked yet",
+}
 
 
-@dataclass(slots=True)
-class Trial:
-    """One market's test of one cue."""
-
-    lesson_id: str
-    observations: Sequence[Observation]
-    places: Sequence[float]  # the price at each observation, in log-odds
-    outcome: float
-    weight: float  # below 1 where it partly repeats another market of its event
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    mean: float  # the correction: the weight less its prior mean
+    deviation: float
+    chance: float  # that the weight is not zero
 
 
 @quick_init
 @dataclass(frozen=True, slots=True)
 class Recalled:
-    """What a role's lessons say about one cue."""
+    """What the lessons say about one cue."""
 
     role: str
     cue: str
@@ -36,14 +44,14 @@ class Recalled:
     estimate: Estimate
     lesson_ids: tuple[str, ...]  # the nearest few
     right: int = 0  # how often the cue pointed to the outcome; for a price, how often YES won
-    expected: float = 0.0  # how often it would have, were there nothing to correct
+    expected: float = 0.0  # how often it would have, were the prices right
     shift: float = 0.0  # the log-odds that it adds to the forecast, before any rebuttal
-    shares: tuple[float, ...] = ()  # for each of `lesson_ids`: the shift less that without it
+    shares: tuple[float, ...] = ()  # what each of `lesson_ids` adds to that, to first order
 
 
 @dataclass(frozen=True, slots=True)
 class Pattern:
-    """One line of a journal's summary."""
+    """One weight, as a line of a journal's summary."""
 
     role: str
     cue: str
@@ -51,44 +59,23 @@ class Pattern:
     markets: int
     right: int
     expected: float
-    correction: float  # its size, if it is real
+    correction: float  # the weight, if it is not zero
     interval: tuple[float, float]  # 95%, likewise
-    chance: float  # that it is real
+    chance: float  # that it is not zero
     lesson_ids: tuple[str, ...]
 
-    @staticmethod
-    def of(
-        role: str,
-        cue: str,
-        name: str,
-        sizes: Floats,
-        chance: float,
-        record: Floats,
-        lesson_ids: Sequence[str],
-    ) -> "Pattern":
-        markets, right, expected = record.tolist()
-        size = round(float((sizes * GRID).sum()), 2)
-        return Pattern(
-            role,
-            cue,
-            name,
-            round(markets),
-            round(right),
-            round(expected, 1),
-            size,
-            interval(sizes),
-            round(chance, 4),
-            tuple(lesson_ids),
-        )
+
+def rebuttal_cue(ground: str) -> str:
+    return f"{REBUTTAL}:{ground}/debate"
 
 
-def record_of(seen: Observation, outcome: float) -> tuple[float, float, float]:
-    """One market, how far its outcome went the cue's way, and how far it was expected to."""
-    if seen.push < 0:
-        return 1.0, 1 - outcome, expit(-seen.base)
-    return 1.0, outcome, expit(seen.base)
-
-
-def mean_record(observations: Sequence[Observation], outcome: float) -> list[float]:
-    records = [record_of(seen, outcome) for seen in observations]
-    return [sum(column) / len(records) for column in zip(*records, strict=True)]
+def kind_in_words(cue: str) -> str:
+    kind, _, origin = cue.rpartition("/")
+    family, _, name = kind.partition(":")
+    named = {
+        "signal": f"the signal “{name}”",
+        VIEW: f"the own view of {'the ' * (name == 'seats')}{name}",
+        REBUTTAL: f"the rebuttal “{name}”",
+    }
+    invented = origin == "synthetic" and family in ("sentiment", "gap", "post")
+    return (named.get(family) or KINDS.get(kind, kind)) + " (synthetic)" * invented

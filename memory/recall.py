@@ -1,26 +1,33 @@
-"""Recall inside a tick: exact, in memory, and only of lessons that count by the clock."""
+"""The model inside a tick: fitted only on the markets that count by the clock."""
 
 import heapq
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
-from swarmdesk.core.embeddings import Vectors, embed
+import numpy as np
+from pydantic import TypeAdapter
+from pydantic_core import from_json
+
+from swarmdesk.core.embeddings import embed
 from swarmdesk.core.odds import logit
 from swarmdesk.core.streams import key
 from swarmdesk.core.times import Time
+from swarmdesk.memory import journals
+from swarmdesk.memory.cases import Case, Filed, case_of
 from swarmdesk.memory.events import Events
-from swarmdesk.memory.lessons import Lesson, Observation, Role
-from swarmdesk.memory.patterns import AUTHOR, EDGE, PRICE, Pattern, Recalled, Trial
-from swarmdesk.memory.precedents import Precedents
+from swarmdesk.memory.lessons import Lesson, Numbers, Role, name_lesson
+from swarmdesk.memory.model import Model
+from swarmdesk.memory.patterns import AUTHOR, Pattern, Recalled
+from swarmdesk.memory.priors import Priors
+from swarmdesk.memory.readings import Readings
 from swarmdesk.memory.settings import MemorySettings
-from swarmdesk.memory.similarity import Place, Situation, locate
-from swarmdesk.memory.tallies import Tallies
-from swarmdesk.memory.topics import Topics, find_topics
+from swarmdesk.memory.similarity import Situation
 
-ANALYSTS = "analysts"  # an author has one record, whichever side cited them
-WEIGHT_WIDTH, AUTHOR_WIDTH = 0.5, 1.2  # the likely size of a real correction
-REDRAW = 1.2  # topics are drawn anew when the questions have grown by this factor
+WINDOW, WINDOW_ROWS = 4_000, 60_000  # the newest markets, and their sampled decisions
+REFIT, REDRAW = 0.02, 0.2  # the growth at which new markets go in, and all are taken in afresh
+
+_NUMBERS = TypeAdapter(Numbers)
 
 
 @dataclass
@@ -28,121 +35,160 @@ class Recall:
     seed: int
     settings: MemorySettings
     world_id: str  # empty in a summary, which keeps the authors of every world
-    learned_at: Time = 0  # when the newest lesson that counts became known
-    pending: list[tuple[Time, bool, str, str, Lesson]] = field(default_factory=list)
+    priors: Priors
+    window: bool = True  # a summary counts every market
+    learned_at: Time = 0  # when the newest market that counts became known
+    pending: list[tuple[Time, int, Filed]] = field(default_factory=list)
     taught: set[tuple[str, str, str]] = field(default_factory=set)
+    inherited: set[str] = field(default_factory=set)  # the keys of the journal's markets
     words: dict[str, tuple[str, str]] = field(default_factory=dict)  # by id: situation and lesson
-    counted: set[tuple[str, str]] = field(default_factory=set)
     events: Events = field(default_factory=Events)
-    novelty: dict[str, float] = field(default_factory=dict)  # by market, beside its event's others
-    questions: dict[str, Vectors] = field(default_factory=dict)
-    topics: Topics | None = None
-    drawn_from: tuple[int, bool] = (0, False)  # how many markets, and whether by their text
-    place: Place | None = None  # the latest, since several roles ask about one situation
-    precedents: dict[str, Precedents] = field(default_factory=dict)  # by role
-    kinds: Tallies = field(default_factory=lambda: Tallies("this kind of evidence", WEIGHT_WIDTH))
-    authors: Tallies = field(default_factory=lambda: Tallies("this author's calls", AUTHOR_WIDTH))
-    judged: set[str] = field(default_factory=set)  # the authors who have a record
+    cases: list[Case] = field(default_factory=list)
+    waiting: int = 0  # the newest cases, which are not in the fit yet
     results: list[tuple[float, float]] = field(default_factory=list)  # prices and outcomes
+    readings: Readings | None = None
+    judged: set[str] = field(default_factory=set)  # the authors whom the model follows
+
+    def is_new(self, lesson: Lesson) -> bool:
+        identity = (lesson.market_key, lesson.role, lesson.occasion)
+        return lesson.market_key not in self.inherited and identity not in self.taught
 
     def add(self, lessons: Iterable[Lesson], counts_from: Time | None = None) -> list[Lesson]:
         """Take in the lessons that are new to the journal, and return them."""
         new = []
-        for lesson in lessons:
-            identity = (lesson.market_key, lesson.role, lesson.occasion)
-            if identity not in self.taught:
-                self.taught.add(identity)
-                due = lesson.counts_from if counts_from is None else counts_from
-                # A resolution goes before an exit from the same market, and so replaces it.
-                order = (due, lesson.occasion == "exit", lesson.market_key, lesson.role)
-                heapq.heappush(self.pending, (*order, lesson))
-                new.append(lesson)
+        by_market: dict[str, list[Lesson]] = {}
+        for lesson in filter(self.is_new, lessons):
+            self.taught.add((lesson.market_key, lesson.role, lesson.occasion))
+            self.words[lesson.lesson_id] = (lesson.situation, lesson.lesson)
+            new.append(lesson)
+            if lesson.occasion == "resolution" and lesson.role in journals.TEACHERS:
+                by_market.setdefault(lesson.market_key, []).append(lesson)
+        for group in by_market.values():
+            group.sort(key=lambda lesson: lesson.role != "manager")
+            if group[0].role == "manager":
+                numbers = [_NUMBERS.dump_json(lesson.numbers).decode() for lesson in group]
+                filed = Filed._make(getattr(group[0], name) for name in Filed._fields)
+                self.file(filed._replace(numbers=numbers), counts_from)
         return new
+
+    def file(self, filed: Filed, counts_from: Time | None = None) -> None:
+        """Those that are given one time to count from keep their order, and so their age."""
+        turn = (filed.counts_from, 0) if counts_from is None else (counts_from, len(self.pending))
+        heapq.heappush(self.pending, (*turn, filed))
 
     def advance(self, now: Time) -> None:
         due = []
         while self.pending and self.pending[0][0] <= now:
             due.append(heapq.heappop(self.pending)[-1])
-        # Inherited lessons fall due together, and must still fade in the order of their age.
-        due.sort(key=lambda lesson: (lesson.occasion == "exit", lesson.counts_from))
-        if new := [*dict.fromkeys(q for each in due if (q := each.question) not in self.questions)]:
-            self.questions.update(zip(new, embed(new), strict=True))
-        for lesson in due:
-            if (lesson.role, lesson.market_key) not in self.counted:
-                self.counted.add((lesson.role, lesson.market_key))
-                self.words[lesson.lesson_id] = (lesson.situation, lesson.lesson)
-                self.learned_at = max(self.learned_at, min(lesson.known_at, now))
-                self._count(lesson)
+        vectors = embed([filed.question for filed in due]) if due else np.zeros(0)
+        for filed, question in zip(due, vectors, strict=True):
+            numbers = [from_json(each) for each in filed.numbers]
+            if case := case_of(filed, question, numbers):
+                surprise = case.outcome - numbers[0]["forecast"]
+                case.weight = self.events.weigh((filed.world_id, filed.event), surprise)
+                if self.world_id not in (filed.world_id, ""):
+                    case.calls = []  # names mean something only within their world
+                if self.settings.mode == "shuffled":
+                    self.results.append((numbers[0]["price"], case.outcome))
+                    case = self._misdealt(case)
+                self.cases.append(case)
+                self.waiting += 1
+        if self.waiting >= max(1, REFIT * (len(self.cases) - self.waiting)):
+            newest = max(case.filed.known_at for case in self.cases[-self.waiting :])
+            self.learned_at = max(self.learned_at, min(newest, now))
+            self._fit()
 
-    def similar(self, role: Role, situation: Situation) -> Recalled | None:
-        """For the manager, how wrong the price has been; for sizing roles, how real the edge."""
-        if role not in self.precedents or self.settings.mode == "off":
-            return None
-        topics = self._topics()
-        if self.place is None or self.place.situation is not situation:
-            self.place = locate(situation, topics, self.settings.similarity != "numbers")
-        return self.precedents[role].recall(self.place, topics, self.settings)
+    def reconsider(self, priors: Priors) -> None:
+        """After a change of settings."""
+        model, self.priors = self.readings and self.readings.model, priors
+        if model and (model.priors, model.openness, model.similarity) != (
+            priors,
+            self.settings.openness,
+            self.settings.similarity,
+        ):
+            self._fit(afresh=True)
+
+    def similar(self, situation: Situation) -> Recalled | None:
+        """How far the prices of such markets have been off."""
+        return readings.of_groups(situation) if (readings := self._consulted) else None
 
     def weight(self, role: Role, cue: str) -> Recalled | None:
-        """How much more or less than usual a kind of evidence has deserved."""
-        return self._look_up(self.kinds, role, cue, "") if self.kinds.rows else None
+        """How much more or less than its prior a kind of evidence has deserved."""
+        return readings.of_cue(role, cue) if (readings := self._consulted) else None
 
     def record(self, author: str) -> Recalled | None:
         """What an author's calls have been worth beyond the price."""
-        return self._look_up(self.authors, ANALYSTS, AUTHOR + author, self.world_id)
+        readings = self._consulted
+        return readings.of_author((self.world_id, author)) if readings else None
+
+    def rebuttal_weights(self) -> dict[str, float]:
+        """By ground, the multiple of its usual cut that it has deserved."""
+        return dict(readings.rebuttal_weights) if (readings := self._consulted) else {}
+
+    def proven(self, inputs: Mapping[str, float]) -> tuple[float, float]:
+        """For these inputs by cue: the log-odds that rest on outcomes, and their variance."""
+        if not (readings := self._consulted):
+            return 0.0, 0.0
+        cues, followed = readings.model.columns.cues, readings.model.columns.followed
+        by_column = {
+            cues.get(cue) or followed.get((self.world_id, cue.removeprefix(AUTHOR))) or 0: push
+            for cue, push in inputs.items()
+        }
+        by_column.pop(0, None)
+        return readings.proven(by_column)
 
     def patterns(self) -> Iterator[Pattern]:
-        for precedents in self.precedents.values():
-            yield from precedents.patterns(self._topics(), self.settings)
-        for tallies in (self.kinds, self.authors):
-            yield from tallies.patterns(self.settings.openness)
+        return self.readings.patterns() if self.readings else iter(())
 
-    def _look_up(self, tallies: Tallies, role: str, cue: str, world_id: str) -> Recalled | None:
-        if self.settings.mode == "off":  # a fork may switch it off with lessons in hand
-            return None
-        return tallies.recall(role, cue, world_id, self.settings.openness)
+    def words_of(self, role: str, lesson_ids: Iterable[str]) -> list[tuple[str, str]]:
+        """The situation and the lesson that a role wrote on each of those markets, or else the
+        research manager's."""
+        filed = {case.filed.lesson_id: case.filed for case in self.cases}
+        choices = [
+            (name_lesson(filed[each].journal, filed[each].market_key, role, "resolution"), each)
+            for each in lesson_ids
+            if each in filed
+        ]
+        stored = [each for pair in choices if pair[1] not in self.words for each in pair]
+        found = journals.get_lessons(stored) if stored else []
+        words = self.words | {each.lesson_id: (each.situation, each.lesson) for each in found}
+        return [words.get(own) or words[managers] for own, managers in choices]
 
-    def _topics(self) -> Topics:
-        markets, by_text = len(self.novelty), self.settings.similarity != "numbers"
-        then, was_by_text = self.drawn_from
-        if self.topics is None or markets >= then * REDRAW or by_text != was_by_text:
-            self.topics, self.drawn_from = find_topics(self.questions, by_text), (markets, by_text)
-            self.place = None
-        return self.topics
+    @property
+    def _consulted(self) -> Readings | None:
+        """A fork may switch memory off with lessons in hand."""
+        return None if self.settings.mode == "off" else self.readings
 
-    def _count(self, lesson: Lesson) -> None:
-        numbers, market = lesson.numbers, lesson.market_key
-        if market not in self.novelty:
-            surprise = numbers.outcome - numbers.forecast
-            self.novelty[market] = self.events.weigh((lesson.world_id, lesson.event), surprise)
-            if lesson.occasion == "resolution":
-                self.results.append((numbers.price, numbers.outcome))
-        by_cue: dict[str, list[Observation]] = defaultdict(list)
-        for observation in numbers.observations:
-            by_cue[observation.cue].append(observation)
-        for cue, seen in by_cue.items():
-            places = [each.base - each.push if cue == EDGE else each.base for each in seen]
-            trial = Trial(lesson.lesson_id, seen, places, numbers.outcome, self.novelty[market])
-            if self.settings.mode == "shuffled":
-                trial = self._misdealt(trial, market)
-            if cue == (PRICE if lesson.role == "manager" else EDGE):
-                if lesson.role not in self.precedents:
-                    self.precedents[lesson.role] = Precedents(lesson.role, cue)
-                self.precedents[lesson.role].add(trial, self.questions[lesson.question])
-            elif not cue.startswith(AUTHOR):
-                self.kinds.add(lesson.role, cue, "", trial)
-            elif self.world_id in (lesson.world_id, ""):
-                self.authors.add(ANALYSTS, cue, lesson.world_id, trial)
-                self.judged.add(cue.removeprefix(AUTHOR))
+    def _fit(self, afresh: bool = False) -> None:
+        model = self.readings and self.readings.model
+        grown = model and model.markets + self.waiting >= model.fitted_afresh * (1 + REDRAW)
+        if not model or grown or afresh:
+            if self.window:
+                rows = accumulate(len(case.log_odds) for case in self.cases[: -WINDOW - 1 : -1])
+                del self.cases[: -sum(each <= WINDOW_ROWS for each in rows)]
+            names = {
+                (case.filed.world_id, call.author) for case in self.cases for call in case.calls
+            }
+            known = model.worth_following if model else {}
+            followed = {author: worth for author, worth in known.items() if author in names}
+            model = Model(self.cases, self.settings, self.priors, followed)
+        else:
+            model.add(self.cases[-self.waiting :])
+        if model.worth_following.keys() - model.columns.followed.keys():
+            topics = model.columns.topics
+            model = Model(self.cases, self.settings, self.priors, model.worth_following, topics)
+        self.waiting, self.readings = 0, Readings(model)
+        self.judged = {name for _, name in model.columns.followed}
 
-    def _misdealt(self, trial: Trial, market: str) -> Trial:
+    def _misdealt(self, case: Case) -> Case:
         """With a random market's outcome, and the price that went with it, as YES or as NO.
 
         The surprises are as large as the real ones, and nothing in a situation foretells them.
         """
-        draw, mirrored = divmod(key(self.seed, "memory.shuffle", market), 2)
-        price, outcome = self.results[draw % len(self.results)] if self.results else (0.5, 0.5)
+        draw, mirrored = divmod(key(self.seed, "memory.shuffle", case.filed.market_key), 2)
+        price, outcome = self.results[draw % len(self.results)]
         if mirrored:
             price, outcome = 1 - price, 1 - outcome
-        seen = [replace(each, base=logit(price)) for each in trial.observations]
-        return replace(trial, observations=seen, outcome=outcome)
+        calls = [call._replace(log_odds=logit(price)) for call in case.calls]
+        offsets = np.full(len(case.offsets), logit(price))
+        return replace(case, outcome=outcome, offsets=offsets, calls=calls)

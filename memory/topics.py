@@ -7,7 +7,7 @@ import numpy as np
 
 from swarmdesk.core.embeddings import Vectors
 from swarmdesk.core.odds import clip
-from swarmdesk.memory.corrections import Floats, Rows
+from swarmdesk.memory.cases import Floats, Rows
 
 MAX_LEAVES = 32
 LEAF_SIZE = 3  # questions, on average, at the least
@@ -26,6 +26,7 @@ class Topics:
     centres: Vectors  # each node's mean question
     cohesion: Floats  # the mean cosine between a node's questions
     examples: list[str]  # each node's most typical question
+    sizes: list[int]  # how many questions each has
 
     def place_of(self, question: Vectors) -> tuple[int, list[float]]:
         """Its leaf, and from 0 to 1 how far it belongs to each node on the way there: the nearest
@@ -34,6 +35,15 @@ class Topics:
         leaf = max(range(len(self.paths)), key=lambda leaf: cosines[leaf] - cohesion[leaf] / 2)
         nearness = (cosines[node] / max(cohesion[node], 1e-6) for node in self.paths[leaf].tolist())
         return leaf, [clip((near - STRANGER) / (MEMBER - STRANGER), 0.0, 1.0) for near in nearness]
+
+    def distinctness(self) -> Floats:
+        """Of each node but the root: a large group that stands well apart is the likelier topic."""
+        widths = [0.0] * len(self.paths) + self.gaps
+        found = np.zeros(len(widths) - 1)
+        for pair, gap in zip(self.children, self.gaps, strict=True):
+            for node in pair:
+                found[node] = (max(0.0, gap - widths[node]) + 0.02) * self.sizes[node]
+        return found
 
     def leaves_of(self, questions: Vectors) -> Rows:
         leaves = slice(len(self.paths))
@@ -67,6 +77,7 @@ def find_topics(questions: Mapping[str, Vectors], split: bool = True) -> Topics:
         centres,
         (centres * centres).sum(axis=1),
         examples,
+        [len(rows) for rows in members],
     )
 
 

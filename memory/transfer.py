@@ -58,6 +58,12 @@ class _Line(BaseModel):
         sizes = (size for seen in numbers.observations for size in (seen.base, seen.push))
         if not all(abs(size) <= MAX_LOG_ODDS for size in sizes):
             raise ValueError(f"base and push are log-odds within ±{MAX_LOG_ODDS:g}")
+        if samples := numbers.samples:
+            columns = [samples.log_odds, samples.offsets, *samples.inputs.values()]
+            if {len(samples.days_left), *map(len, columns)} != {len(samples.decision_ids)}:
+                raise ValueError("each column of the samples has a value for each of decision_ids")
+            if not all(abs(size) <= MAX_LOG_ODDS for column in columns for size in column):
+                raise ValueError(f"the samples are log-odds within ±{MAX_LOG_ODDS:g}")
         return numbers
 
 

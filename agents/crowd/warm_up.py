@@ -18,7 +18,6 @@ from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.markets import Market, Quote, Resolution
 from swarmdesk.market.money import ONE
 from swarmdesk.market.pool_venue import PoolVenue
-from swarmdesk.memory.warm_up import compile_recall
 
 
 @contextmanager
@@ -42,7 +41,6 @@ def compile_kernels() -> None:
     take_round(crowd, venue, DAY)
     count(crowd, venue.markets)
     crowd.settle(Resolution(market.market_id, 0, ONE), announced=True)
-    compile_recall()
 
 
 if __name__ == "__main__":

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from swarmdesk.agents.desk.debate import plugins, portfolio, risk
+from swarmdesk.agents.desk.debate import plugins, portfolio, risk, staking
 from swarmdesk.agents.desk.debate.decision import Decision, Failure
 from swarmdesk.agents.desk.debate.floor import Floor, Mapper, Transcript
 from swarmdesk.agents.desk.debate.manager import Verdict
 from swarmdesk.agents.desk.debate.model_seats import Background, reflected
-from swarmdesk.agents.desk.debate.risk import RISK_SEATS, Proposal
-from swarmdesk.agents.desk.debate.rivals import COMPLETE, share_out
+from swarmdesk.agents.desk.debate.portfolio import Exposure
+from swarmdesk.agents.desk.debate.risk import Proposal
 from swarmdesk.agents.desk.debate.track_records import TrackRecords, spread_out
 from swarmdesk.agents.desk.debate_settings import DebateSettings
 from swarmdesk.agents.desk.learning.history import History
@@ -29,20 +29,20 @@ from swarmdesk.agents.desk.turns import Seat
 from swarmdesk.agents.models.gateway import Gateway
 from swarmdesk.agents.trading.account import Account
 from swarmdesk.agents.trading.execution import choose_bet
+from swarmdesk.agents.trading.kelly import Bet
 from swarmdesk.core.embeddings import Vectors, embed
-from swarmdesk.core.odds import EDGE, logit
+from swarmdesk.core.odds import logit
 from swarmdesk.core.times import DAY, Time
 from swarmdesk.feeds.posts import Mention, Origin, Pulse
 from swarmdesk.market.markets import Market, Quote, Resolution, Signal
-from swarmdesk.market.money import Micros, units
+from swarmdesk.market.money import Micros, micros, units
 from swarmdesk.market.orders import Fill, Order
 from swarmdesk.market.venue import Venue
-from swarmdesk.memory.lessons import Lesson, Role
-from swarmdesk.memory.patterns import Recalled
+from swarmdesk.memory.lessons import Lesson
 from swarmdesk.memory.recall import Recall
 from swarmdesk.memory.similarity import Situation
 
-SIZING_ROLES: tuple[Role, ...] = (*(seat.name for seat in RISK_SEATS), "portfolio")
+UNEXPOSED = Exposure()
 
 
 @dataclass(slots=True)
@@ -50,11 +50,11 @@ class Forecast:
     """A decision before it is sized."""
 
     view: View
-    situation: Situation
     brief: Brief
     trigger: str
     meeting: Meeting
     sizers: Mapping[str, Seat[Proposal]]
+    bet: Bet | None  # none if the debate failed
 
 
 @dataclass
@@ -71,7 +71,6 @@ class Desk:
     events: defaultdict[str, list[Dossier]] = field(default_factory=lambda: defaultdict(list))
     questions: dict[str, Vectors] = field(default_factory=dict)
     history: dict[str, History] = field(default_factory=dict)  # of open markets
-    paid: dict[str, float] = field(default_factory=dict)  # by exclusive event, of its one dollar
     watches: dict[str, triggers.Watch] = field(default_factory=dict)
     track_records: TrackRecords = field(default_factory=TrackRecords)
 
@@ -120,7 +119,7 @@ class Desk:
         return causes
 
     def forecast(self, agenda: Mapping[str, str], venue: Venue, now: Time) -> list[Forecast]:
-        """All of a tick's markets together, since rivals for one outcome share its dollar."""
+        """In the order in which to decide: sales free the room that the best edges then take."""
         briefed = [self._brief(market_id, venue, now) for market_id in agenda]
         usual = seating.forecasting_seats(self.debate, self.track_records)
         seats = seating.with_models(usual, self.gateway, self._background())
@@ -142,18 +141,12 @@ class Desk:
             )
             return hear_and_route(floor, routed, partial(self._usual_stake, brief, venue))
 
-        meetings = self.gateway.map(debate, [brief for _, _, brief in briefed])
+        meetings = self.gateway.map(debate, [brief for _, brief in briefed])
         forecasts = [
-            Forecast(*parts, cause, meeting, sizers)
+            Forecast(*parts, cause, meeting, sizers, self._bet(parts[1], meeting.verdict, venue))
             for parts, cause, meeting in zip(briefed, agenda.values(), meetings, strict=True)
         ]
-        rivals = defaultdict(list)
-        for forecast in forecasts:
-            if (market := forecast.view.dossier.market).exclusive and forecast.meeting.verdict:
-                rivals[market.event].append(forecast)
-        for event, debated in rivals.items():
-            self._reconcile(event, debated, venue)
-        return forecasts
+        return sorted(forecasts, key=self._turn)
 
     def decide(
         self, forecast: Forecast, venue: Venue, warm_up: bool, number: int
@@ -161,10 +154,11 @@ class Desk:
         view, meeting, market = forecast.view, forecast.meeting, forecast.view.dossier.market
         begun = (number, forecast.brief)
         occasion = (meeting.protocol, forecast.trigger, meeting.routed)
-        if not (verdict := meeting.verdict):
+        if not (verdict := meeting.verdict) or not (bet := forecast.bet):
             return Failure(*begun, tuple(meeting.turns), (), *occasion, meeting.failure)
 
-        proposal = self._propose(forecast, verdict, venue)
+        exposure = self._exposure(market, bet, venue)
+        proposal = self._propose(forecast, verdict, bet, exposure)
         transcript = Transcript(subject=proposal, seats=forecast.sizers, mapper=self.gateway.map)
         fraction = risk.size(transcript, min(self.debate.rounds, 1) if proposal.worthwhile else 0)
         if fraction is None:
@@ -174,7 +168,16 @@ class Desk:
             "Hold. The desk is still warming up.", cause="the run is warming up"
         )
         if not warm_up:
-            ruling = portfolio.rule(market, proposal, fraction, self.account, venue, self.settings)
+            ruling = portfolio.rule(
+                market,
+                proposal,
+                verdict.probability,
+                fraction,
+                exposure,
+                self.account,
+                venue,
+                self.settings,
+            )
 
         return Decision(
             *begun,
@@ -182,7 +185,7 @@ class Desk:
             verdict,
             proposal.bet,
             self.account.equity,
-            tuple(proposal.lessons.values()),
+            (),
             tuple(transcript.turns),
             ruling.text,
             ruling.order and self._stamp(ruling.order, view, number),
@@ -211,28 +214,26 @@ class Desk:
         lessons = [] if resolution.void else self._learn(market_id, ending)
         dossier, history = self.dossiers.pop(market_id), self.history[market_id]
         if history and not resolution.void and self.recall.settings.mode == "on":
-            samples = [history.note(place).sample for place in spread_out(range(len(history)))]
+            samples = [each.seats for each in spread_out(history.samples)]
             counts_from = max(resolution.known_at, dossier.market.closes_at or 0)
             question = self.questions[market_id]
             self.track_records.file(market_id, question, samples, ending.price, counts_from)
-        if dossier.market.exclusive:
-            event = dossier.market.event
-            self.paid[event] = self.paid.get(event, 0) + units(resolution.payout)
         self.events[dossier.market.event].remove(dossier)
         del self.questions[market_id], self.history[market_id], self.watches[market_id]
         return lessons
 
-    def _brief(self, market_id: str, venue: Venue, now: Time) -> tuple[View, Situation, Brief]:
+    def _brief(self, market_id: str, venue: Venue, now: Time) -> tuple[View, Brief]:
         dossier, price = self.dossiers[market_id], units(venue.quote(market_id).price)
         dossier.forget_old_posts(now)
         view = View(
             dossier, now, price, self.origin, self.events[dossier.market.event], self.recall
         )
-        situation = Situation(self.questions[market_id], logit(price), dossier.days_left(now))
+        question, category = self.questions[market_id], dossier.market.category
+        situation = Situation(question, logit(price), dossier.days_left(now), category)
         extra = (
             list(plugins.findings(analysts, view)) if (analysts := self.settings.analysts) else []
         )
-        return view, situation, write_brief(view, situation, self.settings.weights, extra)
+        return view, write_brief(view, situation, extra)
 
     def _background(self) -> Background:
         return Background(self.debate, self.track_records, self.recall, self.dossiers)
@@ -241,35 +242,46 @@ class Desk:
         bet = choose_bet(verdict.probability, brief.market_id, venue, self.settings)
         return self.settings.kelly * bet.kelly * units(self.account.equity)
 
-    def _reconcile(self, event: str, debated: Sequence[Forecast], venue: Venue) -> None:
-        """Rivals that were not debated count at their price, and those paid out at their payout."""
-        quotes = (venue.quote(dossier.market.market_id) for dossier in self.events[event])
-        whole = self.paid.get(event, 0) + sum(units(quote.price) for quote in quotes)
-        share = 1 - whole + sum(forecast.view.price for forecast in debated)
-        if whole >= COMPLETE and EDGE < share < len(debated) - EDGE:
-            verdicts = [each.meeting.verdict for each in debated if each.meeting.verdict]
-            for forecast, verdict in zip(debated, share_out(verdicts, share), strict=True):
-                forecast.meeting.verdict = verdict
+    def _bet(self, brief: Brief, verdict: Verdict | None, venue: Venue) -> Bet | None:
+        if verdict is None:
+            return None
+        return staking.bet_on(brief, verdict, self.recall, venue, self.settings)
 
-    def _propose(self, forecast: Forecast, verdict: Verdict, venue: Venue) -> Proposal:
-        brief, situation = forecast.brief, forecast.situation
-        bet = choose_bet(verdict.probability, brief.market_id, venue, self.settings)
-        worthwhile = bet.clears(self.settings.min_edge)
-        lessons: dict[str, Recalled] = {}
-        for role in SIZING_ROLES if worthwhile else ():
-            if recalled := self.recall.similar(role, situation):
-                lessons[role] = recalled
+    def _turn(self, forecast: Forecast) -> tuple[int, float]:
+        if not (bet := forecast.bet) or not bet.clears(self.settings.min_edge):
+            return 0, 0.0
+        return 1 if bet.proven else 2, -bet.edge * bet.kelly / bet.cost  # the growth it promises
+
+    def _exposure(self, market: Market, bet: Bet, venue: Venue) -> Exposure:
+        if not bet.clears(self.settings.min_edge):
+            return UNEXPOSED
+        room = None
+        if not bet.proven:
+            unproven = (each for each, history in self.history.items() if history.unproven)
+            share = self.settings.unproven
+            room = staking.unproven_room(market.market_id, unproven, self.account, venue, share)
+            if room < micros(self.settings.min_stake):
+                return Exposure(0)
+        prices = {
+            each.market.market_id: units(each.quotes[-1].price)
+            for each in self.events[market.event]
+        }
+        correlation = self.recall.events.correlation
+        return Exposure(room, staking.held_already(market, bet.token, prices, correlation, venue))
+
+    def _propose(
+        self, forecast: Forecast, verdict: Verdict, bet: Bet, exposure: Exposure
+    ) -> Proposal:
         against = -verdict.for_no if bet.token == "yes" else verdict.for_yes
         total = verdict.for_yes - verdict.for_no + abs(verdict.from_lessons)
         return Proposal(
-            brief,
+            forecast.brief,
             bet,
-            worthwhile,
+            bet.clears(self.settings.min_edge) and exposure.unproven_room != 0,
             against / total if total else 0.0,
-            situation.days_left,
+            forecast.brief.days_left,
             self.account.drawdown,
             self.settings.kelly,
-            lessons,
             self.settings.risk,
             "portfolio" in forecast.sizers,
         )
@@ -292,8 +304,5 @@ class Desk:
             return []
         lessons = reflect(self.journal_ref, self.dossiers[market_id], history, ending)
         # A market teaches once, and a model's reflection on a repeat would be paid for in vain.
-        taught = self.recall.taught
-        new = [
-            each for each in lessons if (each.market_key, each.role, each.occasion) not in taught
-        ]
+        new = list(filter(self.recall.is_new, lessons))
         return self.recall.add(reflected(self.gateway, new))

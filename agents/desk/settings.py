@@ -7,7 +7,7 @@ from swarmdesk.core.settings import Section
 
 
 class Weights(Section):
-    """The log-odds that a unit of each kind of evidence starts with. Lessons move them."""
+    """The model's priors: the log-odds that a unit of each kind of evidence starts with."""
 
     momentum: float = Field(0.03, ge=-3, le=3, description="Per log-odds of recent price move")
     deadline: float = Field(0, ge=-3, le=3, description="For the favourite, as the close nears")
@@ -35,6 +35,12 @@ class RiskSettings(Section):
 class DeskSettings(TradingSettings):
     analysts: list[str] = Field(
         [], max_length=100, description="Your own analysts, by import path or entry point"
+    )
+    caution: float = Field(
+        1, ge=0, le=10, description="Standard deviations taken off an edge before it is staked"
+    )
+    unproven: float = Field(
+        0.02, ge=0, le=1, description="The share of equity that edges without a record may risk"
     )
     risk: RiskSettings = RiskSettings()
     weights: Weights = Weights()

@@ -42,14 +42,19 @@ class Route:
 def choose_bet(probability: float, market_id: str, venue: Venue, settings: TradingSettings) -> Bet:
     """Take while the edge pays for the spread and the fee, and rest if only they are in the way."""
     quote = venue.quote(market_id)
-    taking = best_bet(probability, quote, venue.fees(market_id))
+    way_out = exit_cost(probability, settings)
+    taking = best_bet(probability, quote, venue.fees(market_id), way_out)
     if taking.clears(settings.min_edge) or not can_rest(market_id, venue, settings):
         return taking
     # A bid tends to be hit as the price falls. So the half-spread that it saves counts as no
     # edge, and it needs more of one.
     shown = units(max(1, price_of(taking.token, quote.price)))
-    resting = Bet(taking.token, taking.chance, shown, resting=True)
+    resting = Bet(taking.token, taking.chance, shown, True, way_out)
     return resting if resting.clears(CAUTION * settings.min_edge) else taking
+
+
+def exit_cost(probability: float, settings: TradingSettings) -> float:
+    return settings.exit_cost * 4 * probability * (1 - probability)
 
 
 def can_rest(market_id: str, venue: Venue, settings: TradingSettings) -> bool:
@@ -68,10 +73,9 @@ def take(market_id: str, side: Side, token: Token, worst: float, venue: Venue) -
     return Route(market_id, side, token, limit, venue.depth(market_id, side, token, limit), False)
 
 
-def rest(market_id: str, side: Side, token: Token, venue: Venue) -> Route:
-    """Join the queue at the best price on our own side."""
-    joined = other(token) if side == "buy" else token  # the token that such an order offers
-    offer = venue.quote(market_id).offer(joined)
-    limit = venue.rules(market_id).on_tick(side, ONE - offer if side == "buy" else offer)
-    depth = venue.depth(market_id, "buy", joined, min(offer + NEARBY, ONE - 1))
-    return Route(market_id, side, token, limit, depth, True)
+def rest(market_id: str, token: Token, venue: Venue) -> Route:
+    """Join the queue at the best bid."""
+    offer = venue.quote(market_id).offer(other(token))  # a bid for one token offers the other
+    limit = venue.rules(market_id).on_tick("buy", ONE - offer)
+    depth = venue.depth(market_id, "buy", other(token), min(offer + NEARBY, ONE - 1))
+    return Route(market_id, "buy", token, limit, depth, True)

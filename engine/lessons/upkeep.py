@@ -8,6 +8,7 @@ from typing import Unpack
 from pydantic import BaseModel
 from sqlmodel import col
 
+from swarmdesk.agents.desk.settings import Weights
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress
 from swarmdesk.engine.lessons.search import Filters, narrow
@@ -59,7 +60,7 @@ def summarise_lessons(*, limit: int = 10, **filters: Unpack[Filters]) -> LessonS
     patterns, pending = [], 0
     for world in sorted({lesson.world for lesson in lessons}):
         found = summary.find_patterns(
-            [each for each in lessons if each.world == world], where.as_of
+            [each for each in lessons if each.world == world], where.as_of, dict(Weights())
         )
         pending += found.pending
         patterns += [

@@ -4,7 +4,7 @@ from dataclasses import replace
 from io import BytesIO
 
 from swarmdesk.engine.config.settings import Settings
-from swarmdesk.engine.state import Run, params_of
+from swarmdesk.engine.state import Run, params_of, priors_of
 from swarmdesk.engine.store import checkpoints
 from swarmdesk.market.pool_venue import PoolVenue
 
@@ -21,6 +21,8 @@ def reconfigured(run: Run, settings: Settings) -> Run:
         run.venue.fee_rate = settings.venue.fee_rate
     if run.social:
         run.social.reconfigure()
+    if run.desk:
+        run.desk.recall.reconsider(priors_of(settings, run.world))
     if run.desk and settings.memory.mode == "shuffled":
         run.desk.journal_ref = replace(run.desk.journal_ref, control=True)
     return run

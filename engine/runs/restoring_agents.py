@@ -105,8 +105,6 @@ def _restore_decisions(run: Run, desk: Desk, history: History) -> None:
     desk.history = {each: history_of(read(ids[each])) for each in run.venue.markets}
     for market_id, end in history.resolutions.items():
         market, made = history.markets[market_id], ids[market_id]
-        if market.exclusive:
-            desk.paid[market.event] = desk.paid.get(market.event, 0) + units(end.payout)
         if (
             not end.void
             and run.settings.memory.mode == "on"

@@ -21,7 +21,7 @@ class Decision:
     verdict: Verdict
     bet: Bet
     equity: Micros
-    sizing_lessons: tuple[Recalled, ...]
+    sizing_lessons: tuple[Recalled, ...]  # only in decisions that 0.1 stored
     risk_debate: tuple[Turn, ...]
     ruling: str
     order: Order | None

@@ -19,7 +19,11 @@ def objections(item: Evidence, brief: Brief, flaws: Flaws) -> list[Objection]:
 
 def grounds(item: Evidence, brief: Brief, flaws: Flaws) -> list[tuple[str, float]]:
     """Each with its discount. They are put into words apart, since few are ever spoken."""
-    return [found for found in _all(item, brief, flaws) if found[1] >= LEAST_DISCOUNT]
+    return [
+        (ground, min(1.0, usual * brief.rebuttal_weights.get(ground, 1.0)))
+        for ground, usual in _all(item, brief, flaws)
+        if usual >= LEAST_DISCOUNT
+    ]
 
 
 def objection(item: Evidence, brief: Brief, ground: str, discount: float) -> Objection:

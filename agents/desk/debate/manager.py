@@ -12,7 +12,7 @@ from swarmdesk.agents.desk.debate.theses import (
     strengths,
 )
 from swarmdesk.agents.desk.research.brief import Brief
-from swarmdesk.agents.desk.turns import LESSONS, Rebuttal, Turn
+from swarmdesk.agents.desk.turns import LESSONS, Turn
 from swarmdesk.core.odds import cents, clip, percent, shifted
 from swarmdesk.core.records import quick_init
 
@@ -35,20 +35,13 @@ class Verdict:
 
 
 def weigh(brief: Brief, heard: Sequence[Turn]) -> Turn:
-    cited, relief = {LESSONS}, {}
-    rebuttals: list[Rebuttal] = []
-    for turn in heard:
-        cited.update(turn.cites)
-        rebuttals += turn.rebuttals
-        for defence in turn.defences:
-            relief[defence.evidence_id, defence.ground] = defence.relief
+    cited = {LESSONS}.union(*[turn.cites for turn in heard])
     standing = {
         each: 1.0 if each in cited or abs(strength) < WORTH_RAISING else 0.0
         for each, strength in strengths(brief).items()
     }
-    for rebuttal in merged(rebuttals):
-        answered = relief.get((rebuttal.evidence_id, rebuttal.ground), 0.0)
-        standing[rebuttal.evidence_id] *= 1 - rebuttal.discount * (1 - answered)
+    for evidence_id, _, cut in upheld(heard):
+        standing[evidence_id] *= 1 - cut
     for_yes, for_no, from_lessons = _sides(brief, standing)
     shift = round(clip(for_yes + for_no + from_lessons, -WIDEST, WIDEST), 6)
     probability = shifted(brief.price, shift)
@@ -58,6 +51,17 @@ def weigh(brief: Brief, heard: Sequence[Turn]) -> Turn:
         cites=tuple([item.evidence_id for item in brief.evidence if item.evidence_id in cited]),
         weights=standing,
     )
+
+
+def upheld(heard: Sequence[Turn]) -> list[tuple[str, str, float]]:
+    """Each point that was raised: its evidence, its ground, and its cut after any defence."""
+    if not (rebuttals := [each for turn in heard for each in turn.rebuttals]):
+        return []
+    relief = {(d.evidence_id, d.ground): d.relief for turn in heard for d in turn.defences}
+    return [
+        (r.evidence_id, r.ground, r.discount * (1 - relief.get((r.evidence_id, r.ground), 0.0)))
+        for r in merged(rebuttals)
+    ]
 
 
 def verdict_of(brief: Brief, turn: Turn, max_shift: float) -> Verdict:

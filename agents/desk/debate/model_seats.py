@@ -1,6 +1,6 @@
 """A language model in a seat: a brief becomes a prompt, and the reply a checked turn."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +19,6 @@ from swarmdesk.agents.models.replies import Shape, narrowed
 from swarmdesk.agents.models.settings import Model
 from swarmdesk.core.times import iso
 from swarmdesk.memory.lessons import Lesson
-from swarmdesk.memory.patterns import Recalled
 
 if TYPE_CHECKING:  # a run without the desk need not load the compiler
     from swarmdesk.memory.recall import Recall
@@ -100,16 +99,11 @@ class ModelSeat:
     def _lessons(self, subject: Brief | Proposal) -> list[dict[str, str]]:
         if self.background.recall.settings.mode == "shuffled":
             return []  # their words would tell a control run the true outcomes
-        recalls: Iterable[Recalled | None]
-        if isinstance(subject, Proposal):
-            recalls = [subject.lessons.get(self.role)]
-        elif self.role in ("bull", "bear"):
-            mine = (each for each in subject.recalled if each.role == self.role)
-            recalls = sorted(mine, key=lambda each: -abs(each.estimate.mean))
-        else:
-            recalls = [subject.precedent]
+        brief = subject.brief if isinstance(subject, Proposal) else subject
+        mine = (each for each in brief.recalled if each.role == self.role)
+        recalls = [*sorted(mine, key=lambda each: -abs(each.shift)), brief.precedent]
         ids = dict.fromkeys(each for found in recalls if found for each in found.lesson_ids)
-        words = (self.background.recall.words[each] for each in list(ids)[:LESSONS_SHOWN])
+        words = self.background.recall.words_of(self.role, list(ids)[:LESSONS_SHOWN])
         return [{"situation": situation, "lesson": lesson} for situation, lesson in words]
 
     def _basis(self, draft: Turn) -> str | list[str]:
@@ -192,6 +186,7 @@ def _bet(proposal: Proposal) -> dict[str, object]:
         "cost": round(bet.cost, 4),
         "worth": round(bet.chance, 4),
         "kelly_stake_as_share_of_equity": round(bet.kelly, 4),
+        "proven_by_a_record": bet.proven,
         "usual_fraction": proposal.usual_fraction,
         "share_of_evidence_against": round(proposal.opposed, 2),
         "drawdown": round(proposal.drawdown, 3),

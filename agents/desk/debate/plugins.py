@@ -209,14 +209,14 @@ def _copy_turn(turn: Turn) -> Turn:
 
 
 def _copy_brief(brief: Brief) -> Brief:
-    return replace(brief, evidence=tuple([replace(item) for item in brief.evidence]))
+    evidence = tuple([replace(item) for item in brief.evidence])
+    return replace(brief, evidence=evidence, rebuttal_weights=dict(brief.rebuttal_weights))
 
 
 def _copy_proposal(proposal: Proposal) -> Proposal:
     return replace(
         proposal,
         brief=_copy_brief(proposal.brief),
-        lessons=dict(proposal.lessons),
         settings=proposal.settings.model_copy(deep=True),
     )
 

@@ -1,6 +1,6 @@
 """The risk debate: three temperaments argue over the fraction of Kelly to stake."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from swarmdesk.agents.desk.debate.floor import Transcript
@@ -8,10 +8,9 @@ from swarmdesk.agents.desk.research.brief import Brief
 from swarmdesk.agents.desk.settings import RiskSettings
 from swarmdesk.agents.desk.turns import Seat, Turn, latest
 from swarmdesk.agents.trading.kelly import Bet
-from swarmdesk.core.odds import cents, clip
+from swarmdesk.core.odds import cents
 from swarmdesk.core.records import quick_init
 from swarmdesk.memory.lessons import Role
-from swarmdesk.memory.patterns import Recalled
 
 LONG_WAIT_DAYS = 60
 LONG_SHOT = 0.1
@@ -27,7 +26,6 @@ class Proposal:
     days_left: float | None
     drawdown: float
     usual_fraction: float
-    lessons: Mapping[str, Recalled]  # by role
     settings: RiskSettings
     portfolio_seated: bool = False  # then that seat sets the fraction, and not the others' mean
 
@@ -48,11 +46,8 @@ class RiskSeat:
         fraction = proposal.usual_fraction * proposal.settings.spread**self.boldness
         fraction /= proposal.settings.step ** (self.boldness * len(reasons))
         text = f"{bet.token.upper()} costs {cents(bet.cost)} and is worth {cents(bet.chance)}"
+        text += " on a cautious reading of the record" if bet.proven else ", which is unproven"
         text += f"; {' and '.join(reasons)}." if reasons else "."
-        if lessons := proposal.lessons.get(self.name):
-            real = share_of_edge(lessons, self.boldness)
-            fraction *= real
-            text += f" By my lessons from {lessons.pattern}, I count on {real:.0%} of that edge."
         return _turn(text, fraction, reasons)
 
     def _answer(self, proposal: Proposal, heard: Sequence[Turn]) -> Turn:
@@ -88,11 +83,6 @@ def size(transcript: Transcript[Proposal], rounds: int) -> float | None:
     if len(fractions) < len(names):  # the cautious seat's failure must not raise the stake
         return min(fractions, default=None)
     return sum(fractions) / len(fractions)
-
-
-def share_of_edge(lessons: Recalled, boldness: int = 0) -> float:
-    """How much of a forecast edge has proved real. A bold seat reads the doubt in its favour."""
-    return clip(1 + lessons.estimate.mean + boldness * lessons.estimate.deviation / 2, 0.0, 1.5)
 
 
 def last_fractions(turns: Sequence[Turn]) -> dict[str, float]:

@@ -1,4 +1,7 @@
-"""The words of a lesson: what a role misjudged, what would have been better, and its worth."""
+"""The words of a case: what a role argued, what happened, and what it would weigh differently.
+
+One outcome is mostly luck, so the advice rests on what could be known at the decision.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,28 +10,19 @@ from statistics import fmean
 
 from swarmdesk.agents.desk.debate.decision import Decision
 from swarmdesk.agents.desk.debate.risk import last_fractions
-from swarmdesk.agents.desk.learning.history import History, stake_of, was_sized
+from swarmdesk.agents.desk.learning.history import History, stake_of
 from swarmdesk.agents.desk.research.brief import Evidence
 from swarmdesk.core.odds import cents, logit, percent, shifted
 from swarmdesk.core.times import DAY, Time, span
 from swarmdesk.feeds.wording import ruling
 from swarmdesk.market.money import units
 from swarmdesk.memory.lessons import Occasion, Role
+from swarmdesk.memory.patterns import kind_in_words
 from swarmdesk.memory.similarity import PRICE_RANGES, price_range
 
-KINDS = {
-    "momentum": "price action",
-    "deadline": "the time left",
-    "related": "related markets",
-    "graph": "the stakeholders' ties",
-    "sentiment": "platform sentiment",
-    "gap": "the gap between platforms",
-    "news": "the news",
-    "report": "reported odds",
-    "post": "single posts",
-}
-SLIGHT = 0.001  # a smaller change in a probability or an error would not show in the text
+WORTH_A_WORD = 0.01  # a case or a forecast that stays this near the price had no say
 EXPECTED, UPSET = 0.1, 0.65  # how far an outcome is from the price
+PROVEN = 0.9  # the chance that a weight is not zero, from which its record speaks for it
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,168 +67,112 @@ def gist(remark: Remark, ending: Ending) -> str:
     return f"{_price_range(price)}, {result}; {remark.theme}"
 
 
-def advocate(role: Role, history: History, ending: Ending) -> Remark:
+def advocate(role: Role, decision: Decision, ending: Ending) -> Remark | None:
     side, token = (1, "YES") if role == "bull" else (-1, "NO")
-    decision = history.leader(role)
     case = [item for item in decision.brief.evidence if item.shift * side > 0]
     parts, price = _parts(case, decision), decision.brief.price
     argued = shifted(price, sum(parts.values()))
-    if abs(argued - price) < SLIGHT:
-        none = "next to no" if any(parts.values()) else "no"
-        opening = f"{ending} At {cents(price)} I had {none} case for {token}"
-        surprise = (ending.price - price) * side
-        if surprise > UPSET:
-            text = f"{opening}, and missed the upset. {_best_trade(price, ending)}"
-            return Remark(decision, text, "missed an upset")
-        if surprise > 0:
-            text = f"{opening}, so the gain went unclaimed. {_best_trade(price, ending)}"
-            return Remark(decision, text, "no case")
-        return Remark(decision, f"{opening}, and pressing one would not have paid.", "no case")
+    if abs(argued - price) < WORTH_A_WORD:
+        return None
     kind = max(parts, key=lambda name: abs(parts[name]))
-    gain = _error(price, ending) - _error(argued, ending)
-    text = f"{ending} My case, mostly {kind}, took {cents(price)} to {percent(argued)}. "
-    if gain <= 0:
-        text += (
-            f"I over-weighted it: leaving it out would have cut the squared error by {-gain:.2g}."
-        )
-        return Remark(decision, text, f"over-weighted {kind}")
-    text += f"That cut the squared error by {gain:.2g}"
-    further = _error(argued, ending) - _error(shifted(argued, sum(parts.values())), ending)
-    if further < SLIGHT:
-        return Remark(decision, f"{text}, and left little to gain.", f"rightly weighed {kind}")
-    text += f". I under-weighted it: twice the weight would have cut {further:.2g} more."
-    return Remark(decision, text, f"under-weighted {kind}")
+    chief = max((item for item in case if _name(item) == kind), key=lambda item: abs(item.shift))
+    went = "my way" if (ending.price - price) * side > 0 else "against me"
+    text = (
+        f"{ending} My case for {token}, mostly {kind}, took {cents(price)} to {percent(argued)}, "
+        f"and it went {went}. {_advice(chief, decision)}"
+    )
+    return Remark(decision, text, f"argued {token} on {kind}")
 
 
-def manager(history: History, ending: Ending) -> Remark:
+def manager(decision: Decision, history: History, ending: Ending) -> Remark:
     """About the forecast that strayed furthest from the price, and the score over all of them."""
-    decision = history.leader("manager")
     price, forecast = decision.brief.price, decision.verdict.probability
-    theme = "overpriced" if price > ending.price else "underpriced"
-    if abs(ending.price - price) < EXPECTED:
-        theme = "the price was right"
-    if abs(forecast - price) < SLIGHT:
-        text = f"{ending} I kept to the price, {cents(price)}, "
+    if abs(forecast - price) < WORTH_A_WORD:
+        text = f"{ending} Nothing moved me a point from the price, {cents(price)}, "
         if abs(ending.price - price) < EXPECTED:
-            return Remark(
-                decision,
-                f"{text}and was right to: it missed by only {cents(abs(ending.price - price))}.",
-                theme,
-            )
-        text += f"and so {'over' if price > ending.price else 'under'}-rated YES as the market did."
-        return Remark(decision, f"{text} {_best_trade(price, ending)}", theme)
-    ours = fmean(_error(each, ending) for each in history.forecasts)
-    theirs = fmean(_error(each, ending) for each in history.prices)
-    count = f"{len(history)} decision{'s' if len(history) > 1 else ''}"
+            text += f"which missed by only {cents(abs(ending.price - price))}."
+            return Remark(decision, text, "the price was right")
+        odds = price if ending.price > price else 1 - price
+        text += f"which gave that side {percent(odds)}. With no evidence, keep to the price."
+        return Remark(decision, text, "kept to the price")
+    parts = _parts(decision.brief.evidence, decision)
+    parts["the record of similar markets"] = decision.verdict.from_lessons
+    parts["the seats' own views"] = logit(forecast) - logit(price) - sum(parts.values())
+    name = max(parts, key=lambda name: parts[name] * (forecast - price))
+    ours = fmean((each.forecast - ending.price) ** 2 for each in history.samples)
+    theirs = fmean((each.price - ending.price) ** 2 for each in history.samples)
+    count = f"{len(history.samples)} {'sampled ' * (history.stride > 1)}decision"
     text = (
-        f"{ending} My boldest forecast was {percent(forecast)} against {cents(price)}. "
-        f"{_diagnosis(decision, ending)} Over {count} my Brier score was {ours:.3g} to the "
-        f"market's {theirs:.3g}."
+        f"{ending} My boldest forecast was {percent(forecast)} against {cents(price)}, mostly on "
+        f"{name} ({parts[name]:+.2g} in log-odds). Over {count}{'s' * (len(history) > 1)} my Brier "
+        f"score was {ours:.3g} to the market's {theirs:.3g}."
     )
-    return Remark(decision, text, theme)
+    return Remark(decision, text, f"called it {'under' if forecast > price else 'over'}priced")
 
 
-def risk_seat(role: Role, history: History, ending: Ending) -> Remark:
-    decision = history.leader(role)
-    bet, dollars = decision.bet, stake_of(role, decision)
-    offer = f"{bet.token.upper()} at {cents(bet.cost)}"
-    gain = (ending.price if bet.token == "yes" else 1 - ending.price) - bet.cost
-    if dollars < 1:
-        text = (
-            f"{ending} I argued for no stake. The best on offer was {offer}, which we put at "
-            f"{cents(bet.chance)}; it would have {'made' if gain > 0 else 'lost'} "
-            f"{cents(abs(gain))} a share."
-        )
-        return Remark(decision, text, "no edge to size")
-    profit, fraction = dollars * gain / bet.cost, last_fractions(decision.risk_debate)[role]
+def risk_seat(role: Role, decision: Decision, ending: Ending) -> Remark:
+    bet, fraction = decision.bet, last_fractions(decision.risk_debate)[role]
     text = (
-        f"{ending} I argued for {fraction:.0%} of Kelly, ${dollars:,.0f} before limits, on "
-        f"{offer} for an edge of {cents(bet.edge)}. "
+        f"{ending} I argued for {fraction:.0%} of Kelly, ${stake_of(role, decision):,.0f} before "
+        f"limits, on {bet.token.upper()} at {cents(bet.cost)}, for an edge of {cents(bet.edge)}. "
+        f"By our own odds it loses {percent(1 - bet.chance)} of the time, so this result says "
+        "little of its size. "
     )
-    if profit < 0:
-        text += f"I over-weighted that edge: staking nothing would have saved ${-profit:,.2f}."
-        return Remark(decision, text, "stake too large")
-    text += f"At that price it would have made ${profit:,.2f}"
-    boldest = max(last_fractions(decision.risk_debate).values())
-    if boldest <= fraction:
-        return Remark(decision, f"{text}, and no seat argued for more.", "a stake that paid")
-    text += (
-        f". I under-weighted the edge: the boldest seat's {boldest:.0%} would have made "
-        f"${profit * boldest / fraction:,.2f}."
-    )
-    return Remark(decision, text, "stake too small")
+    if bet.proven:
+        return Remark(decision, f"{text}The edge had a record: size on that.", "a proven edge")
+    text += "The edge had no record yet: keep such a bet small, won or lost."
+    return Remark(decision, text, "an unproven edge")
 
 
-def portfolio(history: History, ending: Ending) -> Remark:
-    decision = history.leader("portfolio")
-    if not history.buys:
-        cause = "no forecast cleared the costs by enough"
-        if decision.warm_up:
-            cause = "the desk was warming up"
-        elif was_sized(decision):
-            cause = "the stake was too small or a limit left no room"
-        text = f"{ending} We stayed out, since {cause}. {_best_trade(decision.brief.price, ending)}"
-        return Remark(decision, text, "stayed out")
+def portfolio(decision: Decision, history: History, ending: Ending) -> Remark:
+    bet = decision.bet
     text = (
         f"{ending} My {'largest ' * (history.buys > 1)}order was ${units(decision.stake):,.0f} of "
-        f"{decision.bet.token.upper()} at {cents(decision.bet.cost)}. "
+        f"{bet.token.upper()} at {cents(bet.cost)}, on {'a ' if bet.proven else 'an un'}proven "
+        f"edge of {cents(bet.edge)}{f', capped by {decision.limit}' if decision.limit else ''}. "
     )
     if not ending.profit:
-        text += f"We made and lost nothing here. {_best_trade(decision.brief.price, ending)}"
+        text += "We made and lost nothing here."
         return Remark(decision, text, "an order that came to nothing")
-    if ending.profit > 0:
-        text += f"Our trades here beat holding cash by ${ending.profit:,.2f} after fees."
-        return Remark(decision, text, "a profitable trade")
-    fault = "I over-weighted the forecast"
-    if (ending.price if decision.bet.token == "yes" else 1 - ending.price) > decision.bet.cost:
-        fault = "That side was right, but our other trades and costs here lost more"
-    text += f"{fault}: holding cash would have saved ${-ending.profit:,.2f}."
-    return Remark(decision, text, "a losing trade")
-
-
-def _diagnosis(decision: Decision, ending: Ending) -> str:
-    """Names the part of the forecast that did most to make it better, or worse, than the price."""
-    price, forecast = decision.brief.price, decision.verdict.probability
-    parts = _parts(decision.brief.evidence, decision)
-    parts["lessons from similar markets"] = decision.verdict.from_lessons
-    # What is left came from the way in which the seats were pooled, or from rival markets.
-    parts["the final pooling"] = logit(forecast) - logit(price) - sum(parts.values())
-    name = max(parts, key=lambda name: parts[name] * (forecast - price))
-    without = shifted(forecast, -parts[name])
-    gain = _error(without, ending) - _error(forecast, ending)
-    part = f"{name} ({parts[name]:+.2g} in log-odds)"
-    if gain > 0:
-        return f"I was right to heed {part}, which cut the squared error by {gain:.2g}."
-    return (
-        f"I over-weighted {part}: {percent(without)}, the forecast without it, would have cut "
-        f"the squared error by {-gain:.2g}."
+    made = ending.profit > 0
+    expected = units(decision.stake) * bet.edge / bet.cost
+    text += (
+        f"That order was worth ${expected:,.2f} when I placed it. Our trades here "
+        f"{'made' if made else 'lost'} ${abs(ending.profit):,.2f} after fees. "
     )
+    if made or (ending.price if bet.token == "yes" else 1 - ending.price) <= bet.cost:
+        text += "Judge the next such order by its edge, not by this result."
+    else:
+        text += "That side was right, so the loss came from our other trades and their costs."
+    return Remark(decision, text, "a profitable trade" if made else "a losing trade")
+
+
+def _advice(item: Evidence, decision: Decision) -> str:
+    cue = item.record.cue if item.kind == "record" and item.record else item.cue
+    record = next((each for each in decision.brief.recalled if each.cue == cue), None)
+    if not record:
+        return "Outcomes had not moved its usual weight, so it was a guess until more came in."
+    text = (
+        f"By then it had been right in {record.right} of {record.markets:.0f} markets, where "
+        f"prices implied {record.expected:.0f}: "
+    )
+    if record.estimate.chance >= PROVEN:
+        return f"{text}trust that record over any one result."
+    return f"{text}too little to lean on."
 
 
 def _parts(evidence: Iterable[Evidence], decision: Decision) -> dict[str, float]:
     """The log-odds that stood after the debate, by what they came from."""
     totals: dict[str, float] = defaultdict(float)
     for item in evidence:
-        kind = item.kind.partition(":")[0]
-        name = KINDS.get(kind, item.label)
-        if kind == "record":
-            name = f"the record of {item.author}"
-        elif item.origin == "synthetic" and kind in ("sentiment", "gap", "post"):
-            name += " (synthetic)"
-        totals[name] += item.shift * decision.verdict.standing[item.evidence_id]
+        totals[_name(item)] += item.shift * decision.verdict.standing[item.evidence_id]
     return totals
 
 
-def _error(probability: float, ending: Ending) -> float:
-    return (probability - ending.price) ** 2
-
-
-def _best_trade(price: float, ending: Ending) -> str:
-    token, cost = ("YES", price) if ending.price > price else ("NO", 1 - price)
-    gain = abs(ending.price - price)
-    if not gain:
-        return "No trade would have paid."
-    return f"In hindsight, {token} at {cents(cost)} was worth {cents(gain)} a share before costs."
+def _name(item: Evidence) -> str:
+    if item.kind == "record":
+        return f"the record of {item.author}"
+    return item.label if item.kind.startswith("signal") else kind_in_words(item.cue)
 
 
 def _price_range(price: float) -> str:

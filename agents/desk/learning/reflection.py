@@ -1,23 +1,31 @@
 """After a market resolves or a position closes, each role works out what to remember."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from swarmdesk.agents.desk.debate.risk import RISK_SEATS
-from swarmdesk.agents.desk.debate.track_records import spread_out
 from swarmdesk.agents.desk.learning import lesson_text
-from swarmdesk.agents.desk.learning.history import History, Note
+from swarmdesk.agents.desk.learning.history import History
 from swarmdesk.agents.desk.learning.lesson_text import Ending, Remark
-from swarmdesk.agents.desk.research.briefing import keeper
-from swarmdesk.agents.desk.research.dossier import Call, Dossier
+from swarmdesk.agents.desk.research.dossier import Dossier
 from swarmdesk.core.odds import logit
 from swarmdesk.core.streams import fingerprint
 from swarmdesk.core.times import DAY
 from swarmdesk.market.events import BY_WORDING
 from swarmdesk.market.markets import Market
-from swarmdesk.memory.lessons import Lesson, Numbers, Observation, Role, WorldKind, name_lesson
-from swarmdesk.memory.patterns import AUTHOR, EDGE, PRICE
+from swarmdesk.memory.lessons import (
+    Lesson,
+    Numbers,
+    Observation,
+    Role,
+    Samples,
+    WorldKind,
+    name_lesson,
+)
+from swarmdesk.memory.patterns import AUTHOR
+
+DECIMALS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,10 +65,11 @@ def reflect(
             lesson=remark.text,
             gist=lesson_text.gist(remark, ending),
             decision_id=remark.decision.decision_id,
-            numbers=Numbers(history.prices[0], history.forecasts[0], ending.price, tuple(seen)),
+            numbers=_numbers(role, dossier, history, ending),
             control=journal_ref.control,
         )
-        for role, remark, seen in _by_role(dossier, history, ending)
+        for role, remark in _remarks(history, ending)
+        if remark
     ]
 
 
@@ -70,57 +79,54 @@ def _event(market: Market, ending: Ending) -> str:
     return f"{market.event} on day {ending.known_at // DAY}" if recurs else market.event
 
 
-def _by_role(
-    dossier: Dossier, history: History, ending: Ending
-) -> Iterator[tuple[Role, Remark, list[Observation]]]:
-    if ending.occasion == "resolution":
-        for role in (keeper(1), keeper(-1)):
-            observations = [*_evidence(role, history), *_authors(role, dossier, history)]
-            yield role, lesson_text.advocate(role, history, ending), observations
-        prices = [
-            _seen(PRICE, logit(history.prices[place]), 1.0, history.note(place))
-            for place in spread_out(range(len(history)))
-        ]
-        yield "manager", lesson_text.manager(history, ending), prices
-    edges = list(_edges(history, history.sized))
-    for seat in RISK_SEATS:
-        yield seat.name, lesson_text.risk_seat(seat.name, history, ending), edges
-    yield "portfolio", lesson_text.portfolio(history, ending), list(_edges(history, history.bought))
+def _remarks(history: History, ending: Ending) -> Iterator[tuple[Role, Remark | None]]:
+    """Only a role that had a say has a remark. The manager has one on every outcome."""
+    roles: tuple[Role, ...] = ("bull", "bear", "manager")
+    for role in roles if ending.occasion == "resolution" else ():
+        if decision := history.leader(role):
+            yield (
+                role,
+                (
+                    lesson_text.manager(decision, history, ending)
+                    if role == "manager"
+                    else lesson_text.advocate(role, decision, ending)
+                ),
+            )
+    if bought := history.leader("portfolio"):
+        for seat in RISK_SEATS:
+            if decision := history.leader(seat.name):
+                yield seat.name, lesson_text.risk_seat(seat.name, decision, ending)
+        yield "portfolio", lesson_text.portfolio(bought, history, ending)
 
 
-def _evidence(role: Role, history: History) -> Iterator[Observation]:
-    """Each kind is tried against the rest of the forecast, so overlapping kinds share credit."""
-    for cue in sorted(cue for kept_by, cue in history.cues if kept_by == role):
-        tests = history.cues[role, cue]
-        for row in spread_out(range(len(tests.places))):
-            place, push = tests.places[row], tests.pushes[row]
-            base = logit(history.forecasts[place]) - tests.learned[row] * push
-            yield _seen(cue, base, push, history.note(place))
-
-
-def _authors(role: Role, dossier: Dossier, history: History) -> list[Observation]:
-    """First calls only: whether an author speaks again can depend on how things went.
-
-    A call is tried against the price as lessons correct it, or an author who merely leans the way
-    that a topic is mispriced would get the credit for it a second time.
-    """
-
-    def base(call: Call) -> float:
-        place = min(bisect_left(history.times, call.mention.post.known_at), len(history) - 1)
-        return logit(call.price) + history.note(place).precedent
-
-    return [
-        Observation(AUTHOR + author, round(base(call), 6), call.wager)
+def _numbers(role: Role, dossier: Dossier, history: History, ending: Ending) -> Numbers:
+    samples = history.samples
+    outline = samples[0].price, samples[0].forecast, ending.price
+    if role != "manager":
+        return Numbers(*outline, ())
+    ids, times = [each.decision_id for each in samples], [each.time for each in samples]
+    ids.append(ids[-1] + 1)  # for a call that came after them all
+    # First calls only: whether an author speaks again can depend on how things went.
+    calls = tuple(
+        Observation(
+            AUTHOR + author,
+            round(call.log_odds, DECIMALS),
+            round(call.wager, DECIMALS),
+            decision_id=ids[bisect_left(times, call.known_at)],
+        )
         for author, call in dossier.first_calls.items()
-        if keeper(call.push) == role
-    ]
+    )
+    cues = sorted({cue for each in samples for cue, push in each.inputs.items() if push})
+    columns = Samples(
+        tuple(ids[:-1]),
+        _rounded(logit(each.price) for each in samples),
+        tuple(None if each.days_left is None else round(each.days_left, 2) for each in samples),
+        _rounded(each.offset for each in samples),
+        {cue: _rounded(each.inputs.get(cue, 0.0) for each in samples) for cue in cues},
+        dossier.market.category,
+    )
+    return Numbers(*outline, calls, columns)
 
 
-def _edges(history: History, places: Sequence[int]) -> Iterator[Observation]:
-    for place in spread_out(places):
-        base = logit(history.forecasts[place])
-        yield _seen(EDGE, base, base - logit(history.prices[place]), history.note(place))
-
-
-def _seen(cue: str, base: float, push: float, note: Note) -> Observation:
-    return Observation(cue, round(base, 6), round(push, 6), note.days_left, note.decision_id)
+def _rounded(values: Iterable[float]) -> tuple[float, ...]:
+    return tuple([round(value, DECIMALS) + 0.0 for value in values])

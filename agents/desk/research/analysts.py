@@ -83,7 +83,7 @@ def sentiment(view: View) -> Iterator[Evidence]:
             if abs(push) >= NOTICEABLE:
                 name = platform.title()
                 yield Evidence("sentiment", mark, f"the mood on {name}", f"{name}: {summary}", push)
-        if len(found) != 2 or "reddit" not in found or "twitter" not in found:
+        if "reddit" not in found or "twitter" not in found:
             continue
         lead = found["reddit"][0] - found["twitter"][0]
         if abs(lead) >= 3 * NOTICEABLE:
@@ -100,10 +100,14 @@ def notable_posts(view: View) -> Iterator[Evidence]:
         calls, key=lambda call: -call.prominence / (1 + (view.now - call.known_at) / DAY)
     )
     for call in calls[:POSTS_CITED]:
-        kind = "post"
-        if call.mention.post.platform == "news":
-            kind = "news" if call.mention.odds is None else "report"
-        yield _cite(view, call, kind, call.push)
+        post, stated = call.mention.post, call.mention.odds is not None
+        kind = "post" if post.platform != "news" else "report" if stated else "news"
+        item = _cite(view, call, kind, call.push)
+        if kind == "post" and stated and not post.likes:
+            item.variant = "tip"
+        elif kind == "report" and call.known_at < view.dossier.reported_at:
+            item.variant = "earlier"
+        yield item
 
 
 def proven_authors(view: View) -> Iterator[Evidence]:

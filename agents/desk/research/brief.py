@@ -1,6 +1,6 @@
 """What the analysts hand to the seats."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from swarmdesk.core.records import quick_init
 from swarmdesk.core.times import Time
@@ -25,11 +25,12 @@ class Evidence:
     record: Recalled | None = None  # the author's
     usual_weight: float = 0.0
     weight: float = 0.0  # after lessons
+    variant: str = ""  # of its kind, with a weight of its own
 
     @property
     def cue(self) -> str:
         """Recorded and synthetic evidence earn their weights apart."""
-        return f"{self.kind}/{self.origin}"
+        return f"{self.kind}{self.variant and ':'}{self.variant}/{self.origin}"
 
     @property
     def shift(self) -> float:
@@ -48,3 +49,4 @@ class Brief:
     evidence: tuple[Evidence, ...]
     precedent: Recalled | None  # the manager's lessons from similar markets
     recalled: tuple[Recalled, ...]  # the lessons behind the weights
+    rebuttal_weights: dict[str, float] = field(default_factory=dict)  # by ground; usually 1

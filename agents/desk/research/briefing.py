@@ -1,36 +1,35 @@
-"""Numbers the analysts' findings, and weighs them by the lessons of the side that they favour."""
+"""Numbers the analysts' findings, and gives each the weight that the model has for it."""
 
 from collections.abc import Mapping, Sequence
 
 from swarmdesk.agents.desk.research.analysts import ANALYSTS, View
 from swarmdesk.agents.desk.research.brief import Brief, Evidence
-from swarmdesk.agents.desk.settings import Weights
 from swarmdesk.memory.lessons import Role
-from swarmdesk.memory.patterns import AUTHOR, PRICE, Recalled
+from swarmdesk.memory.patterns import AUTHOR, FAINT, PRICE, Recalled
 from swarmdesk.memory.similarity import Situation
 
 
-def write_brief(
-    view: View, situation: Situation, weights: Weights, extra: Sequence[Evidence] = ()
-) -> Brief:
+def write_brief(view: View, situation: Situation, extra: Sequence[Evidence] = ()) -> Brief:
     evidence: list[Evidence] = []
     for analyst in ANALYSTS:
         evidence += analyst(view)
     evidence += extra
-    recalled: dict[tuple[str, str], Recalled] = {}
-    behind: dict[tuple[str, str], list[Evidence]] = {}
+    recall = view.recall
+    behind: dict[tuple[str, str], tuple[Recalled, float]] = {}  # with the push that they bear on
     for number, item in enumerate(evidence):
         item.evidence_id = f"E{number + 1}"
         if item.author:
             item.repeats = _repeated(item, evidence[:number])
-        item.weight = item.usual_weight = _usual_weight(item, view, weights)
-        if lessons := view.recall.weight(keeper(item.push), item.cue):
-            item.weight += lessons.estimate.mean
-            recalled[lessons.role, lessons.cue] = lessons
-            behind.setdefault((lessons.role, lessons.cue), []).append(item)
-        if item.record and item.kind == "record":
-            recalled[item.record.role, item.record.cue] = item.record
-            behind.setdefault((item.record.role, item.record.cue), []).append(item)
+        if item.kind == "record":  # its push is in log-odds already
+            item.weight = item.usual_weight = 1.0
+            lessons = item.record
+        else:
+            item.weight = item.usual_weight = recall.priors.of(cue := item.cue).mean
+            if lessons := recall.weight(keeper(item.push), cue):
+                item.weight += lessons.estimate.mean
+        if lessons and abs(lessons.estimate.mean * (lever := _lever(lessons, item))) >= FAINT:
+            name = lessons.role, lessons.cue
+            behind[name] = lessons, lever + (behind[name][1] if name in behind else 0.0)
     market = view.dossier.market
     return Brief(
         market.market_id,
@@ -39,8 +38,9 @@ def write_brief(
         view.price,
         situation.days_left,
         tuple(evidence),
-        view.recall.similar("manager", situation),
-        tuple([_applied(lessons, behind[name]) for name, lessons in recalled.items()]),
+        recall.similar(situation),
+        tuple([_applied(*each) for each in behind.values()]),
+        recall.rebuttal_weights(),
     )
 
 
@@ -54,16 +54,8 @@ def moved_by(recalled: Recalled, brief: Brief, standing: Mapping[str, float]) ->
 
 
 def keeper(push: float) -> Role:
-    """The role whose lessons keep track of evidence that points this way."""
+    """The role that recalls the record of evidence that points this way."""
     return "bull" if push > 0 else "bear"
-
-
-def _usual_weight(item: Evidence, view: View, weights: Weights) -> float:
-    if item.kind == "record":
-        return 1.0  # its push is in log-odds already
-    if item.origin == "synthetic" and view.origin == "recorded":
-        return 0.0  # our own invention knows nothing of the real world until lessons show it does
-    return float(getattr(weights, item.kind.partition(":")[0]))
 
 
 def _repeated(item: Evidence, earlier: Sequence[Evidence]) -> str:
@@ -73,8 +65,7 @@ def _repeated(item: Evidence, earlier: Sequence[Evidence]) -> str:
     return ""
 
 
-def _applied(lessons: Recalled, evidence: Sequence[Evidence]) -> Recalled:
-    lever = sum(_lever(lessons, item) for item in evidence)
+def _applied(lessons: Recalled, lever: float) -> Recalled:
     shares = tuple(round(share * lever, 4) for share in lessons.shares)
     return Recalled(
         lessons.role,

@@ -56,6 +56,7 @@ class Dossier:
     signals: dict[str, Signal] = field(default_factory=dict)  # the latest, by name
     ties: tuple[Tie, ...] = ()  # between a what-if's stakeholders
     recorded_at: Time = 0  # the newest post or signal that is not our own invention
+    reported_at: Time = 0  # the newest news that stated odds
 
     def price_at(self, time: Time) -> float:
         """The last price known by then, or the first if the market had not yet listed."""
@@ -74,6 +75,8 @@ class Dossier:
         push = mention.stance * mention.relevance
         if mention.odds is not None:
             push = gap(mention.odds, price) * mention.relevance
+            if post.platform == "news":
+                self.reported_at = post.known_at
         if push:
             self.recent.append(call := Call(mention, price, push))
             # A tip on one market says nothing of its author's view on others that are worded alike.

@@ -1,0 +1,46 @@
+"""What the model believes of each weight before any market has resolved."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from swarmdesk.memory.patterns import REBUTTAL, VIEW
+
+# On real markets most public evidence is in the price already. These kinds have the best odds.
+REAL_CHANCES = {"report": 0.6, "related": 0.5, "signal": 0.4, "news": 0.3}
+OTHER_CHANCE, SIMULATED_CHANCE = 0.1, 0.7
+WIDTHS = {"report": 0.4, "related": 0.5, "signal": 0.4}
+OTHER_WIDTH = 0.25
+
+
+class Prior(NamedTuple):
+    """A spike and slab: the weight is zero, or with this chance it is drawn from a normal."""
+
+    mean: float  # of the two together
+    chance: float
+    width: float  # of the slab
+
+
+INVENTED = Prior(0.0, 0.03, OTHER_WIDTH)  # our crowd's words about a real market
+FIXED = {REBUTTAL: Prior(0.0, 0.7, 0.5), VIEW: Prior(0.5, 0.5, 0.4)}
+
+
+@dataclass(frozen=True)
+class Priors:
+    weights: Mapping[str, float]  # by kind of evidence
+    simulated: bool
+    known: dict[str, Prior] = field(default_factory=dict, compare=False)
+
+    def of(self, cue: str) -> Prior:
+        return self.known.get(cue) or self.known.setdefault(cue, self._work_out(cue))
+
+    def _work_out(self, cue: str) -> Prior:
+        kind = cue.rpartition("/")[0].partition(":")[0]
+        if kind in FIXED:
+            return FIXED[kind]
+        if cue.endswith("/synthetic") and not self.simulated:
+            return INVENTED
+        mean = self.weights.get(kind, 0.0)
+        chance = SIMULATED_CHANCE if self.simulated else REAL_CHANCES.get(kind, OTHER_CHANCE)
+        # Whoever sets a large weight is fairly sure that the evidence is real.
+        return Prior(mean, max(chance, min(abs(mean), 0.95)), WIDTHS.get(kind, OTHER_WIDTH))
