@@ -1,11 +1,14 @@
 """What `experiment` and `tune` share: their workers, and the tables that compare arms."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from swarmdesk import engine
 from swarmdesk.cli.output import say, table
+
+if TYPE_CHECKING:
+    from swarmdesk.engine.experiments.results import Holdout
 
 Workers = Annotated[int | None, typer.Option(help="Local processes. Default: one per core.")]
 Scheduler = Annotated[
@@ -22,12 +25,18 @@ def print_experiment(result: "engine.Experiment") -> None:
     say(f"Experiment {result.experiment_id}: {result.source}, {seeds}, {result.status}", "bold")
     if result.world == "simulated":
         say("A simulated world: its results say nothing of real markets.")
+    elif len(result.seeds) == 1:
+        say("A recorded world: its events are resampled for the intervals.")
     else:
         say("A recorded world: seeds add no outcomes, so they are averaged and events resampled.")
     if result.status != "done":
         say(f"{result.runs_done} of {result.runs_planned} runs are done.")
         return
     others = [name for name in ("brier", "trades", "completeness") if name not in result.metrics]
+    others = [name for name in others if any(arm.values[name] is not None for arm in result.arms)]
+    if result.holdout:
+        _print_holdout(result.holdout, result.metrics)
+        say("\nOver the whole pack:", "bold")
     say()
     table(
         ("Arm", *(f"{name} (95% interval)" for name in result.metrics), *others),
@@ -58,3 +67,25 @@ def print_experiment(result: "engine.Experiment") -> None:
         say(f"\nThe differences are paired, and their {count} intervals hold together at 95%.")
     else:
         say("\nThe difference is paired, with a 95% interval.")
+
+
+def _print_holdout(holdout: "Holdout", metrics: list[str]) -> None:
+    from swarmdesk.engine.experiments import wording
+    from swarmdesk.engine.experiments.results import figure
+
+    names = wording.holdout_columns(holdout, metrics)
+    say(f"{wording.on_the_split(holdout)}\n")
+    table(
+        ("Arm", *(f"{name} {side}" for name in names for side in ("in", "out")), ""),
+        (
+            (
+                arm.name,
+                *(figure(m, side[m]) for m in names for side in (arm.in_sample, arm.out_of_sample)),
+                "best in sample" * (arm.name == holdout.best),
+            )
+            for arm in holdout.arms
+        ),
+    )
+    say()
+    for line in wording.on_the_best(holdout):
+        say(line, "bold")

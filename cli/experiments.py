@@ -52,7 +52,8 @@ def experiment(
         typer.Option("--arm", metavar="FILE", help="An arm's settings, as TOML. Repeatable."),
     ] = None,
     seeds: Annotated[
-        int | None, typer.Option(help="How many seeds. Default: 10, or 3 on a pack.")
+        int | None,
+        typer.Option(help="How many seeds. Default: 10; on a pack 3, or 1 with no crowd."),
     ] = None,
     seed: Annotated[int, typer.Option(help="The first seed.")] = 0,
     metrics: Annotated[

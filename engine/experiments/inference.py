@@ -1,6 +1,6 @@
 """From trials to paired differences, with intervals that hold together (Bonferroni)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -20,7 +20,8 @@ from swarmdesk.engine.experiments.results import (
     RunResult,
     Verdict,
 )
-from swarmdesk.engine.experiments.trials import Tally, Trial
+from swarmdesk.engine.experiments.tallies import Tally
+from swarmdesk.engine.experiments.trials import Trial
 
 ALPHA = 0.05
 RESAMPLES = 10_000
@@ -97,7 +98,8 @@ def analyse(
 ) -> tuple[list[ArmResult], list[Comparison]]:
     """`trials` go by arm, then by seed."""
     totals = np.array([[totals_of(trial) for trial in row] for row in trials])
-    sample = OverSeeds(totals) if plan.simulated else OverEvents(_by_event(trials))
+    events = [[trial.events for trial in row] for row in trials]
+    sample = OverSeeds(totals) if plan.simulated else OverEvents(by_event(events))
     arms = []
     for number, (arm, changes) in enumerate(zip(plan.arms, _changes(plan), strict=True)):
         found = {name: sample.estimate(each, number, None, ALPHA) for name, each in METRICS.items()}
@@ -146,13 +148,11 @@ def _contrast(by_arm: Floats, arm: int, baseline: int | None) -> Floats:
     return np.asarray(by_arm[arm] - (0 if baseline is None else by_arm[baseline]))
 
 
-def _by_event(trials: Sequence[Sequence[Trial]]) -> Floats:
-    events = sorted({event for row in trials for trial in row for event in trial.events}) or [""]
+def by_event(runs: Sequence[Sequence[Mapping[str, Tally]]]) -> Floats:
+    """From tallies by arm and seed, to their means by arm, event and field."""
+    events = sorted({event for row in runs for run in row for event in run}) or [""]
     return np.array(
-        [
-            np.mean([[trial.events.get(event, Tally()) for event in events] for trial in row], 0)
-            for row in trials
-        ]
+        [np.mean([[run.get(event, Tally()) for event in events] for run in row], 0) for row in runs]
     )
 
 

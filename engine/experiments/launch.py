@@ -18,6 +18,7 @@ from swarmdesk.engine.config.layers import (
 )
 from swarmdesk.engine.config.recipe import SAMPLE, JournalPin, Recipe
 from swarmdesk.engine.experiments import store
+from swarmdesk.engine.experiments.inputs import Inputs
 from swarmdesk.engine.experiments.metrics import check_metrics
 from swarmdesk.engine.experiments.plan import MAX_SEEDS, Arm, Plan, arm_layers
 from swarmdesk.engine.experiments.results import Experiment
@@ -78,6 +79,8 @@ def experiment(
         for name, each in layers.items()
     }
     usual = PACK_SEEDS if recorded else SCENARIO_SEEDS
+    if not any(map(Inputs().has_crowd, recipes.values())):
+        usual = 1  # nothing else draws on the seed
     what_if = any(recipe.settings.world.question for recipe in recipes.values())
     plan = Plan(
         arms=pinned_arms(recipes),

@@ -7,7 +7,8 @@ import numpy as np
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.engine.analysis.scoring import Floats
-from swarmdesk.engine.experiments.trials import Tally, Trial
+from swarmdesk.engine.experiments.tallies import Tally
+from swarmdesk.engine.experiments.trials import Trial
 
 DEFAULT_METRICS = ("skill", "pnl")
 

@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from swarmdesk.engine.analysis.significance import Reading
+
 Interval = tuple[float, float]
 # `same`: no run differed on the metric. `unknown`: there is too little for an interval.
 Verdict = Literal["higher", "lower", "unclear", "same", "unknown"]
@@ -33,6 +35,30 @@ class Comparison(BaseModel, frozen=True):
     verdict: Verdict
 
 
+class HoldoutArm(BaseModel, frozen=True):
+    name: str
+    in_sample: dict[str, float | None]  # by metric
+    out_of_sample: dict[str, float | None]
+
+
+class HoldoutResult(BaseModel, frozen=True):
+    value: float | None
+    interval: Interval | None
+    events: int
+    verdict: Reading  # against no profit, or against the market's price
+
+
+class Holdout(BaseModel, frozen=True):
+    split_at: str  # the last tick in sample
+    metric: str  # by which the best is chosen
+    tries: int
+    method: str  # by which the in-sample interval allows for the tries
+    arms: list[HoldoutArm]
+    best: str | None  # in sample; None if all tie
+    in_sample: HoldoutResult | None  # these two are the best arm's
+    out_of_sample: HoldoutResult | None
+
+
 class Experiment(BaseModel, frozen=True):
     """An experiment's arms, and their differences from the first."""
 
@@ -49,6 +75,7 @@ class Experiment(BaseModel, frozen=True):
     arm_names: list[str]  # the first is the baseline
     arms: list[ArmResult] = []  # these two are empty until it is done
     comparisons: list[Comparison] = []
+    holdout: Holdout | None = None  # on a pack
 
 
 def figure(metric: str, value: float | None, signed: bool = False) -> str:
@@ -63,7 +90,8 @@ def figure(metric: str, value: float | None, signed: bool = False) -> str:
         "fees": "${:,.2f}",
         "trades": "{:,.1f}",
     }
-    return sign + forms.get(metric, "{:.4f}").format(abs(value))
+    text = forms.get(metric, "{:.4f}").format(abs(value))
+    return sign + (text.removesuffix(".0") if metric == "trades" else text)
 
 
 def figure_within(

@@ -4,7 +4,7 @@ A replay gives it exactly, and is used while it repeats the record. Otherwise th
 """
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -12,6 +12,7 @@ from swarmdesk.agents.desk.debate import plugins
 from swarmdesk.agents.desk.debate_settings import Outlooks
 from swarmdesk.agents.desk.protocols import PROTOCOLS
 from swarmdesk.agents.models.errors import Halted
+from swarmdesk.agents.trading.loading import Strategy
 from swarmdesk.core.progress import Progress, silent
 from swarmdesk.engine.config.recipe import Recipe
 from swarmdesk.engine.config.settings import Settings
@@ -33,9 +34,16 @@ from swarmdesk.engine.worlds.world import World
 log = logging.getLogger("swarmdesk")
 
 
-def first_state(run_id: str, recipe: Recipe, world: World, forked: bool, at: int = 0) -> Run:
+def first_state(
+    run_id: str,
+    recipe: Recipe,
+    world: World,
+    forked: bool,
+    at: int = 0,
+    strategies: Mapping[str, Strategy] | None = None,
+) -> Run:
     """With the settings of tick `at`. A fork reads its parent's journal, but must not teach it."""
-    settings, strategies = recipe.settings_at(at), strategies_of(recipe)
+    settings, strategies = recipe.settings_at(at), strategies or strategies_of(recipe)
     run = new_run(run_id, recipe.seed, settings, world, recipe.score_from, strategies, forked)
     if run.desk and recipe.pin and (name := recipe.settings.memory.journal):
         inherit_lessons(run, name, recipe.pin)
@@ -140,13 +148,13 @@ def made_with(recipe: Recipe) -> dict[str, Any]:
     strategy = strategies_of(recipe)[recipe.settings.strategy.name].digest
     return {
         "version": version("swarmdesk"),
-        "code_hash": versions.hash_with(_plugins(recipe.settings), strategy),
+        "code_hash": versions.hash_with(plugins_of(recipe.settings), strategy),
         "strategy": strategy,
         "pack_hash": pack_hash(recipe),
     }
 
 
-def _plugins(settings: Settings) -> list[Callable[..., object]]:
+def plugins_of(settings: Settings) -> list[Callable[..., object]]:
     debate = settings.debate
     seats = [name for name in debate.panel if name not in Outlooks.model_fields]
     protocols = (debate.protocol, debate.routing.protocol)

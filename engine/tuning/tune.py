@@ -8,16 +8,18 @@ from pathlib import Path
 import tomli_w
 from pydantic import BaseModel, ValidationError
 
+from swarmdesk.agents.trading.loading import DESK_NAME, title
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress
 from swarmdesk.engine.config.layers import combine, scenario_layers, user_layers
 from swarmdesk.engine.config.recipe import Recipe
+from swarmdesk.engine.experiments.inputs import Inputs
 from swarmdesk.engine.experiments.launch import is_pack, pinned_arms
 from swarmdesk.engine.experiments.metrics import DEFAULT_METRICS
 from swarmdesk.engine.experiments.plan import Arm, Plan
 from swarmdesk.engine.experiments.results import Experiment
 from swarmdesk.engine.experiments.runner import run_plan
-from swarmdesk.engine.experiments.trials import Trial, checked_world, job_for, warn_of_spending
+from swarmdesk.engine.experiments.trials import Trial, job_for, warn_of_spending
 from swarmdesk.engine.experiments.workers import Workers, check_workers, hire
 from swarmdesk.engine.tuning.learner import MAX_AGE, Learner, Rollout
 from swarmdesk.engine.tuning.parameters import DESK_SECTIONS, choose_parameters
@@ -79,6 +81,11 @@ def tune(
     recipe = Recipe(world="simulated", source=str(scenario), seed=seed, settings=combine(layers))
     if recipe.settings.world.question:
         raise InputError("A what-if has no outcome, so `tune` has nothing to learn from it.")
+    if (name := recipe.settings.strategy.name) != DESK_NAME:
+        raise InputError(
+            f"`tune` trains the desk, not the strategy {title(name)}. Sweep its parameters with "
+            "`experiment --vary strategy.params.KEY=A,B`."
+        )
     sizes = {"updates": updates, "batch": batch, "group": group, "test_seeds": test_seeds}
     parameters = choose_parameters(recipe.settings, params or USUAL_PARAMS[reward])
     (start,) = pinned_arms({"start": recipe})
@@ -119,7 +126,7 @@ def _follow(
     check_workers(workers, scheduler)
     if out.suffix.lower() != ".toml" or out.is_dir() or not out.parent.is_dir():
         raise InputError(f"--out takes a .toml file in a folder that exists, not {out}.")
-    checked_world(training.recipe)
+    Inputs().checked_world(training.recipe)
     warn_of_spending([(training.recipe, training.updates * training.batch)])
     with hire(workers, scheduler, training.updates * training.batch) as hired:
         if logged is None:

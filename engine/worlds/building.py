@@ -10,6 +10,7 @@ from swarmdesk.core.times import iso
 from swarmdesk.engine.config.recipe import SAMPLE, Recipe
 from swarmdesk.engine.config.settings import MAX_TICKS
 from swarmdesk.engine.packs.generated import sample_pack
+from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.reader import read_pack
 from swarmdesk.engine.worlds.live import live_world
 from swarmdesk.engine.worlds.recorded import replay
@@ -25,16 +26,22 @@ def build_world(recipe: Recipe, done: int = 0) -> World:
     if recipe.world == "live":
         return live_world(Path(recipe.source), recipe.settings.run.tick_seconds, done)
     build = simulated_world if recipe.settings.world.question is None else what_if_world
+    simulated = recipe.world == "simulated"
     world = (
-        build(recipe.seed, recipe.settings) if recipe.world == "simulated" else _recorded(recipe)
+        build(recipe.seed, recipe.settings)
+        if simulated
+        else recorded_world(recipe, pack_of(recipe))
     )
     for now in world.clock[:done]:
         world.arrivals(now)
     return world
 
 
-def _recorded(recipe: Recipe) -> World:
-    pack = sample_pack() if recipe.source == SAMPLE else read_pack(Path(recipe.source))
+def pack_of(recipe: Recipe) -> Pack:
+    return sample_pack() if recipe.source == SAMPLE else read_pack(Path(recipe.source))
+
+
+def recorded_world(recipe: Recipe, pack: Pack) -> World:
     world = replay(pack, recipe.settings.run.tick_seconds, recipe.start, recipe.until)
     if (ticks := recipe.settings.run.ticks) and ticks < len(world.clock):
         log.warning("run.ticks stops this backtest after %d of %d ticks.", ticks, len(world.clock))

@@ -5,7 +5,8 @@ from swarmdesk.engine.config.recipe import Recipe
 from swarmdesk.engine.config.settings import Settings
 from swarmdesk.engine.experiments import inference
 from swarmdesk.engine.experiments.plan import Arm, Plan
-from swarmdesk.engine.experiments.trials import Tally, Trial
+from swarmdesk.engine.experiments.tallies import Tally
+from swarmdesk.engine.experiments.trials import Trial
 
 
 def compare(world, profits):
