@@ -34,6 +34,7 @@ from .packs.fetch import fetch_polymarket as fetch_polymarket
 from .packs.imported import Imported as Imported
 from .packs.importing import import_files as import_files
 from .runs.export import export_run as export_run
+from .runs.frames import run_table as run_table
 from .runs.launch import backtest as backtest
 from .runs.launch import simulate as simulate
 from .runs.lookup import get_run as get_run
