@@ -32,6 +32,9 @@ def explain(
 
 def _print_decision(decision: "engine.Explanation") -> None:
     _print_title(decision)
+    if _undebated(decision):
+        _print_result(decision)
+        return
     _print_evidence(decision)
     if decision.beyond_evidence:
         say(
@@ -43,19 +46,25 @@ def _print_decision(decision: "engine.Explanation") -> None:
     _print_turns(f"Debate ({decision.protocol})", decision.debate)
     _print_turns("Risk", decision.risk_debate)
     if not decision.failure:
-        heading("Portfolio manager")
+        heading("The desk's advice" if decision.strategy else "Portfolio manager")
         say(decision.ruling)
     _print_result(decision)
 
 
+def _undebated(decision: "engine.Explanation") -> bool:
+    return not (decision.protocol or decision.failure)
+
+
 def _print_title(decision: "engine.Explanation") -> None:
     say(decision.question, "bold")
-    result = f"no decision, since {decision.failure}"
+    result = decision.action or f"no decision, since {decision.failure}"
     if decision.probability is not None:
-        result = f"forecast {percent(decision.probability)}; {decision.action}"
+        whose = "the desk's " if decision.strategy and decision.protocol else ""
+        result = f"{whose}forecast {percent(decision.probability)}; {result}"
+    cause = f"by {decision.strategy}" if decision.strategy else f"on {decision.trigger}"
     say(
         f"Decision {decision.decision_id} of run {decision.run_id}, in a {decision.world} world, "
-        f"at {decision.time}, on {decision.trigger}.\n"
+        f"at {decision.time}, {cause}.\n"
         f"Market {decision.market_id} at {cents(decision.price)}; {result}."
     )
 
@@ -89,6 +98,9 @@ def _moves(turn: "Turn") -> Iterator[str]:
 
 
 def _draw(decision: "engine.Explanation") -> None:
+    if _undebated(decision):
+        _print_decision(decision)
+        return
     _print_title(decision)
     stages = [
         ("brief", [f"{len(decision.evidence)} pieces of evidence at {cents(decision.price)}"]),
@@ -201,7 +213,7 @@ def _print_result(decision: "engine.Explanation") -> None:
     rows = [("Order", "None.")]
     if order := decision.order:
         terms = f"{order.shares:,.2f} {order.token.upper()}, limit {cents(order.limit)}"
-        terms += ", resting" if order.kind == "GTD" else ", taking"
+        terms += ", resting" if order.kind in ("GTD", "GTC") else ", taking"
         fills = [
             f"{fill.shares:,.2f} at {cents(fill.price)}, fee {dollars(fill.fee)}, at {fill.time}"
             for fill in decision.fills

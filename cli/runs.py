@@ -9,6 +9,7 @@ from swarmdesk import engine
 from swarmdesk.cli.options import AsJson, Configs, NewName, RunName, Sets, overrides
 from swarmdesk.cli.output import dollars, estimate, progress_bar, say, show, table
 from swarmdesk.cli.summary import print_summary
+from swarmdesk.engine.analysis.telling import is_desk, strategy_label
 
 app = typer.Typer(help="Look at, finish, branch and delete runs.", no_args_is_help=True)
 
@@ -96,18 +97,24 @@ def _print_deleted(run: "engine.Summary") -> None:
 
 def _print_comparison(comparison: "engine.Comparison") -> None:
     runs, changes = (comparison.first, comparison.second), comparison.settings
-    table(
-        ("", *(run.run_id for run in runs)),
-        [
-            ("World", *(f"{run.world}: {Path(run.source).name}, seed {run.seed}" for run in runs)),
-            *((each.key, f"{each.first!s:.60}", f"{each.second!s:.60}") for each in changes),
-            ("Ticks", *(f"{run.ticks:,}, {run.status}" for run in runs)),
-            ("Trades", *(f"{run.trades:,}" for run in runs)),
-            ("Profit", *(dollars(run.pnl) for run in runs)),
-            ("Skill", *(estimate(run.skill, run.skill_interval) for run in runs)),
-            ("Lessons", *(f"{run.lessons:,}" for run in runs)),
-        ],
-    )
+    desk = any(map(is_desk, runs))
+    rows = [
+        ("World", *(f"{run.world}: {Path(run.source).name}, seed {run.seed}" for run in runs)),
+        *([] if all(map(is_desk, runs)) else [("Strategy", *map(strategy_label, runs))]),
+        *(
+            (each.key, f"{each.first!s:.60}", f"{each.second!s:.60}")
+            for each in changes
+            if each.key != "strategy.name"
+        ),
+        ("Ticks", *(f"{run.ticks:,}, {run.status}" for run in runs)),
+        ("Trades", *(f"{run.trades:,}" for run in runs)),
+        ("Profit", *(dollars(run.pnl) for run in runs)),
+    ]
+    if scored := desk or any(run.scored for run in runs):
+        rows.append(("Skill", *(estimate(run.skill, run.skill_interval) for run in runs)))
+    if desk or any(run.lessons for run in runs):
+        rows.append(("Lessons", *(f"{run.lessons:,}" for run in runs)))
+    table(("", *(run.name or run.run_id for run in runs)), rows)
     say()
     if comparison.same_digest:
         say("They have the same digest: every decision, price and lesson agrees.", "bold")
@@ -122,7 +129,7 @@ def _print_comparison(comparison: "engine.Comparison") -> None:
             f"{'within luck' if low <= 0 <= high else 'more than luck'}.",
             "bold",
         )
-    else:
+    elif scored:
         say("No paired difference can be given: they share no scored market, or one was pruned.")
 
 
@@ -130,20 +137,23 @@ def _print_runs(runs: list["engine.Summary"]) -> None:
     if not runs:
         say("There are no runs yet. Start one with `swarmdesk simulate`.")
         return
-    table(
-        ("Run", "Started", "World", "Source", "Seed", "Status", "Ticks", "Profit", "Skill"),
-        (
-            (
-                run.run_id,
-                run.started_at[:16],
-                run.world,
-                Path(run.source).name,
-                run.seed,
-                run.status,
-                run.ticks,
-                dollars(run.pnl),
-                None if run.skill is None else f"{run.skill:+.1%}",
-            )
-            for run in runs
-        ),
-    )
+    columns: dict[str, list[object]] = {
+        "Run": [run.run_id for run in runs],
+        "Name": [run.name for run in runs],
+        "Started": [run.started_at[:16] for run in runs],
+        "World": [run.world for run in runs],
+        "Source": [Path(run.source).name for run in runs],
+        "Strategy": [run.strategy.name for run in runs],
+        "Seed": [run.seed for run in runs],
+        "Status": [run.status for run in runs],
+        "Ticks": [run.ticks for run in runs],
+        "Profit": [dollars(run.pnl) for run in runs],
+        "Skill": [None if run.skill is None else f"{run.skill:+.1%}" for run in runs],
+    }
+    if not any(columns["Name"]):
+        del columns["Name"]
+    if all(map(is_desk, runs)):
+        del columns["Strategy"]
+    elif not any(columns["Skill"]):
+        del columns["Skill"]
+    table(list(columns), zip(*columns.values(), strict=True))

@@ -166,10 +166,14 @@ def _print_report(report: "engine.ScheduleReport") -> None:
     say(WORLDS["live" if schedule.kind == "live" else "simulated"])
     if not report.runs:
         return
+    if report.strategy:
+        say(f"Strategy {report.strategy}")
     if report.skill:
         _print_trend(report)
     elif report.trend == "never scored":
         say("\nA what-if has no score. `swarmdesk runs show RUN` shows how opinion moved.", "bold")
+    elif report.strategy:
+        say(f"\nProfit is {dollars(report.pnl)}. No forecast has been scored.", "bold")
     else:
         say(f"\nNo market has been scored yet. Profit is {dollars(report.pnl)}.", "bold")
     _print_runs(report)
@@ -191,9 +195,11 @@ def _print_trend(report: "engine.ScheduleReport") -> None:
 
 
 def _print_runs(report: "engine.ScheduleReport") -> None:
-    heading(f"Latest runs (in all: {len(report.runs):,}, with {report.lessons:,} lessons)")
+    lessons = f", with {report.lessons:,} lessons" if report.lessons or not report.strategy else ""
+    heading(f"Latest runs (in all: {len(report.runs):,}{lessons})")
+    width = 5 if report.strategy and not report.skill else None
     table(
-        ("Slot", "Run", "Seed", "Ticks", "Profit", "Scored", "Skill"),
+        ("Slot", "Run", "Seed", "Ticks", "Profit", "Scored", "Skill")[:width],
         (
             (
                 run.slot,
@@ -203,7 +209,7 @@ def _print_runs(report: "engine.ScheduleReport") -> None:
                 dollars(run.pnl),
                 run.scored,
                 estimate(run.skill, None),
-            )
+            )[:width]
             for run in report.runs[-RUNS_SHOWN:]
         ),
     )

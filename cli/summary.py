@@ -1,4 +1,4 @@
-"""A run's summary, for reading: the verdict, the desk beside its baselines, and then the rest."""
+"""A run's summary, for reading: the verdict, the strategy beside its baselines, then the rest."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from swarmdesk.cli.output import dollars, estimate, say, table
 from swarmdesk.cli.what_if import print_outlook
 from swarmdesk.engine.analysis.significance import BASELINES, reading
+from swarmdesk.engine.analysis.telling import is_desk, obstacles, strategy_label
 
 if TYPE_CHECKING:
     from swarmdesk.engine import Summary
@@ -27,7 +28,10 @@ Line = tuple[str, str]
 
 def print_summary(summary: "Summary") -> None:
     evaluation = summary.evaluation
-    say(f"Run {summary.run_id}: {summary.source}, seed {summary.seed}, {summary.status}", "bold")
+    named = f"{summary.run_id} ({summary.name})" if summary.name else summary.run_id
+    say(f"Run {named}: {summary.source}, seed {summary.seed}, {summary.status}", "bold")
+    if not is_desk(summary):
+        say(f"Strategy {strategy_label(summary)}", "bold")
     if summary.what_if:
         print_outlook(summary.what_if)
         table(("", ""), list(_counts(summary)))
@@ -35,18 +39,22 @@ def print_summary(summary: "Summary") -> None:
     say(f"{WORLDS[summary.world]}\n")
     for caveat in _caveats(summary):
         say(caveat, "bold")
-    say(f"{_skill(summary).capitalize()}: {_on_skill(summary)}.", "bold")
+    if is_desk(summary) or summary.scored:
+        say(f"{_skill(summary).capitalize()}: {_on_skill(summary)}.", "bold")
     if evaluation:
-        say(f"{_on_profit(evaluation)}\n", "bold")
-        _print_baselines(evaluation)
+        say(f"{_on_profit(summary, evaluation)}\n", "bold")
+        _print_baselines(summary, evaluation)
     else:
-        say(f"Profit {dollars(summary.pnl)} so far. Baselines come with the last tick.", "bold")
+        say(f"Profit {dollars(summary.pnl)} so far. The verdict comes with the last tick.", "bold")
     say()
-    table(("", ""), [*(_findings(summary, evaluation) if evaluation else ()), *_counts(summary)])
+    findings = _findings(summary, evaluation) if evaluation else ()
+    table(("", ""), [*obstacles(summary), *findings, *_counts(summary)])
 
 
 def _caveats(summary: "Summary") -> Iterator[str]:
     """What must be known before the verdict is read."""
+    if summary.strategy.changed:
+        yield f"{summary.strategy.file} has changed since this run. `runs export` writes what ran."
     if failed := summary.failed_decisions:
         meetings = failed + summary.decisions
         yield f"{failed:,} of {meetings:,} meetings failed, and were neither traded nor scored."
@@ -77,20 +85,18 @@ def _on_skill(summary: "Summary") -> str:
     }[reading(summary.skill_interval, summary.scored_events)]
 
 
-def _on_profit(evaluation: "Evaluation") -> str:
+def _on_profit(summary: "Summary", evaluation: "Evaluation") -> str:
     desk, baselines = evaluation.desk, evaluation.baselines.values()
     if desk.return_interval is None:
-        return "The desk made no trade."
+        return f"The {'desk' if is_desk(summary) else 'strategy'} made no trade."
     doubts = {"luck": "within luck", "few": f"too few resolved events ({desk.events}) to judge by"}
     verdict = doubts.get(reading(desk.return_interval, desk.events), "more than luck")
     beaten = sum(desk.pnl > baseline.pnl for baseline in baselines)
-    return (
-        f"Return {estimate(desk.total_return, desk.return_interval)}: {verdict}. "
-        f"Ahead of {beaten} of {len(baselines)} baselines."
-    )
+    rivals = f" Ahead of {beaten} of {len(baselines)} baselines." if baselines else ""
+    return f"Return {estimate(desk.total_return, desk.return_interval)}: {verdict}.{rivals}"
 
 
-def _print_baselines(evaluation: "Evaluation") -> None:
+def _print_baselines(summary: "Summary", evaluation: "Evaluation") -> None:
     def row(name: str, played: "Performance") -> tuple[str | None, ...]:
         score = played.score
         skill = (
@@ -101,10 +107,11 @@ def _print_baselines(evaluation: "Evaluation") -> None:
         return name, dollars(played.pnl), f"{played.trades:,}", dollars(played.costs), skill
 
     rows = [row(BASELINES.get(name, name), each) for name, each in evaluation.baselines.items()]
-    table(
-        ("Strategy", "Profit", "Trades", "Costs", "Skill (95% interval)"),
-        [row("The desk", evaluation.desk), *rows],
-    )
+    ours = "The desk" if is_desk(summary) else summary.strategy.name
+    rows.insert(0, row(ours, evaluation.desk))
+    columns = ("Strategy", "Profit", "Trades", "Costs", "Skill (95% interval)")
+    width = len(columns) - all(each[-1] is None for each in rows)
+    table(columns[:width], [each[:width] for each in rows])
 
 
 def _findings(summary: "Summary", evaluation: "Evaluation") -> Iterator[Line]:
@@ -172,21 +179,15 @@ def _assumed(assumptions: "Assumptions") -> Iterator[str]:
 
 
 def _counts(summary: "Summary") -> Iterator[Line]:
-    yield (
-        "Markets",
-        (
-            f"{summary.markets:,}: {summary.resolved:,} resolved, {summary.scored:,} scored; "
-            f"{summary.decisions:,} decisions"
-        ),
-    )
-    yield (
-        "Ticks",
-        (
-            f"{summary.ticks:,} in {summary.seconds:.1f} s; "
-            f"{summary.agents:,} agents took {summary.agent_rounds:,} rounds"
-        ),
-    )
-    yield "Lessons", f"{summary.lessons:,} in the journal {summary.journal}"
+    desk = is_desk(summary)
+    scored = f", {summary.scored:,} scored" if desk or summary.scored else ""
+    markets = f"{summary.markets:,}: {summary.resolved:,} resolved{scored}"
+    yield "Markets", f"{markets}; {summary.decisions:,} decisions"
+    crowd = f"; {summary.agents:,} agents took {summary.agent_rounds:,} rounds"
+    crowd = crowd if desk or summary.agent_rounds else ""
+    yield "Ticks", f"{summary.ticks:,} in {summary.seconds:.1f} s{crowd}"
+    if desk or summary.lessons:
+        yield "Lessons", f"{summary.lessons:,} in the journal {summary.journal}"
     if summary.llm:
         yield from _models(summary.llm)
     if summary.failed_turns or summary.failed_decisions:

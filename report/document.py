@@ -11,6 +11,8 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from heapq import nsmallest
+from itertools import chain
 from pathlib import Path
 
 from markupsafe import Markup
@@ -25,6 +27,8 @@ from swarmdesk.report.views.record import Record, open_record
 from swarmdesk.report.wording import counted, source_name
 
 DECISIONS = 1_200  # those that traded go in however many there are, and the rest up to this
+ORDERS = 300  # of a strategy, which may trade without end: those that moved the profit most
+MARKETS = 300  # likewise
 CHARTED = 48  # markets: drawing is the slowest part of writing
 MAPPED = 12  # of those, the ones whose spread of beliefs is drawn too
 POSTS = 150  # of each feed
@@ -55,7 +59,9 @@ def write_report(run: str, out: str | Path, other: str | None = None) -> Written
     if other is not None:
         pages["/"] = lambda: site.render("compare", body=comparison(site, *records))
     left_out = [note for each in records for note in _add_run(pages, site, each, len(records))]
-    title = " and ".join(f"{source_name(each.run.source)} {each.run.run_id}" for each in records)
+    title = " and ".join(
+        f"{source_name(each.run.source)} {each.run.name or each.run.run_id}" for each in records
+    )
     return Written(Path(out), _write(Path(out), _document(site, pages, title)), tuple(left_out))
 
 
@@ -72,9 +78,21 @@ def _experiment(name: str) -> Experiment | None:
 def _add_run(pages: Pages, site: Site, record: Record, sharing: int) -> tuple[str, ...]:
     """Returns what was left out. `sharing` runs divide the room between them."""
     run = RunPages(site, record)
-    chosen = _choose_decisions(run, DECISIONS // sharing)
+    chosen = (
+        _choose_decisions(run, DECISIONS // sharing)
+        if record.by_desk
+        else _choose_orders(run, ORDERS // sharing)
+    )
+    markets = list(run.markets.items())[: None if record.by_desk else MARKETS // sharing]
     base, charted, notes = run.base, CHARTED // sharing, []
-    if len(chosen) < len(record.debated):
+    if not record.by_desk:
+        if len(chosen) < len(record.debated) or len(markets) < len(run.markets):
+            notes.append(
+                f"It has pages for {len(chosen):,} of {counted(len(record.debated), 'decision')} "
+                f"and {len(markets):,} of {counted(len(run.markets), 'market')}. "
+                f"`swarmdesk runs export {record.run.run_id} DIR` writes them all."
+            )
+    elif len(chosen) < len(record.debated):
         notes.append(
             f"It holds the debates of {len(chosen):,} of {len(record.debated):,} decisions: all "
             "that traded, then those that lessons cite, then the boldest forecasts. "
@@ -83,15 +101,17 @@ def _add_run(pages: Pages, site: Site, record: Record, sharing: int) -> tuple[st
     if len(run.markets) > charted and not record.run.pruned:
         notes.append(
             f"It draws {charted} of {counted(len(run.markets), 'market')}: those that moved the "
-            "profit most, then the most debated. `swarmdesk serve` draws every one."
+            "profit most, then those with most decisions. `swarmdesk serve` draws every one."
         )
     pages[base] = partial(run.overview, tuple(notes))
-    pages[f"{base}/lessons"] = run.lesson_list
+    if record.learns:
+        pages[f"{base}/lessons"] = run.lesson_list
     if not record.run.pruned:
         pages[f"{base}/markets"] = run.market_list
         pages[f"{base}/trades"] = run.trade_list
-        pages[f"{base}/feeds"] = partial(run.feeds, POSTS)
-        for place, (market_id, line) in enumerate(run.markets.items()):
+        if record.has_posts:
+            pages[f"{base}/feeds"] = partial(run.feeds, POSTS)
+        for place, (market_id, line) in enumerate(markets):
             charts: Charted = "all" if place < MAPPED else "timeline" if place < charted else ""
             pages[base + path("markets", market_id)] = partial(run.market, line, charts)
     for lesson in record.lessons:
@@ -122,6 +142,15 @@ def _choose_decisions(run: RunPages, room: int) -> list[int]:
     )
     chosen = {row.decision_id for row in ranked[:room]} | traded | examples
     return [row.decision_id for row in stored if row.decision_id in chosen]
+
+
+def _choose_orders(run: RunPages, room: int) -> list[int]:
+    """The best trades and the worst, and then the first of the other decisions."""
+    ranked = sorted(run.trades, key=lambda trade: trade.pnl)
+    ends = chain.from_iterable(zip(ranked, reversed(ranked), strict=True))
+    stored = run.record.debated
+    traded = (each.decision_id for each in ends if each.decision_id in stored)
+    return list(dict.fromkeys(chain(filter(None, traded), nsmallest(room, stored))))[:room]
 
 
 def _document(site: Site, pages: Pages, title: str) -> str:

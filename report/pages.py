@@ -11,7 +11,9 @@ from swarmdesk.core.times import DAY
 from swarmdesk.engine.analysis.comparison import compare_runs
 from swarmdesk.engine.analysis.explanation import Explanation
 from swarmdesk.engine.analysis.significance import BASELINES, reading
+from swarmdesk.engine.analysis.telling import is_desk, obstacles, strategy_label
 from swarmdesk.engine.config.what_if import Claim
+from swarmdesk.engine.experiments import wording as holdout_wording
 from swarmdesk.engine.experiments.results import Experiment, figure
 from swarmdesk.engine.lessons.search import LessonView
 from swarmdesk.engine.lessons.upkeep import summarise_lessons
@@ -43,6 +45,7 @@ RECALLED = 3
 PATTERNS = 3
 CLAIMS = 4
 LISTED = 3_000  # rows of a list; a market's own page has the rest
+MARKET_ROWS = 50  # in a report, since a strategy may act on every quote
 CHARTS = {
     "results": results,
     "markets": market_charts,
@@ -72,15 +75,19 @@ class RunPages:
 
     @cached_property
     def graded(self) -> Graded | None:
-        return graded(self.record.run)
+        return graded(self.record.run) if self.record.by_desk else None
+
+    @property
+    def who(self) -> str:
+        return "desk" if self.record.by_desk else "strategy"
 
     def overview(self, left_out: tuple[str, ...] = ()) -> Markup:
         record = self.record
         quoted = [line for line in self.markets.values() if line.price is not None]
-        featured = [timeline(record, line) for line in quoted[:FEATURED]]
+        featured = [timeline(record, line, thin=True) for line in quoted[:FEATURED]]
         swayed, rumoured = influence(record), None
         if swayed.rumour:
-            rumoured = timeline(record, self.markets[swayed.rumour.market_id])
+            rumoured = timeline(record, self.markets[swayed.rumour.market_id], thin=True)
         parent = reader.run_by_id(record.run.parent) if record.run.parent else None
         return self._render(
             "run/overview",
@@ -96,7 +103,10 @@ class RunPages:
             influence=swayed,
             rumoured=rumoured,
             lessons=self._featured_lessons(),
-            patterns=summarise_lessons(run=record.run.run_id, limit=PATTERNS).patterns,
+            patterns=summarise_lessons(run=record.run.run_id, limit=PATTERNS).patterns
+            if record.lessons
+            else (),
+            obstacles=list(obstacles(record.summary)),
             left_out=left_out,
         )
 
@@ -106,10 +116,11 @@ class RunPages:
     def market(self, line: MarketLine, charted: Charted = "all") -> Markup:
         return self._render(
             "run/market",
-            line=timeline(self.record, line, series=bool(charted)),
+            line=timeline(self.record, line, series=bool(charted), thin=True),
             description=self.record.markets[line.market_id].description,
             lessons=self.record.lessons_by_market.get(line.market_id, ()),
             charted=charted,
+            rows=MARKET_ROWS if self.site.offline and not self.record.by_desk else LISTED,
         )
 
     def trade_list(self) -> Markup:
@@ -124,6 +135,8 @@ class RunPages:
         return self._render("run/lessons", lessons=self.record.lessons)
 
     def decision(self, decision: Explanation) -> Markup:
+        if not (decision.protocol or decision.failure):
+            return self._render("run/order", decision=decision)
         strongest = sorted(decision.recalled, key=lambda each: -abs(each.correction))
         nearest = {each.lessons[0].lesson_id: each.lessons[0] for each in strongest if each.lessons}
         return self._render(
@@ -196,6 +209,10 @@ def comparison(site: Site, first: Record, second: Record) -> Markup:
     return site.render(
         "comparison",
         comparison=compared,
+        strategies=[
+            None if is_desk(each) else strategy_label(each)
+            for each in (compared.first, compared.second)
+        ],
         names=("parent", "fork")
         if second.run.parent == first.run.run_id
         else ("first run", "second run"),
@@ -213,4 +230,5 @@ def experiment_page(site: Site, experiment: Experiment) -> Markup:
         columns=["Arm", *(f">{metric(name)}" for name in experiment.metrics)],
         figure=lambda *given: figure(*given).replace("-", "−"),
         charts=results,
+        words=holdout_wording,
     )

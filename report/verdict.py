@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from swarmdesk.engine.analysis.significance import BASELINES, Reading, reading
 from swarmdesk.engine.analysis.summary import Summary
+from swarmdesk.engine.analysis.telling import is_desk
 from swarmdesk.engine.experiments.results import Experiment
+from swarmdesk.engine.experiments.wording import holdout_headline
 from swarmdesk.report.wording import (
     between,
     counted,
@@ -32,33 +34,48 @@ class Answer:
 @dataclass(frozen=True)
 class Verdict:
     headline: tuple[str, ...]  # its sentences
-    answers: tuple[Answer, Answer, Answer]
+    answers: tuple[Answer, ...]
 
 
 def verdict(summary: Summary) -> Verdict:
-    return Verdict(_headline(summary), (_skill(summary), _profit(summary), _rivals(summary)))
+    answers = [_skill(summary)] if is_desk(summary) or summary.scored else []
+    answers.append(_profit(summary))
+    if summary.evaluation.baselines if summary.evaluation else is_desk(summary):
+        answers.append(_rivals(summary))
+    return Verdict(_headline(summary), tuple(answers))
+
+
+def _who(summary: Summary) -> str:
+    return "desk" if is_desk(summary) else "strategy"
 
 
 def _headline(summary: Summary) -> tuple[str, ...]:
     if summary.what_if:
         return ("A what-if, which has no score.",)
-    forecasts = "No forecast could be scored"
+    who, forecasts = _who(summary), "No forecast could be scored"
     if summary.skill_interval:
         forecasts = {
-            "better": "The desk forecast better than the market",
-            "worse": "The desk forecast worse than the market",
-            "luck": "The desk forecast about as well as the market",
-            "few": "Too few events resolved to judge the desk’s forecasts",
+            "better": f"The {who} forecast better than the market",
+            "worse": f"The {who} forecast worse than the market",
+            "luck": f"The {who} forecast about as well as the market",
+            "few": f"Too few events resolved to judge the {who}’s forecasts",
         }[reading(summary.skill_interval, summary.scored_events)]
+    so_far = "" if summary.evaluation else " so far"
+    if is_desk(summary) or summary.scored:
+        return f"{forecasts}{so_far}.", f"It {_earnings(summary)}."
+    return (f"The strategy {_earnings(summary)}{so_far}.",)
+
+
+def _earnings(summary: Summary) -> str:
     amount = rough_money(summary.pnl)
     if not summary.evaluation:
-        return f"{forecasts} so far.", f"It is {amount} {'down' if summary.pnl < 0 else 'up'}."
+        return f"is {amount} {'down' if summary.pnl < 0 else 'up'}"
     desk = summary.evaluation.desk
     if not desk.return_interval:
-        return f"{forecasts}.", "It made no trade."
+        return "made no trade"
     beyond = reading(desk.return_interval, desk.events) in ("better", "worse")
     luck = "more than luck explains" if beyond else "which could be luck"
-    return f"{forecasts}.", f"It {'lost' if summary.pnl < 0 else 'made'} {amount}, {luck}."
+    return f"{'lost' if summary.pnl < 0 else 'made'} {amount}, {luck}"
 
 
 def _skill(summary: Summary) -> Answer:
@@ -75,7 +92,7 @@ def _skill(summary: Summary) -> Answer:
         answers.get(found, "Too few events to tell"),
         f"95% interval {between(summary.skill_interval)}, over "
         f"{counted(summary.scored_events, 'event')}. Skill is the share of the market’s squared "
-        "error that the desk removed.",
+        f"error that the {_who(summary)} removed.",
         signed_percent(summary.skill),
         "skill",
         TONES[found],
@@ -120,7 +137,7 @@ def _rivals(summary: Summary) -> Answer:
     return Answer(
         question,
         "All of them" if beaten == len(baselines) else "Some of them" if beaten else "None of them",
-        "Each rule traded the same markets at the same moments, and paid the same costs. The best "
+        "Each rule saw the same quotes, and paid the same costs. The best "
         f"of them, “{BASELINES.get(name, name)}”, ended on {signed_money(best.pnl, 0)}. "
         "The order may be luck.",
         f"{beaten} of {len(baselines)}",
@@ -131,6 +148,8 @@ def _rivals(summary: Summary) -> Answer:
 def experiment_headline(experiment: Experiment) -> str:
     if experiment.status != "done":
         return "This experiment has not finished."
+    if experiment.holdout and (headline := holdout_headline(experiment.holdout)):
+        return headline.replace("-$", "−$")
     baseline, compared = experiment.arm_names[0], experiment.comparisons
     clear = [each for each in compared if each.verdict in ("higher", "lower")]
     if not clear and all(each.verdict == "unknown" for each in compared):

@@ -1,5 +1,6 @@
 """One decision from end to end, in dollars and ISO times."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -15,11 +16,12 @@ from swarmdesk.agents.desk.research.brief import Brief, Evidence
 from swarmdesk.agents.desk.research.briefing import moved_by
 from swarmdesk.agents.desk.turns import LESSONS, Turn
 from swarmdesk.agents.trading.kelly import Bet
-from swarmdesk.agents.trading.loading import DESK_NAME
+from swarmdesk.agents.trading.loading import DESK_NAME, title
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.odds import percent
 from swarmdesk.core.stored import revive
 from swarmdesk.core.times import iso
+from swarmdesk.engine.analysis.telling import label
 from swarmdesk.engine.lessons.search import LessonView, view_lesson
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.tables import RunRow
@@ -105,6 +107,7 @@ class Explanation(BaseModel, frozen=True):
     order: OrderView | None
     fills: list[FillView]
     outcome: OutcomeView | None
+    strategy: str | None = None  # with its parameters, unless it is the desk
 
 
 def explain(run: str = "last", decision_id: int | None = None) -> Explanation:
@@ -120,7 +123,10 @@ def explain_many(run: RunRow, decision_ids: Sequence[int]) -> Iterator[Explanati
     ids = [each for each in decision_ids if 1 <= each <= MAX_ID]
     debated = {each.decision_id: each for each in read_decisions(run, ids)}
     rows = reader.rows(tables.DecisionRow, run) if has_own_strategy(run) else ()
-    own = {row.decision_id: row for row in rows}
+    wanted = set(ids)
+    own = {row.decision_id: row for row in rows if row.decision_id in wanted}
+    recipe = reader.recipe_of(run)
+    clock = [row.time for row in reader.rows(tables.EquityRow, run, "time")] if own else []
     questions = dict(reader.rows(tables.MarketRow, run, "market_id", "question")) if own else {}
     meetings = [
         _with_order(debated.get(each), own[each], questions)
@@ -147,6 +153,8 @@ def explain_many(run: RunRow, decision_ids: Sequence[int]) -> Iterator[Explanati
     for meeting in meetings:
         brief, decision = meeting.brief, meeting if isinstance(meeting, Decision) else None
         standing = decision.verdict.standing if decision else dict.fromkeys(strengths(brief), 0.0)
+        chosen = recipe.settings_at(bisect_left(clock, brief.now)).strategy
+        mine = bool(own) and chosen.name != DESK_NAME
         yield Explanation(
             run_id=run.run_id,
             world=run.world,
@@ -175,6 +183,7 @@ def explain_many(run: RunRow, decision_ids: Sequence[int]) -> Iterator[Explanati
             order=_order(decision.order) if decision and decision.order else None,
             fills=fills[meeting.decision_id],
             outcome=outcomes.get(brief.market_id),
+            strategy=label(title(chosen.name), chosen.params) if mine else None,
         )
 
 
@@ -194,7 +203,8 @@ def _choose(run: RunRow) -> int:
 def has_own_strategy(run: RunRow) -> bool:
     """Its decisions need no debate behind them."""
     recipe = reader.recipe_of(run)
-    return any(recipe.settings_at(at).strategy.name != DESK_NAME for at in (0, run.ticks))
+    stages = (recipe.settings, *(stage.settings for stage in recipe.earlier))
+    return any(each.strategy.name != DESK_NAME for each in stages)
 
 
 def _with_order(debated: Decision | None, row: Any, questions: Mapping[str, str]) -> Decision:
@@ -208,7 +218,9 @@ def _with_order(debated: Decision | None, row: Any, questions: Mapping[str, str]
     )
     said = [f"forecast {percent(row.probability)}"] * row.forecast
     if order:
-        said.append(f"ordered to {order.side} {units(order.shares):,.2f} {order.token.upper()}")
+        said.append(
+            f"placed an order to {order.side} {units(order.shares):,.2f} {order.token.upper()}"
+        )
     return Decision(
         decision_id=row.decision_id,
         brief=brief,

@@ -16,6 +16,7 @@ from swarmdesk.engine.analysis.scoring import (
     tabulate,
 )
 from swarmdesk.engine.analysis.summary import summarise
+from swarmdesk.engine.analysis.telling import is_desk, strategy_label
 from swarmdesk.engine.schedules.registry import Schedule, find_schedule, is_what_if, view_schedule
 from swarmdesk.engine.schedules.slots import schedule_history
 from swarmdesk.engine.store import reader
@@ -55,6 +56,7 @@ class ScheduleReport(BaseModel, frozen=True):
     later_skill: Pooled | None
     change: Pooled | None  # later less earlier
     trend: Literal["better", "worse", "no clear change", "too early to tell", "never scored"]
+    strategy: str | None = None  # of its latest run, unless that is the desk
 
 
 def schedule_report(name: str) -> ScheduleReport:
@@ -70,7 +72,9 @@ def schedule_report(name: str) -> ScheduleReport:
     earlier, later = np.array_split(errors, 2, axis=1)
     change = _change(earlier, later)
     low, high = change.interval if change and change.interval else (None, 0.0)
+    latest = summarise(rows[-1]) if rows else None
     return ScheduleReport(
+        strategy=strategy_label(latest) if latest and not is_desk(latest) else None,
         schedule=view_schedule(schedule),
         slots=Counter(slot.status for slot in history),
         runs=runs,

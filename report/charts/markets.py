@@ -26,11 +26,12 @@ from swarmdesk.report.views.runs import TradeLine
 
 SHADE = (0.89, 0.55, 0.13)  # an image cannot follow the theme, so this suits both
 MAX_COLUMNS = 600
+MAX_MARKS = 200
 GAP_STEPS = 4
 BADGE_ROOM = 0.045  # of the chart's width
 
 
-@chart(310, "The price, the crowd's belief, the desk's forecast, its trades and the main posts")
+@chart(310, "The price, with any beliefs, forecasts, trades and main posts")
 def timeline(
     figure: Figure,
     line: Timeline,
@@ -38,8 +39,11 @@ def timeline(
     link: Callable[[int | None], str | None],
 ) -> None:
     axes = figure.add_axes((0.07, 0.11, 0.91, 0.77))
-    forecasts = [each.probability for each in line.decisions]
-    _trace(axes, days([each.time for each in line.decisions]), forecasts, DESK, 1.4)
+    forecasts = [
+        (each.time, each.probability) for each in line.decisions if each.probability is not None
+    ]
+    _trace(axes, days([time for time, _ in forecasts]), [p for _, p in forecasts], DESK, 1.4)
+    trades = trades[:: 1 + len(trades) // MAX_MARKS]
     draw_price_and_belief(axes, line)
     for toward_yes, marker, colour in ((True, "^", GAIN), (False, "v", LOSS)):
         if made := [each for each in trades if _toward_yes(each) == toward_yes]:

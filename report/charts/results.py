@@ -24,6 +24,7 @@ from swarmdesk.report.charts.canvas import (
 )
 from swarmdesk.report.experiment_plot import draw_differences
 from swarmdesk.report.views.runs import EquityPoint
+from swarmdesk.report.views.thinning import extremes
 from swarmdesk.report.wording import money, shortened, signed_percent
 
 Interval = tuple[float, float]
@@ -45,10 +46,11 @@ def interval(figure: Figure, value: float, bounds: Interval, tone: str) -> None:
     axes.set_axis_off()
 
 
-@chart(360, "The desk's equity over time, and under it the fall from its peak")
+@chart(360, "Equity over time, and under it the fall from its peak")
 def equity(figure: Figure, points: Sequence[EquityPoint], bankroll: float) -> None:
     upper = figure.add_axes((0.11, 0.36, 0.87, 0.58))
     lower = figure.add_axes((0.11, 0.1, 0.87, 0.16), sharex=upper)
+    points = [points[at] for at in extremes([point.equity for point in points])]
     times, values = days([point.time for point in points]), [point.equity for point in points]
     upper.axhline(bankroll, color=FAINT, lw=1, ls=(0, (2, 3)))
     upper.fill_between(times, values, bankroll, color=DESK, alpha=0.09, lw=0)
@@ -71,6 +73,7 @@ def equity(figure: Figure, points: Sequence[EquityPoint], bankroll: float) -> No
 def profits(figure: Figure, *curves: tuple[Sequence[EquityPoint], float]) -> None:
     axes = figure.add_axes((0.11, 0.13, 0.87, 0.79))
     for (points, bankroll), colour in zip(curves, (CROWD, DESK), strict=True):
+        points = [points[at] for at in extremes([point.equity for point in points])]
         gains = [point.equity - bankroll for point in points]
         axes.plot(days([point.time for point in points]), gains, color=colour, lw=2)
     axes.set_ylim(min(axes.get_ylim()[0], -2), max(axes.get_ylim()[1], 2))

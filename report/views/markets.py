@@ -2,14 +2,17 @@
 
 from collections import Counter
 
+import numpy as np
 from pydantic import BaseModel
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import iso
 from swarmdesk.engine.analysis.evaluation.trades import profit_by_market
 from swarmdesk.market.money import ONE, units
+from swarmdesk.market.quotes import NO_QUOTES
 from swarmdesk.report.views.influence import Story, stories
 from swarmdesk.report.views.record import Record
+from swarmdesk.report.views.thinning import extremes
 
 MOVERS = 4
 
@@ -43,7 +46,7 @@ class DecisionLine(BaseModel, frozen=True):
     decision_id: int
     time: str
     price: float
-    probability: float
+    probability: float | None  # if there was a forecast
     action: str
     stake: float
 
@@ -87,15 +90,22 @@ def find_market(record: Record, market_id: str) -> MarketLine:
     raise InputError(f"Run {record.run.run_id} has no market {market_id!r}.")
 
 
-def timeline(record: Record, market: MarketLine, series: bool = True) -> Timeline:
-    """Without `series` it has no prices or beliefs, which only a chart needs."""
+def timeline(
+    record: Record, market: MarketLine, series: bool = True, thin: bool = False
+) -> Timeline:
+    """Without `series` it has no prices or beliefs, which only a chart needs.
+
+    With `thin`, a long series keeps only the points that a chart can show.
+    """
     market_id = market.market_id
+    quotes = record.quotes.get(market_id, NO_QUOTES) if series else NO_QUOTES
+    decisions = record.meetings.get(market_id, [])
+    if thin:
+        quotes = quotes[np.array(extremes(quotes.price), int)]
+        decisions = [decisions[at] for at in extremes([row.probability for row in decisions])]
     return Timeline(
         market=market,
-        prices=[
-            PricePoint(time=iso(quote.known_at), price=units(quote.price))
-            for quote in (record.quotes.get(market_id, ()) if series else ())
-        ],
+        prices=[PricePoint(time=iso(quote.known_at), price=units(quote.price)) for quote in quotes],
         beliefs=[
             BeliefPoint(
                 time=iso(row.time), mean=row.mean, spread=row.spread, histogram=row.histogram
@@ -107,11 +117,11 @@ def timeline(record: Record, market: MarketLine, series: bool = True) -> Timelin
                 decision_id=row.decision_id,
                 time=iso(row.time),
                 price=row.price,
-                probability=row.probability,
+                probability=row.probability if row.forecast else None,
                 action=row.action,
                 stake=units(row.stake),
             )
-            for row in record.meetings.get(market_id, ())
+            for row in decisions
         ],
         stories=sorted(stories(record, market_id)[:MOVERS], key=lambda story: story.post.time),
     )

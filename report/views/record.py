@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Row
 
 from swarmdesk.agents.crowd.influence import Influence, Reach, unpack_influence
+from swarmdesk.agents.trading.loading import DESK_NAME
 from swarmdesk.core.times import Time
 from swarmdesk.engine.analysis.evaluation.trades import Trade, desk_trades
 from swarmdesk.engine.analysis.explanation import has_own_strategy
@@ -26,6 +27,22 @@ class Record(History):
     @cached_property
     def summary(self) -> Summary:
         return summarise(self.run)
+
+    @cached_property
+    def by_desk(self) -> bool:
+        return self.settings.strategy.name == DESK_NAME
+
+    @cached_property
+    def has_crowd(self) -> bool:
+        return self.by_desk or bool(self.run.agent_rounds)
+
+    @cached_property
+    def has_posts(self) -> bool:
+        return self.has_crowd or bool(reader.count(tables.PostRow, self.run))
+
+    @cached_property
+    def learns(self) -> bool:
+        return self.by_desk or bool(self.run.lessons)
 
     @cached_property
     def trades(self) -> list[Trade]:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
+from swarmdesk.agents.trading.loading import DESK_NAME, title
 from swarmdesk.core.times import iso
 from swarmdesk.engine.analysis.evaluation.positions import desk_positions
+from swarmdesk.engine.analysis.telling import label
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.market.money import ONE, units
@@ -31,6 +33,8 @@ class RunLine(BaseModel, frozen=True):
     pnl: float
     skill: float | None  # once it has stopped
     skill_interval: tuple[float, float] | None
+    name: str | None
+    strategy: str | None  # with its parameters, unless it is the desk
 
 
 class EquityPoint(BaseModel, frozen=True):
@@ -85,8 +89,11 @@ def _on_seeds(run: RunRow) -> str:
 
 def run_line(run: RunRow) -> RunLine:
     summary = run.summary or {"pnl": _profit_so_far(run)}
+    chosen = run.settings.get("strategy", {})
+    name = chosen.get("name", DESK_NAME)
     return RunLine(
-        **run.model_dump(include=set(RunLine.model_fields) - {"started_at"}),
+        **run.model_dump(include=set(RunLine.model_fields) - {"started_at", "strategy"}),
+        strategy=None if name == DESK_NAME else label(title(name), chosen["params"]),
         started_at=iso(run.started_at),
         agents=run.settings["crowd"]["agents"],
         what_if=run.world == "simulated" and run.settings["world"]["question"] is not None,

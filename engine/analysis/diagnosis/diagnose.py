@@ -9,6 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from swarmdesk.agents.trading.loading import DESK_NAME, title
 from swarmdesk.core.errors import InputError
 from swarmdesk.engine.analysis.diagnosis.cases import case_of
 from swarmdesk.engine.analysis.diagnosis.checks import CHECKPOINTS
@@ -66,14 +67,14 @@ class Diagnosis(BaseModel, frozen=True):
 
 def diagnose(run: str = "last") -> Diagnosis:
     """Grade every decision of a run, and find the step at which its desk most often fails."""
-    row = reader.find_run(run)
+    row = _of_the_desk(run)
     known = read_outcomes(row)
     return summarise_grades(row, known, grade_all(known))
 
 
 def diagnose_decision(run: str, decision_id: int) -> Grade:
     """Grade one decision."""
-    row = reader.find_run(run)
+    row = _of_the_desk(run)
     known = read_outcomes(row)
     case = next((case for case in known.cases if case.decision_id == decision_id), None)
     if case is None:
@@ -83,6 +84,16 @@ def diagnose_decision(run: str, decision_id: int) -> Grade:
             f"Decision {decision_id} cannot be graded: its market {case.market_id} has no outcome."
         )
     return grade(case, truth, known)
+
+
+def _of_the_desk(run: str) -> RunRow:
+    row = reader.find_run(run)
+    if (name := recipe_of(row).settings.strategy.name) != DESK_NAME:
+        raise InputError(
+            f"`diagnose` grades the desk's own trading, and run {row.run_id} is of the strategy "
+            f"{title(name)}. `swarmdesk runs show {row.run_id}` says what held it back."
+        )
+    return row
 
 
 def read_outcomes(row: RunRow) -> Outcomes:

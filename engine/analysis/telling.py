@@ -1,0 +1,48 @@
+"""What traded in a run, and what held it back, in words for the terminal and the report alike."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # every command imports this
+    from swarmdesk.engine.analysis.summary import Summary
+
+DESK = "desk"
+BRIEF = 2  # reasons of each kind, where there were trades
+LONGEST_VALUE = 40
+
+
+def is_desk(summary: "Summary") -> bool:
+    return summary.strategy.name == DESK and not summary.strategy.file
+
+
+def label(name: str, params: Mapping[str, object]) -> str:
+    """Such as `f.py:fade(below=0.05)`."""
+    values = {key: json.dumps(value, ensure_ascii=False) for key, value in params.items()}
+    given = ", ".join(
+        f"{key}={text[:LONGEST_VALUE]}{'…' * (len(text) > LONGEST_VALUE)}"
+        for key, text in values.items()
+    )
+    return f"{name}({given})" if given else name
+
+
+def strategy_label(summary: "Summary") -> str:
+    return label(summary.strategy.name, summary.strategy.params)
+
+
+def obstacles(summary: "Summary") -> Iterator[tuple[str, str]]:
+    """Why there were not more trades, as titled lines."""
+    kinds = {"Held": summary.holds, "Refused": summary.refusals, "Limited by": summary.limits}
+    for title, counts in kinds.items():
+        ranked = sorted(counts.items(), key=lambda each: (-each[1], each[0]))
+        shown = BRIEF if summary.trades and len(ranked) > BRIEF + 1 else len(ranked)
+        parts = [f"{reason} ({count:,})" for reason, count in ranked[:shown]]
+        if rest := sum(count for _, count in ranked[shown:]):
+            parts.append(f"others ({rest:,})")
+        if parts:
+            yield title, "; ".join(parts)
+    if summary.ticks and not (summary.trades or summary.refusals or is_desk(summary)):
+        if summary.decisions:
+            yield "No fills", "it only forecast, or no later quote met its orders"
+        else:
+            yield "No orders", "the strategy placed none"
