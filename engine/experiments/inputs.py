@@ -14,7 +14,6 @@ from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.state import params_of, uses_desk
 from swarmdesk.engine.store.strategies import found_or_kept
 from swarmdesk.engine.worlds.building import build_world, pack_hash, pack_of, recorded_world
-from swarmdesk.engine.worlds.interventions import check_interventions
 from swarmdesk.engine.worlds.world import World
 
 
@@ -71,11 +70,12 @@ class Inputs:
         check_models(settings)
         params_of(self.strategy(recipe)[settings.strategy.name], settings)
         world = self.world(recipe)
-        if self.has_crowd(recipe):
-            from swarmdesk.engine.runs.capacity import check_capacity  # it loads the compiler
+        if self.has_crowd(recipe) or settings.interventions:  # these load the compiler
+            from swarmdesk.engine.runs.capacity import check_capacity
+            from swarmdesk.engine.worlds.interventions import check_interventions
 
             check_capacity(settings, len(world.clock))
-        check_interventions(settings.interventions, world)
+            check_interventions(settings.interventions, world)
         announce(settings, world)
         return world
 

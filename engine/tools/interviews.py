@@ -101,7 +101,7 @@ def interview(
         raise InputError(f"A question may have {MAX_QUESTION:,} characters at most.")
     row = reader.find_run(run)
     reader.check_whole(row)
-    if row.ticks and not reader.count(tables.ActivityRow, row):
+    if row.ticks and not (row.agent_rounds or reader.count(tables.ActivityRow, row)):
         raise InputError(
             f"Run {row.run_id} has no crowd to interview: its strategy does not use the desk."
         )

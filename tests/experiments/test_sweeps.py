@@ -1,3 +1,4 @@
+import importlib
 import os
 import subprocess
 import sys
@@ -7,7 +8,9 @@ import pytest
 
 from swarmdesk import engine
 from swarmdesk.core.times import DAY
+from swarmdesk.engine.config.settings import Settings
 from swarmdesk.engine.experiments import inputs
+from swarmdesk.engine.experiments.sources import own_code
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.writer import write_pack
 from swarmdesk.market.markets import Market, Quote, Resolution, Signal
@@ -148,6 +151,16 @@ def test_no_arm_sees_what_another_left_in_a_closure(sweep):
                 ctx.buy(market, token, shares=10)
 
     assert profit(sweep(strategy=once)) == 100
+
+
+def test_an_edited_plug_in_is_noticed(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (path := tmp_path / "sweep_analyst.py").write_text("def hunch(view): ...")
+    settings = Settings(desk={"analysts": ["sweep_analyst:hunch"]})
+    before = own_code(settings, {})
+    path.write_text("def hunch(view): return ()")
+    importlib.reload(sys.modules["sweep_analyst"])
+    assert own_code(settings, {}) != before
 
 
 def test_tune_refuses_a_strategy(tmp_path):

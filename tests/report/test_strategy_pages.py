@@ -1,6 +1,8 @@
 import re
 
 import pytest
+from builders import work_next_slot
+from fake_polymarket import book, polymarket_fixture, token  # noqa: F401
 from fastapi.testclient import TestClient
 from typer.testing import CliRunner
 
@@ -65,6 +67,21 @@ def test_every_page_and_route_serves_a_strategys_run(world, mine, tmp_path):
     for route in (*shared, "/equity", "/positions", "/posts", "/influence"):
         assert client.get(f"/api/runs/{run}{route}").status_code == 200, route
     assert client.get(f"/api/runs/{run}/diagnosis").is_client_error
+
+
+def test_a_live_schedule_of_a_strategy_is_reported(polymarket, mine, tmp_path):
+    polymarket.add(1, endDate="2099-01-01T00:00:00Z")
+    polymarket.books[token(1)] = book([(0.39, 900)], [(0.41, 900)])
+    engine.add_schedule("real", every="1h", watch=["bridge-1"], strategy=mine["strategy"])
+    for _ in range(2):
+        work_next_slot("real")
+    shown = said("schedule", "report", "real")
+    assert "Strategy f.py:mine" in shown
+    assert not re.search("lessons|Skill", shown)
+    write_report("last", tmp_path / "report.html")
+    client = TestClient(create_app("127.0.0.1", None), base_url="http://localhost")
+    for page in ("/schedules/real", "/runs/last", "/runs/last/decisions/1"):
+        assert "f.py:mine" in client.get(page).text, page
 
 
 def test_a_thinned_series_keeps_its_ends_and_its_spikes():
