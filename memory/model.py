@@ -23,6 +23,7 @@ from swarmdesk.memory.topics import Topics, find_topics
 HALF_LIFE = 3_000  # markets
 NEWTON_STEPS = 3
 LONGEST_STEP = 2.0  # in log-odds: at a long shot's price, a full step would overshoot
+SHARED = 0.75
 SWEEPS, REFINEMENTS = 3, 3
 RECENT = 200  # markets, from which a cue's newest are cited
 DECIMALS = 6  # so that the order in which threads add cannot show in a forecast
@@ -134,8 +135,8 @@ def _faded(cases: Sequence[Case]) -> Floats:
 
 
 def _likelihood(design: Design, weights: Floats, fitted: Floats) -> tuple[Floats, Floats, Floats]:
-    """Its gram and shift. Also the variance of each column's score, were all the decisions on a
-    market to share one surprise."""
+    """Its gram and shift. Also the variance of each column's score, given that the decisions on a
+    market mostly share one surprise, and taking the worst case for the rest."""
     chance, inputs = expit(fitted), design.inputs
     variance, weight = chance * (1 - chance), weights[design.case] * design.share
     working = variance * (fitted - design.offsets) + design.outcomes - chance
@@ -144,7 +145,8 @@ def _likelihood(design: Design, weights: Floats, fitted: Floats) -> tuple[Floats
     by_case = csr_array(
         (design.share * np.sqrt(variance), np.arange(rows), np.r_[design.first, rows])
     )
-    return gram, (weight * working) @ inputs, weights @ (by_case @ abs(inputs)) ** 2
+    spread = SHARED * (by_case @ inputs) ** 2 + (1 - SHARED) * (by_case @ abs(inputs)) ** 2
+    return gram, (weight * working) @ inputs, weights @ spread
 
 
 def _records(design: Design) -> Floats:

@@ -19,7 +19,8 @@ KINDS = {
     "gap": "the gap between platforms",
     "news": "the news",
     "report": "reported odds",
-    "report:earlier": "odds that a later report replaced",
+    "report:earlier": "reported odds that later ones replaced",
+    "post:earlier": "tips that later ones replaced",
     "post": "single posts",
     "post:tip": "tips that nobody has liked yet",
 }

@@ -13,9 +13,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import cloudpickle
 
@@ -31,6 +33,7 @@ MAX_SOURCE_BYTES = 10_000_000
 LIBRARIES = tuple({sys.prefix, sys.base_prefix})
 
 _handed: dict[str, "Strategy"] = {}  # by name
+_first_read = WeakKeyDictionary[Function, tuple[CodeType, str]]()
 
 
 class StrategyError(InputError):
@@ -44,6 +47,7 @@ class Strategy:
     source: str = ""
     pickled: bytes = b""  # a function that was handed over, with all that it refers to
     _function: Function | None = field(default=None, compare=False, repr=False)
+    package: str | None = None  # of a `module:name` that is run from `source`, as a file is
 
     @property
     def digest(self) -> str:
@@ -89,6 +93,8 @@ def find_strategy(name: str) -> Strategy:
         nearest = difflib.get_close_matches(name, [DESK_NAME, *READY], n=1)
         hint = f"Did you mean {nearest[0]!r}?" if nearest else "Name your own as FILE.py:NAME."
         raise InputError(f"There is no strategy {name!r}, only desk, {', '.join(READY)}. {hint}")
+    if strategy := _in_module(name):
+        return strategy
     strategy = Strategy(name)
     strategy.path, strategy.source = _home_of(strategy.function)
     return strategy
@@ -184,6 +190,18 @@ def mistake(strategy: Strategy, error: BaseException, when: str) -> StrategyErro
     return StrategyError(f"The strategy failed {when}{', in ' * bool(where)}{where}: {cause}")
 
 
+def _in_module(name: str) -> Strategy | None:
+    """If the module's own file defines it. An import would run that file as it once was."""
+    module, _, function = name.rpartition(":")
+    with suppress(Exception), host.importing_from(str(Path.cwd())):  # importing will say why
+        spec = find_spec(module)
+        if module != "__main__" and spec and spec.origin and spec.origin.endswith(".py"):
+            source, wanted = read_source(spec.origin), re.escape(function)
+            if function.isidentifier() and re.search(rf"(?m)^(def {wanted}\b|{wanted} *=)", source):
+                return Strategy(name, spec.origin, source, package=spec.parent)
+    return None
+
+
 def _build(strategy: Strategy) -> Function:
     name = strategy.name
     if name in READY:
@@ -198,7 +216,7 @@ def _build(strategy: Strategy) -> Function:
         with host.importing_from(strategy.folder):
             if strategy.pickled:
                 found = pickle.loads(strategy.pickled)
-            elif is_file(name):
+            elif is_file(name) or strategy.package is not None:
                 found = _execute(strategy).get(name.rpartition(":")[2])
             else:
                 found = pkgutil.resolve_name(name)
@@ -216,7 +234,7 @@ def _build(strategy: Strategy) -> Function:
 def _execute(strategy: Strategy) -> dict[str, Any]:
     """In a module of its own, so that no run sees what another left in its globals."""
     module, lines = ModuleType(f"strategy_{strategy.digest[:12]}"), strategy.source.splitlines(True)
-    module.__file__ = strategy.path
+    module.__file__, module.__package__ = strategy.path, strategy.package
     linecache.cache[strategy.path] = (len(strategy.source), None, lines, strategy.path)
     sys.modules[module.__name__] = module  # dataclasses look their module up
     try:
@@ -230,9 +248,19 @@ def _home_of(function: Function) -> tuple[str, str]:
     """Its file with all that is in it or, from a notebook, its own lines alone."""
     with suppress(OSError, TypeError, InputError):
         if Path(path := inspect.getsourcefile(function) or "").is_file():
-            return path, read_source(path)
+            return path, _source_as_run(function, path)
         return "", inspect.getsource(function)
     return "", ""
+
+
+def _source_as_run(function: Function, path: str) -> str:
+    """An edit to its file does not reach a function that is already imported."""
+    if not inspect.isfunction(function):
+        return read_source(path)
+    code, source = _first_read.get(function, (None, ""))
+    if code is not function.__code__:  # a notebook's autoreload swaps the code in place
+        _first_read[function] = function.__code__, (source := read_source(path))
+    return source
 
 
 def _names(code: CodeType) -> Iterator[str]:

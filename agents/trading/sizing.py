@@ -19,13 +19,21 @@ def market_order(
     bought = token if side == "buy" else other(token)
     supply = venue.supply(market_id, bought)
     if not (offered := supply.within(ONE - 1)) and not waits:
-        raise OrderRefused("nothing is on offer")
+        raise OrderRefused(_why_no_offer(venue, market_id, side, bought))
     price = bisect_left(range(ONE - 1), min(shares, offered), 1, key=supply.within)
     if waits:
         price = min(price + SLIPPAGE, ONE - 1) if side == "buy" else ONE - 1
     rules = venue.rules(market_id)
     price = min(rules.on_tick("sell", price), rules.on_tick("buy", ONE - 1))
     return Order(DESK, market_id, side, token, shares, price if side == "buy" else ONE - price)
+
+
+def _why_no_offer(venue: Venue, market_id: str, side: Side, bought: Token) -> str:
+    if venue.quote(market_id).offer(bought) < ONE:
+        return "the quote has no depth left"
+    if side == "sell":
+        return f"{other(bought).upper()} has no bid above $0 after the spread"
+    return f"{bought.upper()} costs $1 after the spread, which is all that it can pay"
 
 
 def shares_for(venue: Venue, market_id: str, token: Token, dollars: Micros) -> Micros:

@@ -103,10 +103,10 @@ def notable_posts(view: View) -> Iterator[Evidence]:
         post, stated = call.mention.post, call.mention.odds is not None
         kind = "post" if post.platform != "news" else "report" if stated else "news"
         item = _cite(view, call, kind, call.push)
-        if kind == "post" and stated and not post.likes:
-            item.variant = "tip"
-        elif kind == "report" and call.known_at < view.dossier.reported_at:
+        if call.first_hand and call.known_at < view.dossier.odds_at:
             item.variant = "earlier"
+        elif call.first_hand and kind == "post":
+            item.variant = "tip"
         yield item
 
 

@@ -28,11 +28,15 @@ class Call:
     known_at: Time = field(init=False)
     log_odds: float = field(init=False)  # of the price
     prominence: float = field(init=False)  # while it is new
+    first_hand: bool = field(init=False)  # stated odds, in the news or before anyone liked them
 
     def __post_init__(self) -> None:
         post = self.mention.post
+        news = post.platform == "news"
+        first_hand = self.mention.odds is not None and (news or not post.likes)
         # The crowd's echoes of a real post must not crowd the post itself out.
-        standing = (4 if post.platform == "news" else 1) * (100 if post.origin == "recorded" else 1)
+        standing = (4 if news or first_hand else 1) * (100 if post.origin == "recorded" else 1)
+        object.__setattr__(self, "first_hand", first_hand)
         object.__setattr__(self, "known_at", post.known_at)
         object.__setattr__(self, "log_odds", logit(self.price))
         object.__setattr__(self, "prominence", standing * abs(self.push))
@@ -56,7 +60,7 @@ class Dossier:
     signals: dict[str, Signal] = field(default_factory=dict)  # the latest, by name
     ties: tuple[Tie, ...] = ()  # between a what-if's stakeholders
     recorded_at: Time = 0  # the newest post or signal that is not our own invention
-    reported_at: Time = 0  # the newest news that stated odds
+    odds_at: Time = 0  # the newest call at first hand
 
     def price_at(self, time: Time) -> float:
         """The last price known by then, or the first if the market had not yet listed."""
@@ -75,10 +79,10 @@ class Dossier:
         push = mention.stance * mention.relevance
         if mention.odds is not None:
             push = gap(mention.odds, price) * mention.relevance
-            if post.platform == "news":
-                self.reported_at = post.known_at
         if push:
             self.recent.append(call := Call(mention, price, push))
+            if call.first_hand:
+                self.odds_at = post.known_at
             # A tip on one market says nothing of its author's view on others that are worded alike.
             if keep_record and mention.nearest:
                 self.first_calls.setdefault(post.author, call)
