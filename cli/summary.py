@@ -171,7 +171,9 @@ def _assumed(assumptions: "Assumptions") -> Iterator[str]:
         source = "Polymarket's, by date" if fees.source == "date" else "venue.fee_rate"
         yield f"a fee rate of {rates} ({source}) in {fees.markets:,} markets"
     if spread := assumptions.spread:
-        yield f"a spread of {100 * spread.spread:g}¢ at 50¢ on {spread.quotes:,} quotes"
+        yield f"a spread of {100 * spread.spread:g}¢ at 50¢ on {spread.quotes:,} quotes" + (
+            ", or the pack's own mean so far if wider" if spread.widens else ""
+        )
     if depth := assumptions.depth:
         yield f"a depth of {dollars(depth.depth)} a quote, with {100 * depth.impact:g}¢ of impact"
     if grouped := assumptions.grouped_by_wording:

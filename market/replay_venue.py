@@ -17,7 +17,7 @@ from swarmdesk.market.orders import Fill, Order, Side, Token, fill_of, other
 from swarmdesk.market.quotes import Quotes
 from swarmdesk.market.rules import Rules, lapsed
 from swarmdesk.market.settings import VenueSettings
-from swarmdesk.market.tape import Tape, narrowed, two_sided
+from swarmdesk.market.tape import Tape, two_sided
 from swarmdesk.market.venue import check_order, worst_cost
 
 OUTSIDE = "outside"  # everyone else in the real market
@@ -83,7 +83,7 @@ class ReplayVenue:
         if quote.book:
             return offers(quote.book, token).after(self._taken(market_id)[token])
         start = quote.offer(token)
-        rise = narrowed(self.settings.impact, quote.price)
+        rise = round(self.settings.impact * 4 * quote.price * (ONE - quote.price) / ONE)
         # The depth buys the dearer token; the same shares are on offer either way.
         dollars = micros(self.settings.depth)
         if quote.volume is not None:  # no more than the whole market traded
@@ -136,7 +136,8 @@ class ReplayVenue:
 
     def _meet(self, quote: Quote) -> list[Fill]:
         """The orders that waited in its market try this quote."""
-        bid, ask = two_sided(quote.price, quote.bid, quote.ask, self.settings.spread)
+        spread = self.tape.spread(self.settings.spread)
+        bid, ask = two_sided(quote.price, quote.bid, quote.ask, spread)
         self.now, self.quotes[quote.market_id] = quote.known_at, replace(quote, bid=bid, ask=ask)
 
         def due(order: Order) -> bool:

@@ -24,7 +24,10 @@ class VenueSettings(Section):
         5, ge=0.01, le=10_000, description="Book: the fewest shares in an order"
     )
     spread: float = Field(
-        0.02, ge=0, le=0.5, description="At 50¢: the book's, and a replayed quote's if it has none"
+        0.02,
+        ge=0,
+        le=0.5,
+        description="At 50¢: the book's, and the least for a replayed quote with none",
     )
     depth: float = Field(
         2_000, gt=0, le=1e12, description="Replay: dollars that fill against one quote, each way"

@@ -5,6 +5,7 @@ Taking in quotes costs the same however many markets are open.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import sqrt
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from swarmdesk.market.money import ONE, Micros
 from swarmdesk.market.quotes import MISSING, Column, Quotes
 
 SMALLEST_HALF_SPREAD = 500  # half of a 0.1¢ tick
+SETTING_WEIGHT = 20 * ONE  # `venue.spread` counts as twenty real spreads at 50¢
 ABSENT = {"bid": MISSING, "ask": MISSING, "volume": MISSING, "book": ""}
 NO_SLOTS = np.zeros(0, np.intp)
 
@@ -87,6 +89,9 @@ class Tape:
     book: Column = field(default_factory=lambda: np.zeros(0, object))
     trading: Column = field(default_factory=lambda: np.zeros(0, bool))
     given: set[str] = field(default_factory=set)  # the optional columns that any quote has had
+    # Over the quotes that had both sides: their spreads, and what a spread of $1 at 50¢ would be.
+    real_spreads: Micros = 0
+    unit_spreads: Micros = 0
     histories: Histories = field(default_factory=Histories)
     moved: list[Column] = field(default_factory=list)  # the slots quoted since `take_moved`
     _lookup: tuple[Sequence[str], Column] = ((), NO_SLOTS)  # from a table's own numbering
@@ -115,6 +120,10 @@ class Tape:
                 self.given.add(name)
             if name in self.given or len(slots) == 1:  # a listing fills in what no quote has had
                 getattr(self, name)[slots] = absent if column is None else column
+        if quotes.bid is not None and quotes.ask is not None:
+            real = (quotes.bid != MISSING) & (quotes.ask != MISSING)
+            self.real_spreads += int((quotes.ask - quotes.bid)[real].sum())
+            self.unit_spreads += int(_widths(1.0, quotes.price[real]).sum())
         self.moved.append(slots)
         if to_history:
             self.histories.unsorted.append((slots.astype(np.int32), quotes.price))
@@ -142,9 +151,16 @@ class Tape:
         slots = np.sort(np.concatenate(moved))
         return slots[np.concatenate(([True], slots[1:] != slots[:-1]))]
 
+    def spread(self, least: float) -> float:
+        """At 50¢, for a quote that has none: the mean of the real ones so far, if that is wider."""
+        if not (least and self.real_spreads):
+            return least
+        mean = (self.real_spreads + least * SETTING_WEIGHT) / (self.unit_spreads + SETTING_WEIGHT)
+        return max(least, round(mean, 3))
+
     def quote(self, slot: int, spread: float) -> Quote:
         bid, ask, volume = self.bid.item(slot), self.ask.item(slot), self.volume.item(slot)
-        price = self.price.item(slot)
+        price, spread = self.price.item(slot), self.spread(spread)
         return Quote(
             self.markets[slot].market_id,
             self.time.item(slot),
@@ -157,7 +173,7 @@ class Tape:
     def sides(self, slots: Column, spread: float) -> tuple[Column, Column]:
         """`two_sided`, for many."""
         price, bid, ask = self.price[slots], self.bid[slots], self.ask[slots]
-        half = np.round(spread / 2 * 4 * price * (ONE - price) / ONE).astype(np.int64)
+        half = _widths(self.spread(spread) / 2, price)
         half = np.maximum(half, SMALLEST_HALF_SPREAD) * bool(spread)
         return (
             np.maximum(np.where(bid < 0, price - half, np.minimum(bid, price)), 0),
@@ -169,13 +185,13 @@ def two_sided(
     price: Micros, bid: Micros | None, ask: Micros | None, spread: float
 ) -> tuple[Micros, Micros]:
     """A bid and an ask, assumed where missing. Nothing fills better than the price."""
-    half = max(SMALLEST_HALF_SPREAD, narrowed(spread / 2, price)) if spread else 0
+    half = max(SMALLEST_HALF_SPREAD, round(spread * sqrt(price * (ONE - price)))) if spread else 0
     return (
         max(price - half if bid is None else min(bid, price), 0),
         min(price + half if ask is None else max(ask, price), ONE),
     )
 
 
-def narrowed(width: float, price: Micros) -> Micros:
-    """A width at 50¢, narrowing toward 0 and 1 as real spreads do."""
-    return round(width * 4 * price * (ONE - price) / ONE)
+def _widths(width: float, prices: Column) -> Column:
+    """Real spreads narrow toward 0 and 1 in step with the outcome's standard deviation."""
+    return np.round(2 * width * np.sqrt(prices * (ONE - prices.astype(float)))).astype(np.int64)

@@ -32,6 +32,7 @@ class AssumedFees(BaseModel, frozen=True):
 class AssumedSpread(BaseModel, frozen=True):
     quotes: int  # those without a bid or an ask
     spread: float  # at 50¢
+    widens: bool = False  # to the mean of the pack's real spreads, as those become known
 
 
 class AssumedDepth(BaseModel, frozen=True):
@@ -55,7 +56,9 @@ def assumptions(history: History) -> Assumptions:
         if quotes.bid is not None and quotes.ask is not None:
             bare = int(((quotes.bid == MISSING) | (quotes.ask == MISSING)).sum())
         if bare:
-            spread = AssumedSpread(quotes=bare, spread=venue.spread)
+            spread = AssumedSpread(
+                quotes=bare, spread=venue.spread, widens=venue.spread > 0 and bare < len(quotes)
+            )
         if quotes.book is None or not quotes.book.all():
             depth = AssumedDepth(depth=venue.depth, impact=venue.impact)
     guessed = Counter(each.event_id for each in markets if each.event_id.startswith(BY_WORDING))
