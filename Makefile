@@ -5,8 +5,8 @@ FOLDERS := core market feeds memory agents engine report cli
 .PHONY: demo test lint docs install
 
 demo: install
-	$(BIN)/swarmdesk simulate default
-	$(BIN)/swarmdesk lessons list --run last --role manager --limit 3
+	$(BIN)/swarmdesk simulate season
+	$(BIN)/swarmdesk lessons summary --run last --limit 5
 	@echo
 	@echo "Try next, after 'source $(BIN)/activate':"
 	@echo "  swarmdesk explain last                      why the desk made its largest trade"

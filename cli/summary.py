@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from swarmdesk.engine.analysis.evaluation.assumptions import Assumptions
     from swarmdesk.engine.analysis.evaluation.evaluate import Evaluation
     from swarmdesk.engine.analysis.evaluation.performance import Performance
+    from swarmdesk.engine.analysis.learning_curve import LearningCurve, Standing
     from swarmdesk.engine.analysis.model_use import ModelUse
     from swarmdesk.engine.analysis.scoring import Score
 
@@ -22,6 +23,7 @@ WORLDS = {
     "live": "A live world: paper fills against real prices, as they were read.",
 }
 OVERDUE_SHOWN = 3
+MILESTONES_SHOWN = 4
 
 Line = tuple[str, str]
 
@@ -39,6 +41,8 @@ def print_summary(summary: "Summary") -> None:
     say(f"{WORLDS[summary.world]}\n")
     for caveat in _caveats(summary):
         say(caveat, "bold")
+    if summary.learning:
+        _print_learning(summary.learning)
     if is_desk(summary) or summary.scored:
         say(f"{_skill(summary).capitalize()}: {_on_skill(summary)}.", "bold")
     if evaluation:
@@ -49,6 +53,16 @@ def print_summary(summary: "Summary") -> None:
     say()
     findings = _findings(summary, evaluation) if evaluation else ()
     table(("", ""), [*obstacles(summary), *findings, *_counts(summary)])
+
+
+def _print_learning(curve: "LearningCurve") -> None:
+    def cells(standing: "Standing") -> tuple[str | None, str]:
+        return None if standing.skill is None else f"{standing.skill:+.1%}", dollars(standing.pnl)
+
+    shown = curve.milestones[:: -max(1, len(curve.milestones) // MILESTONES_SHOWN)][::-1]
+    rows = [(f"{each.markets:,}", *cells(each.desk), *cells(each.control)) for each in shown]
+    table(("Markets resolved", "Skill", "Profit", "Skill, memory off", "Profit, memory off"), rows)
+    say()
 
 
 def _caveats(summary: "Summary") -> Iterator[str]:

@@ -12,6 +12,7 @@ from swarmdesk.core.stored import revive
 from swarmdesk.core.times import iso
 from swarmdesk.engine.analysis.evaluation.evaluate import Evaluation, evaluate
 from swarmdesk.engine.analysis.history import History
+from swarmdesk.engine.analysis.learning_curve import LearningCurve, learning_curve
 from swarmdesk.engine.analysis.model_use import ModelUse, model_use
 from swarmdesk.engine.analysis.outlook import Outlook, outlook_of
 from swarmdesk.engine.analysis.scoring import Forecast, Score, score
@@ -67,6 +68,7 @@ class Summary(BaseModel, frozen=True):
     forked_at: int | None = None
     upgrades: list[Upgrade] = []  # where it went on under other code
     what_if: Outlook | None = None  # such a world has a range in place of a score
+    learning: LearningCurve | None = None  # with `run.control`
     evaluation: Evaluation | None = None  # once the last tick is done
 
 
@@ -93,6 +95,7 @@ def work_out(run: RunRow) -> Summary:
         forked_at=_forked_at(run),
         upgrades=upgrades(run),
         what_if=outlook_of(run),
+        learning=learning_curve(history),
         agents=run.settings["crowd"]["agents"],
         markets=len(history.markets),
         resolved=len(history.resolutions),

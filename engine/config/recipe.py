@@ -35,6 +35,7 @@ class Recipe(BaseModel, frozen=True):
     earlier: list[Stage] = []
     pin: JournalPin | None = None
     companions: list[str] = []  # the runs of a what-if's other seeds
+    control: str | None = None  # the run of the same desk with memory off
 
     @property
     def forked_at(self) -> int:

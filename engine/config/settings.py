@@ -26,6 +26,7 @@ class RunSettings(Section):
     )
     tick_hours: float = Field(24, ge=1 / 60, le=24 * 366, description="The length of a tick")
     baselines: bool = Field(True, description="Play the simple strategies beside it")
+    control: bool = Field(False, description="`simulate` also runs the desk with memory off")
 
     @property
     def tick_seconds(self) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
+from swarmdesk.agents.trading.loading import DESK_NAME
 from swarmdesk.core.progress import Progress
 from swarmdesk.engine.analysis.summary import Summary
 from swarmdesk.engine.config.arguments import check_seed, optional_time
@@ -39,6 +40,9 @@ def simulate(
     recipe = Recipe(world="simulated", source=str(scenario), seed=seed, settings=settings)
     count, companions = settings.world.seeds, list[str]()
     if count == 1:
+        if settings.run.control and settings.strategy.name == DESK_NAME:
+            check_name(name)
+            recipe = _controlled(recipe, progress)
         return get_run(execute(recipe, progress, name=name))
 
     def report(stage: str, done: int, total: int) -> None:
@@ -90,3 +94,21 @@ def pack_source(pack: str | Path | Mapping[str, object]) -> str:
         return str(saved_frames(pack))
     built_in = pack == SAMPLE and not MARKETS.find(Path(pack))
     return SAMPLE if built_in else str(Path(pack).resolve())
+
+
+def _controlled(recipe: Recipe, progress: Progress | None) -> Recipe:
+    """The control runs first, so that `last` is the run that was asked for."""
+    settings = recipe.settings
+    if settings.memory.mode == "off":
+        return recipe
+    changed = {
+        "memory": settings.memory.model_copy(update={"mode": "off", "journal": None}),
+        "run": settings.run.model_copy(update={"control": False, "baselines": False}),
+    }
+
+    def report(stage: str, done: int, total: int) -> None:
+        if progress:
+            progress(f"{stage}, memory off", done, total)
+
+    control = recipe.model_copy(update={"settings": settings.model_copy(update=changed)})
+    return recipe.model_copy(update={"control": execute(control, report)})

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from swarmdesk.engine.analysis.diagnosis.diagnose import StepCount
 from swarmdesk.engine.analysis.evaluation.accuracy import Accuracy
+from swarmdesk.engine.analysis.learning_curve import Milestone
 from swarmdesk.engine.experiments.results import Experiment
 from swarmdesk.report.charts.canvas import (
     CROWD,
@@ -79,6 +80,18 @@ def profits(figure: Figure, *curves: tuple[Sequence[EquityPoint], float]) -> Non
     axes.set_ylim(min(axes.get_ylim()[0], -2), max(axes.get_ylim()[1], 2))
     value_axis(axes, lambda level: money(level, 0), most=5)
     time_axis(axes)
+
+
+@chart(320, "The desk as markets resolved, learning and with its memory off")
+def learning(figure: Figure, milestones: Sequence[Milestone], measure: str) -> None:
+    axes = figure.add_axes((0.13, 0.2, 0.85, 0.72))
+    axes.axhline(0, color=FAINT, lw=1, ls=(0, (2, 3)))
+    for run, colour in (("control", CROWD), ("desk", DESK)):
+        values = np.array([getattr(getattr(each, run), measure) for each in milestones], float)
+        axes.plot([each.markets for each in milestones], values, color=colour, lw=2)
+    axes.locator_params("x", integer=True, nbins=6)
+    axes.set_xlabel("Markets resolved")
+    value_axis(axes, signed_percent if measure == "skill" else lambda level: money(level, 0))
 
 
 @chart(360, "How often YES came true, against the chance that was stated")
