@@ -13,8 +13,9 @@ from swarmdesk.memory.patterns import CITED
 from swarmdesk.memory.posterior import screened
 
 WIDTH = 1.2  # the likely worth of a real tipster's call, in log-odds
-WORTH_FOLLOWING = 0.1
-MAX_FOLLOWED = 100
+# To be followed: the chance of an edge, and how far the author's own calls have raised its odds.
+LEAST_CHANCE, LEAST_FACTOR = 0.2, 3.0
+MAX_FOLLOWED = 50
 
 
 @dataclass
@@ -53,7 +54,8 @@ class Authors:
         """Those worth following, each with the worth of a call."""
         self.prior, self.posterior = screened(self.sums[:, 0], self.sums[:, 1], WIDTH, openness)
         chance = self.posterior.chance
-        likely = np.flatnonzero(chance >= WORTH_FOLLOWING)
+        earned = self.posterior.log_odds - self.prior >= np.log(LEAST_FACTOR)
+        likely = np.flatnonzero(earned & (chance >= LEAST_CHANCE))
         best = np.sort(likely[np.argsort(-chance[likely], kind="stable")][:MAX_FOLLOWED])
         authors = list(self.places) if len(best) else []
         return {authors[place]: self.posterior.centre.item(place) for place in best.tolist()}

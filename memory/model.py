@@ -26,7 +26,7 @@ LONGEST_STEP = 2.0  # in log-odds: at a long shot's price, a full step would ove
 SHARED = 0.75
 SWEEPS, REFINEMENTS = 3, 3
 RECENT = 200  # markets, from which a cue's newest are cited
-DECIMALS = 6  # so that the order in which threads add cannot show in a forecast
+DECIMALS = 6  # so that a processor's last digit does not show in a forecast
 
 
 class Model:

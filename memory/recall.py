@@ -3,11 +3,13 @@
 import heapq
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import accumulate
 
 import numpy as np
 from pydantic import TypeAdapter
 from pydantic_core import from_json
+from threadpoolctl import ThreadpoolController
 
 from swarmdesk.core.embeddings import embed
 from swarmdesk.core.odds import logit
@@ -28,6 +30,7 @@ WINDOW, WINDOW_ROWS = 4_000, 60_000  # the newest markets, and their sampled dec
 REFIT, REDRAW = 0.02, 0.2  # the growth at which new markets go in, and all are taken in afresh
 
 _NUMBERS = TypeAdapter(Numbers)
+_thread_pools = cache(ThreadpoolController)  # finding them takes milliseconds
 
 
 @dataclass
@@ -160,6 +163,12 @@ class Recall:
         return None if self.settings.mode == "off" else self.readings
 
     def _fit(self, afresh: bool = False) -> None:
+        with _thread_pools().limit(limits=1, user_api="blas"):  # small matrices: threads only wait
+            model = self._fitted(afresh)
+            self.waiting, self.readings = 0, Readings(model)
+        self.judged = {name for _, name in model.columns.followed}
+
+    def _fitted(self, afresh: bool) -> Model:
         model = self.readings and self.readings.model
         grown = model and model.markets + self.waiting >= model.fitted_afresh * (1 + REDRAW)
         if not model or grown or afresh:
@@ -177,8 +186,7 @@ class Recall:
         if model.worth_following.keys() - model.columns.followed.keys():
             topics = model.columns.topics
             model = Model(self.cases, self.settings, self.priors, model.worth_following, topics)
-        self.waiting, self.readings = 0, Readings(model)
-        self.judged = {name for _, name in model.columns.followed}
+        return model
 
     def _misdealt(self, case: Case) -> Case:
         """With a random market's outcome, and the price that went with it, as YES or as NO.
