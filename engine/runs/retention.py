@@ -8,7 +8,7 @@ from swarmdesk.core import locks
 from swarmdesk.core.database import database
 from swarmdesk.core.times import Time
 from swarmdesk.engine.analysis.summary import Summary, summarise
-from swarmdesk.engine.store import checkpoints, prices, reader, tables
+from swarmdesk.engine.store import blocks, checkpoints, prices, reader, tables
 from swarmdesk.engine.store.tables import DecisionRow, RunRow, TranscriptRow
 from swarmdesk.memory.tables import LessonRow
 
@@ -47,10 +47,15 @@ def prune_run(run: RunRow) -> None:
     with database().begin() as connection:
         for table in BULK:
             connection.execute(delete(table).filter_by(run=run.number))
+            blocks.drop(connection, table, run)
         for record in (DecisionRow, TranscriptRow):
             _delete_uncited(connection, record, run, cited)
+            blocks.drop_where(connection, record, run, lambda row: row.decision_id not in cited)
         pruned = update(RunRow).filter_by(number=run.number)
-        connection.execute(pruned.values(pruned=True, summary=summary, status=run.status))
+        connection.execute(
+            pruned.values(pruned=True, summary=summary, status=run.status, prices="")
+        )
+        prices.drop_unused(connection)
     recording.forget(run.run_id)  # a fork or a replay has its own copy
     checkpoints.discard(run.run_id)
 

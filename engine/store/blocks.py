@@ -1,17 +1,17 @@
 """A backtest's many small rows, stored a commit at a time as compressed columns.
 
-Only backtests have blocks: no part of one is ever deleted, as a schedule's runs are pruned.
+Only backtests have blocks, since deleting a row means writing its whole block again.
 """
 
 from collections import namedtuple
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from operator import attrgetter, itemgetter
 from typing import Any
 
 import zstandard
 from pydantic_core import from_json, to_json
-from sqlalchemy import Connection, inspect, select
+from sqlalchemy import Connection, delete, inspect, select, update
 from sqlmodel import SQLModel, col
 
 from swarmdesk.core.bulk import insert_records
@@ -38,14 +38,7 @@ def write(connection: Connection, table: type[SQLModel], run: RunRow, rows: Sequ
         return
     getter = itemgetter if isinstance(rows[0], dict) else attrgetter
     columns = {name: list(map(getter(name), rows)) for name in names_of(table)}
-    ids = columns.get("decision_id", [0])
-    block = {
-        "kind": table.__tablename__,
-        "rows": len(rows),
-        "first": min(ids),
-        "last": max(ids),
-        "data": zstandard.compress(to_json(columns), LEVEL),
-    }
+    block = {"kind": table.__tablename__, **_packed(columns)}
     insert_records(connection, BlockRow, [block], run=run.number)
 
 
@@ -64,13 +57,46 @@ def read(
     for number, first, last in connection.execute(query).all():
         if ids is not None and not any(first <= each <= last for each in ids):
             continue
-        data = connection.scalar(select(col(BlockRow.data)).filter_by(number=number))
-        columns = from_json(zstandard.decompress(data or b""))
+        columns = _unpacked(connection, number)
         rows = map(_row_type(names)._make, zip(*(columns[name] for name in names), strict=True))
         if equal:
             wanted, found = tuple(equal.values()), zip(*map(columns.get, equal), strict=True)
             rows = (row for row, values in zip(rows, found, strict=True) if values == wanted)  # type: ignore[assignment]
         yield from rows
+
+
+def drop(connection: Connection, table: type[SQLModel], run: RunRow) -> None:
+    connection.execute(delete(BlockRow).filter_by(run=run.number, kind=table.__tablename__))
+
+
+def drop_where(
+    connection: Connection, table: type[SQLModel], run: RunRow, goes: Callable[[Any], bool]
+) -> None:
+    """`goes` is asked about each row. Those that stay keep their order."""
+    query = select(col(BlockRow.number)).filter_by(run=run.number, kind=table.__tablename__)
+    for number in connection.scalars(query).all():
+        columns = _unpacked(connection, number)
+        rows = list(map(_row_type(tuple(columns))._make, zip(*columns.values(), strict=True)))
+        if not (kept := [row for row in rows if not goes(row)]):
+            connection.execute(delete(BlockRow).filter_by(number=number))
+        elif len(kept) < len(rows):
+            block = _packed(dict(zip(columns, zip(*kept, strict=True), strict=True)))
+            connection.execute(update(BlockRow).filter_by(number=number).values(block))
+
+
+def _packed(columns: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
+    ids = columns.get("decision_id", [0])
+    return {
+        "rows": len(next(iter(columns.values()))),
+        "first": min(ids),
+        "last": max(ids),
+        "data": zstandard.compress(to_json(columns), LEVEL),
+    }
+
+
+def _unpacked(connection: Connection, number: int | None) -> Any:
+    data = connection.scalar(select(col(BlockRow.data)).filter_by(number=number))
+    return from_json(zstandard.decompress(data or b""))
 
 
 @cache
