@@ -216,7 +216,7 @@ def test_a_usual_poll_and_its_tick_neither_read_nor_rewrite_old_prices(
     (pack / "signals.csv").write_text(f"time,market_id,name,probability\n{iso(T0)},1,mine,0.9\n")
     poll(pack, WATCH, T0 + HOUR)
     arrivals = live_world(pack, HOUR, 1).arrivals(T0 + HOUR)
-    assert (len(arrivals.listings), len(arrivals.quotes), len(arrivals.signals)) == (1, 1, 1)
+    assert (len(arrivals.listings), len(arrivals.later), len(arrivals.signals)) == (1, 1, 1)
     polymarket.markets["1"] |= WON
     poll(pack, WATCH, T0 + 2 * HOUR)
     assert live_world(pack, HOUR, 2).arrivals(T0 + 2 * HOUR).resolutions

@@ -28,6 +28,7 @@ FILES = {
 10,2026-01-01T00:00:00Z,0.3,,
 1,2026-01-01T00:00:00Z,0.4,,
 1,2026-01-01T00:00:00Z,0.60,,
+1,2026-01-01T00:00:00Z,0.6,,
 """,
     "posts": """time,platform,author,text,likes,market_id
 2026-01-01T00:00:00Z,news,,'=1+1,,
@@ -63,9 +64,10 @@ def as_parquet(folder, name, *columns):
 
 def test_quotes_of_one_second_keep_their_order_and_the_last_has_the_book(folder, tmp_path):
     pack = read_pack(folder)
-    assert [(quote.market_id, quote.price, quote.book) for quote in pack.quotes[:3]] == [
+    assert [(quote.market_id, quote.price, quote.book) for quote in pack.quotes[:4]] == [
         ("1", 600_000, ""),
-        ("1", 400_000, "0.39x10|"),
+        ("1", 400_000, ""),
+        ("1", 600_000, "0.39x10|"),  # a price that comes back counts; its repeat does not
         ("10", 300_000, ""),
     ]
     write_pack(pack, tmp_path / "written")
