@@ -24,6 +24,11 @@ from swarmdesk.market.settings import VenueSettings
 from swarmdesk.market.tape import with_room
 
 
+class _StatePickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def persistent_id(self, obj: object) -> str | None:
+        return obj.market_id if isinstance(obj, MarketFacts) else None
+
+
 @dataclass
 class Broker:
     key: str
@@ -103,14 +108,10 @@ class Broker:
         return view
 
     def dump_state(self) -> bytes:
-        class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-            def persistent_id(self, obj: object) -> str | None:
-                return obj.market_id if isinstance(obj, MarketFacts) else None
-
         if not self.state:
             return b""
         try:
-            Pickler(file := BytesIO()).dump(self.state)
+            _StatePickler(file := BytesIO()).dump(self.state)
         except (pickle.PicklingError, TypeError, RecursionError) as error:
             raise InputError(f"ctx.state holds what cannot be saved: {error}.") from error
         return file.getvalue()

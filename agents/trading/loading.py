@@ -135,10 +135,24 @@ def bound(strategy: Strategy, params: Mapping[str, object]) -> dict[str, object]
         raise InputError(
             f"The strategy {title(strategy.name)} takes ctx and {takes}: {error}."
         ) from error
+    for name, each in signature.parameters.items():
+        if each.annotation in (int, float, "int", "float") and isinstance(params.get(name), str):
+            raise InputError(
+                f"The strategy {title(strategy.name)} takes a number for {name}, "
+                f"not {params[name]!r:.60}."
+            )
     # On a command line, the name of a signal may look like a number.
     texts = [name for name, each in signature.parameters.items() if isinstance(each.default, str)]
     numbers = (name for name in texts if type(params.get(name)) in (int, float))
     return dict(params) | {name: str(params[name]) for name in numbers}
+
+
+def taken_by(strategy: Strategy, params: Mapping[str, object]) -> dict[str, object]:
+    if strategy.name == DESK_NAME:
+        return {}
+    takes = inspect.signature(strategy.function).parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in takes.values())
+    return {name: value for name, value in params.items() if takes_any or name in takes}
 
 
 def title(name: str) -> str:

@@ -8,7 +8,6 @@ from swarmdesk.engine.state import Run
 from swarmdesk.engine.store import reader
 from swarmdesk.memory import journals
 from swarmdesk.memory.cases import Filed
-from swarmdesk.memory.recall import WINDOW
 
 
 def pin_journal(name: str) -> JournalPin:
@@ -21,6 +20,8 @@ def pin_journal(name: str) -> JournalPin:
 def inherit_lessons(run: Run, name: str, pin: JournalPin) -> None:
     """Only the markets that the model can use are read: the newest by the start, and those that
     come to count during the run."""
+    from swarmdesk.memory.recall import WINDOW  # slow to import, and only the desk needs it
+
     assert run.desk
     world, recall, start = run.world, run.desk.recall, run.world.clock[0]
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
+from swarmdesk.agents.trading.loading import taken_by
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress
 from swarmdesk.engine.analysis.summary import Summary, summarise
@@ -15,6 +16,7 @@ from swarmdesk.engine.runs.lookup import get_run
 from swarmdesk.engine.runs.runner import execute, take_up
 from swarmdesk.engine.store import reader
 from swarmdesk.engine.store.reader import recipe_of
+from swarmdesk.engine.store.strategies import found_or_kept
 
 # They say how far a run goes, and not what it does on the way.
 LIMITS = (
@@ -67,7 +69,10 @@ def fork_run(
     if not 0 <= at <= parent.ticks:
         raise InputError(f"--at must lie between 0 and {parent.ticks}, the ticks that were run.")
     recipe = recipe_of(parent)
-    settings = _changed(recipe.settings_at(at), configs, overrides)
+    inherited = recipe.settings_at(at)
+    settings = _changed(inherited, configs, overrides)
+    if settings.strategy.name != inherited.strategy.name:
+        settings = _changed(_handed_to(settings.strategy.name, inherited), configs, overrides)
     earlier = [stage for stage in recipe.earlier if stage.until_tick < at]
     if at:
         check_reconfiguring(recipe.settings_at(at - 1), settings, at)
@@ -82,6 +87,13 @@ def _changed(
     settings: Settings, configs: Sequence[str | Path], overrides: Mapping[str, object] | None
 ) -> Settings:
     return combine([own_layer(settings), *user_layers(configs, overrides, None, None)])
+
+
+def _handed_to(strategy: str, settings: Settings) -> Settings:
+    """Without the parameters that this other strategy does not take, which no flag can unset."""
+    params = taken_by(found_or_kept(strategy), settings.strategy.params)
+    own = settings.strategy.model_copy(update={"params": params})
+    return settings.model_copy(update={"strategy": own})
 
 
 def _check_length(settings: Settings, done: int) -> None:

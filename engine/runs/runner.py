@@ -28,7 +28,7 @@ from swarmdesk.engine.runs.replaying import (
     with_due_settings,
 )
 from swarmdesk.engine.runs.restoring import check_prices
-from swarmdesk.engine.state import Run, uses_desk
+from swarmdesk.engine.state import Run, params_of, uses_desk
 from swarmdesk.engine.store import checkpoints, reader, writer
 from swarmdesk.engine.store.past import Past, copy_past
 from swarmdesk.engine.store.reader import recipe_of
@@ -41,6 +41,7 @@ from swarmdesk.memory import journals
 
 COMMIT_SECONDS = 0.25  # ticks that are quicker than this share a transaction
 STATE_SHARE = 0.05  # of a run's time, at most, goes on saving `ctx.state`
+SMALL_STATE = 4096  # bytes: up to this, it is cheap enough to save at every tick
 CHECKPOINT_SECONDS = 20.0
 CHECKPOINT_SHARE = 0.02  # of a run's time
 
@@ -120,7 +121,9 @@ def check_name(name: str | None) -> None:
 
 
 def _prepare(recipe: Recipe, report: Progress, done: int = 0) -> World:
-    with_desk = uses_desk(recipe.settings, strategies_of(recipe))  # it loads the user's code
+    strategies = strategies_of(recipe)
+    with_desk = uses_desk(recipe.settings, strategies)  # it loads the user's code
+    params_of(strategies[recipe.settings.strategy.name], recipe.settings)  # a fork would fail late
     world = build_world(recipe, done)
     if with_desk or world.kind == "simulated":
         from swarmdesk.engine.runs.preparing import prepare_agents
@@ -169,6 +172,8 @@ def _run_ticks(run: Run, row: RunRow, recipe: Recipe, report: Progress) -> Run:
     total, started = len(run.world.clock), time.perf_counter() - row.seconds
     commit_due, checkpoint_due = 0.0, time.perf_counter() + CHECKPOINT_SECONDS
     waiting: list[writer.Played] = []
+    # A tick that fails may have changed `ctx.state`, so only ticks whose state was saved are whole.
+    own_state, whole = b"", 0
     parent = reader.run_by_id(row.parent) if row.parent and run.ticks < recipe.forked_at else None
     past = Past(parent, done=row) if parent and not parent.pruned else None
     try:
@@ -177,23 +182,25 @@ def _run_ticks(run: Run, row: RunRow, recipe: Recipe, report: Progress) -> Run:
             run = with_due_settings(run, recipe)
             record = tick(run)
             if parent and past and run.ticks <= recipe.forked_at and not past.agrees(record):
-                waiting.clear()
+                waiting, whole = [], 0
                 run = _take_parents_past(parent, row, recipe, run.ticks)
                 past = Past(parent, done=row)
                 continue
             waiting.append(writer.played(run, record, time.perf_counter() - started))
-            if (now := time.perf_counter()) > min(commit_due, checkpoint_due):
-                own_state = run.broker.dump_state()
+            due = (now := time.perf_counter()) > min(commit_due, checkpoint_due)
+            if due or len(own_state) <= SMALL_STATE or run.ticks == total:
+                own_state, whole = run.broker.dump_state(), len(waiting)
+            if due:
                 commit_due = now + max(COMMIT_SECONDS, (time.perf_counter() - now) / STATE_SHARE)
                 writer.commit_ticks(row, waiting, own_state)
+                whole = 0
             if now > checkpoint_due and run.ticks < total:
                 run = with_due_settings(run, recipe)
                 checkpoints.save(run, row.code_hash, row.pack_hash)
                 cost = time.perf_counter() - now
                 checkpoint_due = now + max(CHECKPOINT_SECONDS, cost / CHECKPOINT_SHARE)
     finally:
-        if waiting:
-            writer.commit_ticks(row, waiting, run.broker.dump_state())
+        writer.commit_ticks(row, waiting[:whole], own_state)
     writer.update_run(row, seconds=time.perf_counter() - started)
     report("Ticks", total, total)
     return run

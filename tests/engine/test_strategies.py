@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from types import FunctionType, ModuleType
 
@@ -17,7 +18,9 @@ from swarmdesk.core.database import database
 from swarmdesk.core.times import DAY, HOUR
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.writer import write_pack
+from swarmdesk.engine.runs.retention import BULK, prune_run
 from swarmdesk.engine.store import reader, tables
+from swarmdesk.engine.store.strategies import kept_for
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market.markets import Market, Quote, Resolution, Signal
 from swarmdesk.market.money import ONE, micros
@@ -158,6 +161,29 @@ def test_bad_orders_are_refused_and_counted(run):
     }
 
 
+@pytest.mark.parametrize(
+    ("last", "token", "reason"),
+    [
+        ({"price": 500}, "no", "NO costs $1 after the spread, which is all that it can pay"),
+        ({"price": 500}, None, "YES has no bid above $0 after the spread"),
+        ({"price": 500_000, "volume": 0}, "no", "the quote has no depth left"),
+    ],
+)
+def test_an_order_that_finds_no_offer_says_why(run, last, token, reason):
+    def late(ctx):
+        (market,) = ctx.markets
+        if not market.position:
+            ctx.buy(market, "yes", shares=10)
+        elif token:
+            ctx.buy(market, token, dollars=20)
+        else:
+            ctx.sell(market)
+
+    pack = one_market([0.5])
+    pack = replace(pack, quotes=(*pack.quotes, Quote("m", T0 + DAY, **last)))
+    assert run(pack, late, ALONE).refusals == {reason: 1}
+
+
 def test_both_tokens_can_be_held_and_are_sold_together(run):
     seen = []
 
@@ -274,6 +300,45 @@ def test_a_mistake_shows_its_line_and_the_mended_file_goes_on(run, tmp_path):
     assert ([each.tick for each in summary.upgrades], summary.strategy.changed) == ([3], False)
 
 
+@pytest.fixture
+def module(tmp_path, monkeypatch):
+    """The file of `mine.ideas`, which imports from its own package."""
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "sizes.py").write_text("STAKE = 10")
+    source = "from .sizes import STAKE" + COUNTING.format("pass").replace("=10", "=STAKE")
+    (path := tmp_path / "mine" / "ideas.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield path
+    for name in ("mine", "mine.sizes", "mine.ideas"):
+        sys.modules.pop(name, None)
+
+
+@pytest.mark.parametrize(("by_name", "shares"), [(True, 7), (False, 10)])
+def test_the_kept_source_of_an_edited_module_is_the_one_that_ran(run, module, by_name, shares):
+    imported, old = import_module("mine.ideas").count, module.read_text()
+    strategy = "mine.ideas:count" if by_name else imported
+    run(one_market([0.5]), strategy)
+    module.write_text(new := old.replace("=STAKE", "=7"))
+    summary = run(one_market([0.5]), strategy)
+    assert fills(summary)[0][3] == shares
+    assert kept_for(reader.find_run(summary.run_id)).source == (new if by_name else old)
+    assert summary.strategy.changed != by_name
+
+
+def test_pruning_a_backtest_frees_its_prices_and_all_that_no_lesson_cites():
+    summary = engine.backtest("sample", agents=20, overrides=ALONE | {"run.ticks": 12})
+    row = reader.find_run(summary.run_id)
+    cited = engine.list_lessons(run=row.run_id)[0].decision_id
+    before = engine.explain(row.run_id, cited)
+    prune_run(row)
+    assert engine.explain(row.run_id, cited).debate == before.debate
+    left = reader.count(tables.DecisionRow, row)
+    assert 0 < len(reader.rows(tables.TranscriptRow, row)) == left < summary.decisions
+    assert not any(reader.count(table, row) for table in BULK)
+    with database().connect() as connection:
+        assert not connection.exec_driver_sql("SELECT count(*) FROM prices").scalar()
+
+
 def test_state_and_waiting_orders_outlive_a_change_of_behaviour(run, tmp_path):
     resting = 'ctx.buy(market, "no", shares=7, limit=0.3)'
     path, pack = tmp_path / "mine.py", one_market([0.5] * 5 + [0.8])
@@ -282,6 +347,34 @@ def test_state_and_waiting_orders_outlive_a_change_of_behaviour(run, tmp_path):
     path.write_text(COUNTING.format("pass").replace("stake=10", "stake=1"))
     summary = engine.resume_run(overrides={"run.ticks": 6})
     assert [shares for *_, shares, _ in fills(summary)] == [10, 20, 30, 40, 5, 7, 6]
+
+
+@pytest.mark.parametrize("ballast", [0, 100_000])
+def test_the_state_that_a_failed_tick_left_is_not_kept(run, tmp_path, ballast):
+    path, source = tmp_path / "mine.py", COUNTING + f"    ctx.state['ballast'] = bytes({ballast})"
+    path.write_text(source.format("1 / 0"))
+    with pytest.raises(engine.InputError, match="ZeroDiv"):
+        run(one_market([0.5] * 6), f"{path}:count")
+    done = engine.get_run().ticks
+    path.write_text(source.format("pass").replace("stake=10", "stake=1"))  # so no replay agrees
+    shares = [shares for *_, shares, _ in fills(engine.resume_run())]
+    assert done and shares == [tick * (10 if tick <= done else 1) for tick in range(1, 7)]
+
+
+def test_a_fork_to_another_strategy_keeps_the_parameters_that_it_takes(run):
+    parent = run(one_market([0.5] * 4), "fade", params={"below": 0.2, "stake": 5}).run_id
+    fork = engine.fork_run(parent, at=2, overrides={"strategy.name": "momentum"})
+    assert (fork.status, fork.strategy.params) == ("done", {"stake": 5})
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "cause"), [("belo", "1", "belo'"), ("below", "low", "a number for below")]
+)
+def test_a_bad_parameter_is_refused_before_a_fork_begins(run, key, value, cause):
+    run(one_market([0.5] * 4), "fade")
+    with pytest.raises(engine.InputError, match=cause):
+        engine.fork_run(at=2, overrides={f"strategy.params.{key}": value})
+    assert len(engine.list_runs()) == 1
 
 
 def test_a_fork_changes_a_parameter_even_once_the_file_has_gone(run, tmp_path):
