@@ -35,10 +35,12 @@ def write_walks(
     step_seconds: int,
     seed: int,
     stagger: int = 0,
+    rows_each: int = 1,
 ) -> None:
     """Each market lists `stagger` steps after the one before, and resolves a step after its end.
 
     The outcome is the final sign of a hidden Gaussian walk, and the price is its probability.
+    With several `rows_each`, a price is quoted again between steps, so a tick sees the same prices.
     """
     rng = np.random.default_rng(seed)
     steps = rng.standard_normal((markets, quotes_each + 1))
@@ -48,6 +50,7 @@ def write_walks(
     opens = START + np.arange(markets) * stagger * step_seconds
     closes = _times(opens + quotes_each * step_seconds)
     ids = pl.Series([f"m{number:05}" for number in range(markets)])
+    offsets = np.arange(quotes_each * rows_each) * step_seconds // rows_each
 
     tables = {
         "markets": {
@@ -58,9 +61,9 @@ def write_walks(
             "outcome": np.where(walks[:, -1] > 0, "yes", "no"),
         },
         "prices": {
-            "market_id": ids.gather(np.arange(markets).repeat(quotes_each)),
-            "time": _times(np.add.outer(opens, np.arange(quotes_each) * step_seconds).ravel()),
-            "price": prices.round(3).clip(0.001, 0.999).ravel(),
+            "market_id": ids.gather(np.arange(markets).repeat(len(offsets))),
+            "time": _times(np.add.outer(opens, offsets).ravel()),
+            "price": prices.round(3).clip(0.001, 0.999).repeat(rows_each),
         },
     }
     folder.mkdir(parents=True, exist_ok=True)
@@ -88,8 +91,10 @@ def main() -> None:
     parser.add_argument("--step", type=int, default=3600, help="seconds between quotes")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--stagger", type=int, default=0, help="steps between listings")
+    parser.add_argument("--rows", type=int, default=1, help="for each quote")
     given = parser.parse_args()
-    write_walks(given.folder, given.markets, given.quotes, given.step, given.seed, given.stagger)
+    shape = given.markets, given.quotes, given.step
+    write_walks(given.folder, *shape, given.seed, given.stagger, given.rows)
 
 
 if __name__ == "__main__":
