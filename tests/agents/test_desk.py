@@ -11,6 +11,8 @@ from swarmdesk.market.fees import FeeSchedule
 from swarmdesk.market.markets import Market, Quote, Resolution, Signal
 from swarmdesk.market.money import ONE, micros
 
+AT_SIZE = {"desk.unproven": 1, "desk.weights.signal": 0.4}
+
 
 def shift(evidence, rounds=2):
     return shift_of(brief_of(evidence), rounds=rounds)
@@ -57,14 +59,16 @@ def test_neither_side_gains_from_its_direction():
 
 
 def test_the_desk_enters_on_an_edge_and_exits_when_it_reverses():
-    records = play(replaying(signalled([0.9, 0.9, 0.1])))
+    records = play(replaying(signalled([0.9, 0.9, 0.1]), AT_SIZE))
     assert [each.action for each in decisions(records)][::2] == ["buy_yes", "sell_yes"]
     assert {lesson.occasion for lesson in records[-1].lessons} == {"exit"}
 
 
 @pytest.mark.parametrize("limit", ["market", "event", "total"])
 def test_a_hard_limit_caps_the_boldest_desk(limit):
-    run = replaying(signalled([0.99] * 5), {"desk.kelly": 1, f"desk.limits.{limit}": 0.01})
+    run = replaying(
+        signalled([0.99] * 5), AT_SIZE | {"desk.kelly": 1, f"desk.limits.{limit}": 0.01}
+    )
     spent = -sum(fill.cash_change for record in play(run) for fill in record.fills)
     assert 80 * ONE < spent <= 100 * ONE
 
@@ -73,7 +77,7 @@ def test_no_buying_past_the_drawdown_limit():
     pack = signalled([0.9, 0.9])
     pack = replace(pack, quotes=(pack.quotes[0], replace(pack.quotes[1], price=micros(0.1))))
     pack = replace(pack, quotes=(*pack.quotes, replace(pack.quotes[1], known_at=T0 + 2 * DAY)))
-    last = decisions(play(replaying(pack, {"desk.limits.drawdown": 0.01})))[-1]
+    last = decisions(play(replaying(pack, AT_SIZE | {"desk.limits.drawdown": 0.01})))[-1]
     assert last.action == "hold"
     assert "drawdown" in last.ruling
 
@@ -87,14 +91,15 @@ def contest(prices, signals=(), **market):
 
 def test_markets_related_by_wording_share_one_limit():
     pack = contest([0.3] * 3, signals=["Ann", "Bob", "Cat"])
-    (record,) = play(replaying(pack, {"desk.kelly": 1, "desk.limits.event": 0.01}))
+    (record,) = play(replaying(pack, AT_SIZE | {"desk.kelly": 1, "desk.limits.event": 0.01}))
     assert 80 * ONE < -sum(fill.cash_change for fill in record.fills) <= 100 * ONE
 
 
-@pytest.mark.parametrize("signals", [(), ("Bob",)])
-def test_forecasts_of_an_exclusive_event_add_up_to_one(signals):
-    pack = contest([0.5, 0.3, 0.3], signals, event_id="cup", exclusive=True)
-    assert sum(forecasts(play(replaying(pack)))) == pytest.approx(1)
+@pytest.mark.parametrize(("weight", "total"), [(0, 1.1), (1, 1)])
+def test_forecasts_of_an_exclusive_event_near_one_as_far_as_that_cue_weighs(weight, total):
+    pack = contest([0.5, 0.3, 0.3], event_id="cup", exclusive=True)
+    records = play(replaying(pack, {"desk.weights.related": weight}))
+    assert sum(forecasts(records)) == pytest.approx(total)
 
 
 @pytest.mark.parametrize(
@@ -108,21 +113,24 @@ def test_other_events_and_those_partly_listed_or_fairly_priced_keep_their_prices
 def test_the_desk_rests_a_bid_when_the_spread_would_eat_its_edge():
     pack = signalled([0.6])
     pack = replace(pack, quotes=(replace(pack.quotes[0], bid=micros(0.45), ask=micros(0.55)),))
-    (decision,) = decisions(play(replaying(pack)))
+    (decision,) = decisions(play(replaying(pack, AT_SIZE)))
     assert (decision.order.post_only, decision.order.limit) == (True, micros(0.45))
-    assert decisions(play(replaying(pack, {"desk.rest_orders": False})))[0].action == "hold"
+    taking = AT_SIZE | {"desk.rest_orders": False}
+    assert decisions(play(replaying(pack, taking)))[0].action == "hold"
 
 
-@pytest.mark.parametrize(("spread", "kind"), [(0.004, "FAK"), (0.02, "GTD")])
-def test_with_its_edge_gone_the_desk_sells_if_that_is_cheap_and_otherwise_offers(spread, kind):
-    order = decisions(play(replaying(signalled([0.9, 0.5]), {"venue.spread": spread})))[1].order
-    assert (order.side, order.kind) == ("sell", kind)
+@pytest.mark.parametrize(("spread", "action"), [(0.004, "sell_yes"), (0.04, "hold")])
+def test_with_its_edge_gone_the_desk_sells_only_if_that_is_cheap(spread, action):
+    costs = {"venue.spread": spread, "desk.exit_cost": 0.005}
+    first, then = decisions(play(replaying(signalled([0.9, 0.5]), AT_SIZE | costs)))
+    assert (first.action, then.action) == ("buy_yes", action)
+    assert then.order is None or then.order.kind == "FAK"
 
 
 def test_the_desk_takes_only_its_share_of_a_thin_market():
     pack = signalled([0.99])
     pack = replace(pack, quotes=(replace(pack.quotes[0], volume=102 * ONE),))
-    assert play(replaying(pack))[0].fills[0].shares == 50 * ONE
+    assert play(replaying(pack, AT_SIZE))[0].fills[0].shares == 50 * ONE
 
 
 @pytest.mark.parametrize("price", [0, 0.000001, 0.999999, 1])
@@ -132,6 +140,6 @@ def test_a_desk_with_no_margins_survives_the_ends_of_the_price_range(price, min_
     pack = signalled(signals, price)
     pack = replace(pack, resolutions=(Resolution("m", T0 + 3 * DAY, ONE),))
     free = {"desk.min_edge": 0, "venue.spread": 0, "desk.min_stake": min_stake}
-    made = decisions(play(replaying(pack, free | {"desk.weights.signal": 3})))
+    made = decisions(play(replaying(pack, AT_SIZE | free | {"desk.weights.signal": 3})))
     assert len(made) == 3
     assert all(each.order is None or each.order.shares > 0 for each in made)

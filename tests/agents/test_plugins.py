@@ -164,7 +164,7 @@ def plugged(monkeypatch, meddle):
         return turn
 
     def sizer(proposal, heard):
-        turn = Turn(f"{proposal.lessons} {proposal.settings}", fraction=0.2)
+        turn = Turn(f"{proposal.brief.rebuttal_weights} {proposal.settings}", fraction=0.2)
         meddle(proposal, heard)
         return turn
 
@@ -202,7 +202,7 @@ def test_plugins_reach_nothing_pending_and_nothing_that_the_run_could_see_change
     handed = []
     run = plugged(monkeypatch, lambda *given: handed.extend(given))
     records = play(run)
-    assert run.desk.recall.counted and run.desk.track_records.cases
+    assert run.desk.recall.cases and run.desk.track_records.cases
     assert any(decision.routed for decision in decisions(records))
 
     theirs = reachable(*handed).values()

@@ -15,8 +15,7 @@ from swarmdesk.core.times import DAY
 from swarmdesk.engine.packs.generated import sample_pack
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market.markets import Signal
-from swarmdesk.memory.corrections import Estimate
-from swarmdesk.memory.patterns import Recalled
+from swarmdesk.memory.patterns import Estimate, Recalled
 
 MIXED = [
     post(1, 0.6, "news", known_at=T0 - 2 * DAY),

@@ -1,4 +1,3 @@
-import re
 from dataclasses import replace
 
 import pytest
@@ -16,6 +15,7 @@ from swarmdesk.market.money import ONE
 
 QUICK = Recipe(400, listings_per_day=10, days_open=2, posts_per_market=2)
 FEW = {"crowd.agents": 20}
+SIZERS = ("aggressive", "conservative", "neutral", "portfolio")
 
 
 def test_the_desk_learns_to_trade_a_mispriced_topic():
@@ -94,30 +94,41 @@ def test_mirroring_yes_and_no_mirrors_the_evidence():
 def lessons_of(price, outcome, signal=None):
     signals = () if signal is None else (Signal("m", T0, "mine", signal),)
     ending = (Resolution("m", T0 + 2 * DAY, outcome * ONE),)
-    records = play(replaying(one_market([price] * 2, resolutions=ending, signals=signals)))
+    pack = one_market([price] * 2, resolutions=ending, signals=signals)
+    records = play(replaying(pack, {"desk.weights.signal": 0.4}))
     return {lesson.role: lesson for lesson in records[-1].lessons}
 
 
-def test_every_role_reflects_on_a_resolution():
-    lessons = lessons_of(0.1, 0).values()
-    assert len(lessons) == 7
-    assert all("at 10¢" in each.situation and "resolved NO" in each.lesson for each in lessons)
+def test_only_the_roles_that_had_a_say_reflect_on_a_resolution():
+    (quiet,) = lessons_of(0.1, 0).values()
+    assert (quiet.role, "at 10¢" in quiet.situation) == ("manager", True)
+    traded = lessons_of(0.5, 0, signal=0.8)
+    assert set(traded) == {"bull", "manager", *SIZERS}
+    assert all("resolved NO" in each.lesson for each in traded.values())
+    assert [role for role, each in traded.items() if each.numbers.samples] == ["manager"]
 
 
-def test_a_long_shot_that_loses_is_nobodys_mistake():
-    lessons = lessons_of(0.02, 0)
-    assert "was right to" in lessons["manager"].lesson
-    assert not any(re.search("(over|under)-|missed the", x.lesson) for x in lessons.values())
-    assert "missed the upset" in lessons_of(0.02, 1)["bull"].lesson
+def test_a_long_shot_is_nobodys_mistake_whether_it_loses_or_wins():
+    assert "missed by only 2¢" in lessons_of(0.02, 0)["manager"].lesson
+    assert "keep to the price" in lessons_of(0.02, 1)["manager"].lesson
 
 
-def test_a_lesson_names_what_misled_and_what_it_cost():
-    lessons = lessons_of(0.5, 0, signal=0.8)
-    # 0.4 × logit(0.8) = 0.55 takes 50% to 63.5%, and 0.635² − 0.5² = 0.15.
-    assert "over-weighted the signal “mine” (+0.55 in log-odds)" in lessons["manager"].lesson
-    assert all("error by 0.15" in lessons[role].lesson for role in ("manager", "bull"))
-    assert {seen.decision_id for seen in lessons["manager"].numbers.observations} == {1, 2}
-    assert "right to heed the signal" in lessons_of(0.5, 1, signal=0.8)["manager"].lesson
+def test_a_lesson_names_what_moved_the_forecast_and_what_it_cost():
+    manager = lessons_of(0.5, 0, signal=0.8)["manager"]
+    # 0.4 × logit(0.8) = 0.55 takes 50% to 63.5%.
+    assert "the signal “mine” (+0.55 in log-odds)" in manager.lesson
+    assert "to the market's 0.25" in manager.lesson
+    samples = manager.numbers.samples
+    assert (samples.decision_ids, samples.log_odds) == ((1, 2), (0, 0))
+    assert samples.inputs["signal:mine/recorded"][0] == pytest.approx(logit(0.8), abs=1e-4)
+
+
+def test_the_advice_on_a_stake_is_the_same_whether_the_bet_won_or_lost():
+    won, lost = (lessons_of(0.5, outcome, signal=0.8) for outcome in (1, 0))
+    for role in SIZERS[:3]:
+        assert won[role].lesson.replace("resolved YES", "resolved NO") == lost[role].lesson
+    for role in ("portfolio", "bull"):
+        assert won[role].lesson.split(". ")[-1] == lost[role].lesson.split(". ")[-1]
 
 
 def test_an_early_resolution_is_pending_until_the_planned_close():
@@ -127,6 +138,6 @@ def test_an_early_resolution_is_pending_until_the_planned_close():
     tick(run)
     assert tick(run).lessons
     run.desk.recall.advance(T0 + 8 * DAY)
-    assert not run.desk.recall.counted
+    assert not run.desk.recall.cases
     run.desk.recall.advance(T0 + 9 * DAY)
-    assert run.desk.recall.counted
+    assert run.desk.recall.cases

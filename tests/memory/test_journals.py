@@ -34,8 +34,8 @@ def test_search_finds_by_meaning_and_without_repeats():
 
 def test_search_keeps_to_its_filters_and_leaves_out_control_runs():
     real, control = backtest(), backtest(memory={"mode": "shuffled"})
-    found = engine.search_lessons("storm", role="bear", as_of="2026-05-07", limit=50)
-    assert {(each.role, each.run_id) for each in found} == {("bear", real.run_id)}
+    found = engine.search_lessons("storm", role="manager", as_of="2026-05-07", limit=50)
+    assert {(each.role, each.run_id) for each in found} == {("manager", real.run_id)}
     assert max(each.known_at for each in found) == "2026-05-07T00:00:00Z"
     assert control.lessons
     assert engine.search_lessons("storm", run=control.run_id) == []

@@ -3,6 +3,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import httpx
@@ -31,8 +32,12 @@ def test_filters_narrow_by_market_date_and_outcome():
     everything = engine.list_lessons()
     won = engine.list_lessons(outcome="yes", since="2026-05-07", as_of="2026-05-07")
     assert won == [x for x in everything if "resolved YES" in x.lesson and "05-07" in x.known_at]
-    found = engine.search_lessons("anything", market=won[0].market_id, limit=50)
-    assert [each.market_id for each in found] == [won[0].market_id] * 7
+    assert won
+    market = Counter(each.market_id for each in everything).most_common(1)[0][0]
+    found = engine.search_lessons("anything", market=market, limit=50)
+    assert sorted(x.lesson_id for x in found) == sorted(
+        x.lesson_id for x in everything if x.market_id == market
+    )
     assert "pass those filters" in lessons("list", "--market", "none")
     with pytest.raises(engine.InputError, match="yes, no"):
         engine.list_lessons(outcome="maybe")
