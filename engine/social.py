@@ -100,7 +100,9 @@ class Social:
         spoken, done = voices.speak(crowd, self.venue, self.gateway, done)
         voices.read((mention.market_id, mention.post) for mention in spoken)
         if self.desk:
-            self.desk.observe([*top, *spoken, *front_page.pulses(crowd.platforms)])
+            # Of a real market, a templated post can say nothing that its platform's pulse does not.
+            cited = top if crowd.trades else []
+            self.desk.observe([*cited, *spoken, *front_page.pulses(crowd.platforms)])
         record.posts += [mention.post for mention in (*top, *spoken)]
         record.agent_rounds, record.actions = done.agents, done.actions
         record.trending, record.readings = done.trending, done.readings.tobytes()

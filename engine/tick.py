@@ -22,6 +22,12 @@ from swarmdesk.market.venue import trading
 
 def tick(run: Run) -> TickRecord:
     """Advance the run by one tick. The caller commits the record, last and whole."""
+    record = play(run)
+    run.digest = chain_digest(run.digest, record, run.trader.tape.slots_of(record.quotes))
+    return record
+
+
+def play(run: Run) -> TickRecord:
     now, social, trader = run.world.clock[run.ticks], run.social, run.trader
     arrivals = run.world.arrivals(now)
     trader.begin_tick(now, warm_up=run.score_from is not None and now < run.score_from)
@@ -44,7 +50,6 @@ def tick(run: Run) -> TickRecord:
         social.end_census(counted(), record)
     _close_the_books(run, record)
     run.ticks += 1
-    run.digest = chain_digest(run.digest, record, trader.tape.slots_of(record.quotes))
     return record
 
 

@@ -75,21 +75,33 @@ def signal(ctx: Context, name: str) -> None:
     _follow(ctx, views)
 
 
+def _is_full(trader: Trader) -> bool:
+    """Nothing can be bought, and no order waits, so no market need be looked at."""
+    account, desk = trader.account, trader.settings
+    left = desk.limits.total * account.equity - account.invested
+    full = account.drawdown >= desk.limits.drawdown or left < desk.min_stake * ONE
+    return full and not trader.venue.waiting(DESK)
+
+
 def _not_held(ctx: Context) -> list[str]:
-    idle = broker_of(ctx).trader.warm_up
+    trader = broker_of(ctx).trader
+    idle = trader.warm_up or _is_full(trader)
     return [] if idle else sorted(each.market_id for each in ctx.markets if not each.position)
 
 
 def _follow(ctx: Context, views: list[View] | list[View | None]) -> None:
     """Forecast each fresh market for which there is a view, and trade on it."""
     markets, trader = ctx.markets, broker_of(ctx).trader
-    acts = []
+    acts, selling = [], False
     for market, view, edge in zip(markets, views, _edges(markets, views), strict=True):
         if view:
             trader.note(trader.next_id(), market.market_id, view[0])
             held = market.position and (market.position.token == "yes") != (view[0] > market.price)
             if edge >= trader.settings.min_edge or (held and edge > 0):
                 acts.append((market.market_id, *view))
+                selling |= bool(held)
+    if not selling and _is_full(trader):
+        return
     for act in () if trader.warm_up else sorted(acts):
         _act_on(trader, *act)
 

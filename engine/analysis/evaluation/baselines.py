@@ -20,7 +20,7 @@ from swarmdesk.engine.packs.pack import Closing
 from swarmdesk.engine.state import new_run
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.liquidity import read_offers
-from swarmdesk.engine.tick import tick
+from swarmdesk.engine.tick import play
 from swarmdesk.engine.worlds.recorded import Event, RecordedWorld, listings
 from swarmdesk.market.quotes import Quotes
 
@@ -62,7 +62,7 @@ class Replay:
         run = new_run("", history.run.seed, settings, world, score_from, {"baseline": strategy})
         trades, curve, forecasts = [], [], []
         for _ in world.clock:
-            record = tick(run)
+            record = play(run)
             curve.append(record.equity)
             trades += [Trade(fill, quoted_at(self.series, fill)) for fill in record.fills]
             forecasts += [
