@@ -1,6 +1,7 @@
-"""Recall's cost to a decision at 10,000 lessons, and a cold search among 100,000.
+"""A decision with learning, a run's start on a large journal, and a cold search in one.
 
-python benchmarks/learning/speed.py recall
+python benchmarks/learning/speed.py decision [--ticks 400]
+python benchmarks/learning/speed.py start [--lessons 100000]
 python benchmarks/learning/speed.py search FOLDER    (a home to build there, or to use again)
 """
 
@@ -9,23 +10,30 @@ import os
 import resource
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Iterator
-from itertools import islice, product
+from collections.abc import Callable, Iterator
+from itertools import cycle, islice, product
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
+from unittest.mock import patch
 
 from trials import wordings
 
-from swarmdesk.core.embeddings import embed
+from swarmdesk import engine
+from swarmdesk.agents.desk.desk import Desk
+from swarmdesk.agents.desk.learning.history import MAX_SAMPLES
+from swarmdesk.agents.desk.strategy import Session
 from swarmdesk.core.odds import expit
 from swarmdesk.core.streams import stream
+from swarmdesk.engine.config.layers import combine, override_layer, scenario_layers
 from swarmdesk.engine.packs.generated import Recipe, generate_pack
+from swarmdesk.engine.state import new_run
+from swarmdesk.engine.tick import tick
+from swarmdesk.engine.worlds.simulated import simulated_world
 from swarmdesk.memory import index, transfer
-from swarmdesk.memory.lessons import Lesson, Numbers, Observation, Role
-from swarmdesk.memory.recall import Recall
-from swarmdesk.memory.settings import MemorySettings
-from swarmdesk.memory.similarity import PRICE_RANGES, Situation
+from swarmdesk.memory.lessons import Lesson, Numbers, Observation, Role, Samples
+from swarmdesk.memory.similarity import PRICE_RANGES
 
 ROLES: tuple[Role, ...] = get_args(Role)
 GISTS = [
@@ -34,7 +42,9 @@ GISTS = [
         PRICE_RANGES, ("won", "lost"), ("overpriced", "underpriced", "no case", "stayed out")
     )
 ]
-DECISIONS = 5  # to a market
+CUES = [f"{kind}/synthetic" for kind in ("momentum", "sentiment", "news", "report", "post")]
+JOURNAL = "large"
+REPEATS = 3
 
 
 def questions() -> list[str]:
@@ -44,78 +54,102 @@ def questions() -> list[str]:
     )
 
 
-def invent(texts: list[str]) -> Iterator[Lesson]:
-    """Seven to a market, and no two with the same role, question and gist."""
-    luck = stream(0, "benchmark.lessons")
-    for number, (gist, place) in enumerate(product(GISTS, luck.permutation(len(texts)))):
+def invent(count: int, roles: tuple[Role, ...] = ROLES) -> list[Lesson]:
+    """With all the roles, no two of 100,000 have the same role, question and gist."""
+    return list(islice(_lessons(questions(), roles), count))
+
+
+def _lessons(texts: list[str], roles: tuple[Role, ...]) -> Iterator[Lesson]:
+    luck, ids = stream(0, "benchmark.lessons"), tuple(range(MAX_SAMPLES // 2))
+    for number, (gist, place) in enumerate(cycle(product(GISTS, luck.permutation(len(texts))))):
         base, name = float(luck.normal()), f"m{number}"
-        numbers = (expit(base), expit(base), float(luck.random() < expit(base)))
-        for role in ROLES:
-            cues = ["price" if role == "manager" else "edge"] * 4
-            if role in ("bull", "bear"):
-                cues = ["post/recorded", "momentum/recorded", f"author:{luck.integers(200)}"]
-            seen = tuple(Observation(cue, base, 1.0, 4.0 - day) for day, cue in enumerate(cues))
+        outline = (expit(base), expit(base), float(luck.random() < expit(base)))
+        inputs = {cue: tuple(luck.normal(size=len(ids)).round(4).tolist()) for cue in CUES}
+        days = tuple(float(len(ids) - each) for each in ids)
+        samples = Samples(ids, (round(base, 4),) * len(ids), days, (0.0,) * len(ids), inputs, "")
+        call = Observation(f"author:{luck.integers(200)}", base, 1.0, decision_id=0)
+        for role in roles:
+            rows = ((call,), samples) if role == "manager" else ((), None)
             yield Lesson(
-                f"{name}{role}",
-                "large",
-                "none",
-                "recorded",
-                "world",
-                name,
-                name,
-                name,
-                texts[place],
-                role,
-                "resolution",
-                number,
-                number,
-                texts[place],
-                gist,
-                gist,
-                1,
-                Numbers(*numbers, seen),
+                lesson_id=f"{name}{role}",
+                journal=JOURNAL,
+                run_id="none",
+                world="simulated",
+                world_id="world",
+                market_key=name,
+                market_id=name,
+                event=name,
+                question=texts[place],
+                role=role,
+                occasion="resolution",
+                known_at=number,
+                counts_from=number,
+                situation=texts[place],
+                lesson=gist,
+                gist=gist,
+                decision_id=1,
+                numbers=Numbers(*outline, *rows),
             )
 
 
-def time_recall() -> None:
-    """From 10,000 lessons on, while more arrive. Taking them in includes redrawing the topics."""
-    texts = questions()
-    vectors = dict(zip(texts, embed(texts), strict=True))
-    lessons = list(islice(invent(texts), 12_600))
-    recall = Recall(0, MemorySettings(), "world")
-    recall.add(lessons)
+def decision_cost(ticks: int, mode: str) -> tuple[int, float]:
+    """The decisions of a run, and the seconds of each, with its share of lessons and fits."""
+    chosen = {"run.ticks": ticks, "crowd.agents": 200, "memory.mode": mode}
+    settings = combine([*scenario_layers("default"), override_layer(chosen)])
+    run, seconds = new_run("benchmark", 0, settings, simulated_world(0, settings)), []
 
-    def take_in(now: int) -> None:
-        recall.advance(now)
-        for role in ROLES:  # a role catches up when it is first asked
-            recall.similar(role, Situation(vectors[texts[0]], 0.0, 3.0))
+    def timed(method: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any) -> Any:
+            start = time.thread_time()
+            result = method(*arguments)
+            seconds.append(time.thread_time() - start)
+            return result
 
-    start = time.perf_counter()
-    take_in(lessons[10_000].known_at)
-    print(f"Taking in 10,000 lessons: {time.perf_counter() - start:.2f} s")
-    markets = lessons[10_000 :: len(ROLES)]
-    start, learning = time.perf_counter(), 0.0
-    for number, lesson in enumerate(markets):
-        if not number % 5:
-            paused = time.perf_counter()
-            take_in(lesson.known_at)
-            learning += time.perf_counter() - paused
-        for day in range(DECISIONS):
-            situation = Situation(vectors[lesson.question], 0.3, day)
-            for role in ROLES[2:]:
-                recall.similar(role, situation)
-            for role in ROLES[:2]:
-                recall.weight(role, "post/recorded")
-                recall.record(str(number % 200))
-    recalling, scale = time.perf_counter() - start - learning, 1_000 / len(markets) / DECISIONS
-    print(f"A decision in which every role recalls: {recalling * scale:.2f} ms")
-    print(f"Taking in new lessons, for each decision: {learning * scale:.2f} ms")
+        return call
+
+    with (
+        patch.object(Session, "trade", timed(Session.trade)),
+        patch.object(Desk, "close_file", timed(Desk.close_file)),
+    ):
+        count = sum(len(tick(run).decisions) for _ in range(ticks))
+    return count, sum(seconds) / count
 
 
-def time_search(home: Path) -> None:
+def time_decisions(ticks: int) -> None:
+    decision_cost(45, "on")  # loads the kernels and the embeddings
+    for mode in ("on", "off"):
+        count, seconds = decision_cost(ticks, mode)
+        print(f"Memory {mode}: {seconds * 1_000:.2f} ms of CPU for each of {count:,} decisions")
+
+
+def time_start(lessons: int) -> None:
+    """A run of one tick, which reads the journal and fits the model."""
+
+    def first_tick(journal: str) -> float:
+        start = time.perf_counter()
+        overrides = {"memory.journal": journal, "run.baselines": False}
+        engine.simulate(agents=20, ticks=1, overrides=overrides)
+        return time.perf_counter() - start
+
+    # The most markets that so many lessons can hold are those on which only the manager spoke.
+    for roles in (ROLES, ("manager",)):
+        # Bringing the search index level is a cost of the import, and comes after the run.
+        with tempfile.TemporaryDirectory() as home, patch.object(index, "BACKLOG", 2 * lessons):
+            os.environ["SWARMDESK_HOME"] = home
+            transfer.store_lessons(invent(lessons, roles))
+            empty, full = (
+                min(first_tick(journal) for _ in range(REPEATS)) for journal in ("empty", JOURNAL)
+            )
+        print(
+            f"{lessons:,} lessons, {len(roles)} to a market: {full:.2f} s, "
+            f"which is {full - empty:.2f} s later than on an empty journal"
+        )
+
+
+def time_search(home: Path, lessons: int) -> None:
     os.environ["SWARMDESK_HOME"] = str(home)
     if not home.exists():
-        transfer.store_lessons(list(islice(invent(questions()), 100_000)))
+        transfer.store_lessons(invent(lessons))
     index.sync_index()
     command = [sys.executable, "-c", "from swarmdesk.cli.main import main; main()", "lessons"]
     for extra in ([], [], ["--role", "bear"], ["--market", "m77"]):  # the first may download
@@ -129,7 +163,14 @@ def time_search(home: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["recall", "search"])
+    parser.add_argument("what", choices=["decision", "start", "search"])
     parser.add_argument("home", type=Path, nargs="?", default=Path("large-home"))
+    parser.add_argument("--lessons", type=int, default=100_000)
+    parser.add_argument("--ticks", type=int, default=400)
     options = parser.parse_args()
-    time_recall() if options.what == "recall" else time_search(options.home)
+    if options.what == "decision":
+        time_decisions(options.ticks)
+    elif options.what == "start":
+        time_start(options.lessons)
+    else:
+        time_search(options.home, options.lessons)
