@@ -19,7 +19,7 @@ SMALL = {"agents": 100, "ticks": 40}
 VICTIM = f"""
 import chromadb, scipy.stats
 from swarmdesk import engine
-from swarmdesk.engine import runner
+from swarmdesk.engine.runs import runner
 
 runner.CHECKPOINT_SECONDS, runner.CHECKPOINT_SHARE = 0.05, 0.5
 def progress(stage, done, total):
