@@ -32,10 +32,10 @@ class Authors:
         if not calls:
             return
         case = np.array([place for place, _ in calls])
-        row, wager, log_odds = np.array([call[1:] for _, call in calls]).T
+        row, wager, log_odds, weighs = np.array([call[1:] for _, call in calls]).T
         last = np.array([len(each.log_odds) - 1 for each in cases])[case]
         chance = expit(log_odds + corrections[first[case] + np.minimum(row.astype(int), last)])
-        outcome, weight = np.array([each.outcome for each in cases])[case], weights[case]
+        outcome, weight = np.array([each.outcome for each in cases])[case], weights[case] * weighs
         pulls = weight * wager * (outcome - chance)
         places = []
         for (place, call), pull in zip(calls, pulls.tolist(), strict=True):

@@ -1,6 +1,7 @@
 """A resolved market as the model takes it: a few of its decisions, as rows of numbers."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -9,11 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from swarmdesk.core.embeddings import Vectors
-from swarmdesk.core.times import Time
+from swarmdesk.core.times import DAY, Time
 from swarmdesk.memory.patterns import AUTHOR, PRICE
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
+LATEST_CALLS = 150
+BY_WORDING = "event:wording:"  # starts the name of an event that was guessed
 Stored = Mapping[str, Any]  # a lesson's `Numbers`, as JSON has them
 
 
@@ -31,6 +34,12 @@ class Filed(NamedTuple):
     counts_from: Time
     numbers: Sequence[str] = ()  # the manager's first, then any that bull and bear kept
 
+    @property
+    def occasion(self) -> tuple[str, str]:
+        """Its event. A wording that recurs, such as a daily price target, is a new one each day."""
+        day = f" on day {self.known_at // DAY}" if self.event.startswith(BY_WORDING) else ""
+        return self.world_id, self.event + day
+
 
 class Call(NamedTuple):
     """An author's first word on a market."""
@@ -39,6 +48,7 @@ class Call(NamedTuple):
     row: int  # the first that knew of it
     wager: float
     log_odds: float  # of the price then
+    weighs: bool = True
 
 
 @dataclass(slots=True)
@@ -61,6 +71,8 @@ def case_of(filed: Filed, question: Vectors, numbers: Sequence[Stored]) -> Case 
     samples = numbers[0].get("samples") or _samples_from(observations)
     if not (ids := samples["decision_ids"]):
         return None
+    # A call with no decision came after them all, unless the lesson never said when calls came.
+    unseen = len(ids) if numbers[0].get("samples") else 0
     log_odds = np.array(samples["log_odds"], float)
     return Case(
         filed._replace(numbers=()),
@@ -73,7 +85,7 @@ def case_of(filed: Filed, question: Vectors, numbers: Sequence[Stored]) -> Case 
         np.array(list(samples["inputs"].values()), float).reshape(-1, len(ids)),
         samples["category"],
         [
-            Call(seen["cue"][len(AUTHOR) :], _row_of(seen, ids), seen["push"], seen["base"])
+            Call(seen["cue"][len(AUTHOR) :], _row_of(seen, ids, unseen), seen["push"], seen["base"])
             for seen in observations
             if seen["cue"].startswith(AUTHOR)
         ],
@@ -87,7 +99,7 @@ def _samples_from(observations: Sequence[Stored]) -> Stored:
     inputs: dict[str, list[float]] = {}
     for seen in observations:
         is_evidence = "/" in seen["cue"] and not seen["cue"].startswith(AUTHOR)
-        if is_evidence and (row := _row_of(seen, ids)) < len(ids):
+        if is_evidence and (row := _row_of(seen, ids, 0)) < len(ids):
             inputs.setdefault(seen["cue"], [0.0] * len(ids))[row] = seen["push"]
     return {
         "decision_ids": ids,
@@ -99,5 +111,15 @@ def _samples_from(observations: Sequence[Stored]) -> Stored:
     }
 
 
-def _row_of(seen: Stored, ids: Sequence[int]) -> int:
-    return bisect_left(ids, seen.get("decision_id") or 0)
+def _row_of(seen: Stored, ids: Sequence[int], otherwise: int) -> int:
+    return bisect_left(ids, number) if (number := seen.get("decision_id")) else otherwise
+
+
+def retire_old_calls(cases: Sequence[Case]) -> None:
+    """People change, so only an author's latest calls weigh."""
+    later = Counter[tuple[str, str]]()
+    for case in reversed(cases):
+        for place, call in enumerate(case.calls):
+            later[author := (case.filed.world_id, call.author)] += 1
+            if later[author] > LATEST_CALLS and call.weighs:
+                case.calls[place] = call._replace(weighs=False)

@@ -23,12 +23,12 @@ from swarmdesk.memory.topics import Topics
 EVERYTHING = "all questions"
 # The prior that a mispricing belongs to each family of groups, and its likely size in log-odds.
 FAMILIES = {
-    "topic": (0.5, 1.0),
-    "category": (0.2, 0.8),
-    "all": (0.08, 0.5),
-    "tilt": (0.08, 0.5),
-    "topic tilt": (0.04, 0.5),
-    "cell": (0.1, 0.5),
+    "topic": (0.65, 1.2),
+    "category": (0.18, 0.8),
+    "all": (0.04, 0.5),
+    "tilt": (0.06, 0.5),
+    "topic tilt": (0.02, 0.5),
+    "cell": (0.05, 0.5),
 }
 LEFT_OUT = {"text": ("tilt", "topic tilt", "cell"), "numbers": ("topic", "category", "topic tilt")}
 MAX_CATEGORIES = 40
@@ -165,7 +165,7 @@ def _calls(cases: Sequence[Case], first: Rows, columns: Columns) -> list[tuple[R
     for case, start in zip(cases, first.tolist(), strict=True) if columns.followed else ():
         for call in case.calls:
             author = case.filed.world_id, call.author
-            if worth := columns.authors.get(author, 0.0) * call.wager:
+            if worth := columns.authors.get(author, 0.0) * call.wager * call.weighs:
                 unpriced = (1 - (case.log_odds[call.row :] - call.log_odds) / worth).clip(0, 1)
                 rows = start + call.row + np.arange(len(unpriced))
                 column = np.full(len(rows), columns.followed[author])

@@ -13,7 +13,7 @@ from scipy.special import expit, logit
 
 from swarmdesk.memory import authors
 from swarmdesk.memory.authors import Authors
-from swarmdesk.memory.cases import Case, Floats
+from swarmdesk.memory.cases import Case, Floats, retire_old_calls
 from swarmdesk.memory.design import MAX_CATEGORIES, Author, Columns, Design, groups_of, lay_out
 from swarmdesk.memory.posterior import Effects, Slabs, Weights
 from swarmdesk.memory.priors import Priors
@@ -39,6 +39,7 @@ class Model:
         topics: Topics | None = None,
     ) -> None:
         self.priors, self.openness, self.similarity = priors, settings.openness, settings.similarity
+        retire_old_calls(cases)
         questions = {case.filed.question: case.question for case in cases}
         topics = topics or find_topics(questions, split=settings.similarity != "numbers")
         common = Counter(case.category for case in cases if case.category)

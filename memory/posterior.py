@@ -12,6 +12,7 @@ from swarmdesk.memory.cases import Floats
 
 DAMPING = 0.7
 MAX_EFFECTS = 10
+ANOTHER = 0.75  # the chance of one more effect, given the last
 NEGLIGIBLE = 0.01
 # The shares of authors who may know something. Among many who do not, a streak proves little.
 SHARES = np.array([[0.01], [0.03], [0.1], [0.2], [0.4]])
@@ -79,10 +80,10 @@ class Weights:
         scale = np.sqrt(self.variance / inverse.diagonal())
         self.covariance = inverse * scale * scale[:, None]
 
-    @property
     def earned(self) -> Floats:
-        """The share of each weight that rests on outcomes, and not on its prior."""
-        return self.told / (self.told + 1 / self.prior_variance)
+        """Turns the weights into the part of them that rests on outcomes, and not on priors."""
+        prior = np.diag(self.overlap / self.prior_variance)
+        return np.asarray(np.linalg.inv(self.gram + prior) @ self.gram)
 
 
 @dataclass
@@ -113,7 +114,7 @@ class Effects:
             odds = scale + centres**2 / self.variances / 2 + np.log(prior / (1 - prior))
             chances[:] = np.exp(odds - np.logaddexp(np.logaddexp.reduce(odds), 0))
             self.mean += chances * centres
-            prior = self.openness * chances.sum() ** 4  # only a sure effect makes room for another
+            prior = ANOTHER * chances.sum()
 
 
 def screened(

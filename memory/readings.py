@@ -63,6 +63,7 @@ class Readings:
             for ground, column in cues.items()
             if column
         }
+        self.earned = model.weights.earned()
         self.placed: dict[tuple[bytes, str], Placed] = {}
         self.questions: dict[int, Floats] = {}  # by leaf: those of its candidates
         self.cues: dict[tuple[str, str], Recalled] = {}
@@ -129,11 +130,10 @@ class Readings:
 
     def proven(self, inputs: Mapping[int, float]) -> tuple[float, float]:
         """For these inputs by column: the log-odds that rest on outcomes, and their variance."""
-        weights, pushes = self.model.weights, np.array(list(inputs.values()))
+        weights = self.model.weights
         places = np.array(list(inputs), np.intp) - self.model.columns.grouped
-        pushes *= weights.earned[places]
-        mean = pushes @ weights.mean[places]
-        variance = pushes @ weights.covariance[np.ix_(places, places)] @ pushes
+        pushes = np.array(list(inputs.values()), float) @ self.earned[places]
+        mean, variance = pushes @ weights.mean, pushes @ weights.covariance @ pushes
         return round(float(mean), DECIMALS), round(max(0.0, float(variance)), DECIMALS)
 
     def patterns(self) -> Iterator[Pattern]:

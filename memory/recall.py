@@ -88,7 +88,7 @@ class Recall:
             numbers = [from_json(each) for each in filed.numbers]
             if case := case_of(filed, question, numbers):
                 surprise = case.outcome - numbers[0]["forecast"]
-                case.weight = self.events.weigh((filed.world_id, filed.event), surprise)
+                case.weight = self.events.weigh(filed.occasion, surprise)
                 if self.world_id not in (filed.world_id, ""):
                     case.calls = []  # names mean something only within their world
                 if self.settings.mode == "shuffled":

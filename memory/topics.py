@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import isqrt
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from swarmdesk.core.odds import clip
 from swarmdesk.memory.cases import Floats, Rows
 
 MAX_LEAVES = 32
-LEAF_SIZE = 3  # questions, on average, at the least
 MAX_QUESTIONS = 1_000  # the tree is drawn from a sample, since clustering is quadratic
 # A question belongs to a topic by how near it is, as a share of how near the members are.
 STRANGER, MEMBER = 0.4, 0.7
@@ -55,7 +55,7 @@ class Topics:
 def find_topics(questions: Mapping[str, Vectors], split: bool = True) -> Topics:
     texts = list(questions)[:: -(len(questions) // -MAX_QUESTIONS)]
     vectors = np.array([questions[text] for text in texts])
-    members = _groups(vectors, min(MAX_LEAVES, len(texts) // LEAF_SIZE) if split else 1)
+    members = _groups(vectors, min(MAX_LEAVES, isqrt(len(texts))) if split else 1)
     leaves = len(members)
     merges = _merges(np.array([_centre(vectors[rows]) for rows in members]))
     children = [(int(left), int(right)) for left, right in merges[:, :2]]

@@ -63,6 +63,7 @@ class Account:
     positions: dict[str, Position] = field(default_factory=dict)  # in open markets
     by_event: Counter[str] = field(default_factory=Counter)  # what those cost
     invested: Micros = 0
+    just_lost: Micros = 0  # in settlements since `equity` was taken
 
     @property
     def drawdown(self) -> float:
@@ -79,6 +80,7 @@ class Account:
         """Returns the profit on the market."""
         position = self.positions.pop(market.market_id, Position())
         self._invest(market, -position.cost)
+        self.just_lost += max(0, position.cost - payout)
         return position.cash_flow + payout
 
     def _invest(self, market: Market, amount: Micros) -> None:

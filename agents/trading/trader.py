@@ -90,7 +90,7 @@ class Trader:
 
     def mark(self) -> None:
         self._revalue()
-        self.account.equity = self.cash + self.valuation.total
+        self.account.equity, self.account.just_lost = self.cash + self.valuation.total, 0
         self.account.peak = max(self.account.peak, self.account.equity)
 
     def next_id(self) -> int:

@@ -51,7 +51,7 @@ def unproven_room(
         if order.side == "buy" and order.market_id in costs:
             costs[order.market_id] += worst_cost(order, venue.fees(order.market_id))
     budget, here = share * account.equity, account.positions.get(market_id)
-    left = budget - (account.peak - account.equity) - sum(costs.values())
+    left = budget - (account.peak - account.equity + account.just_lost) - sum(costs.values())
     return max(0, int(min(left, budget / UNPROVEN_BETS - (here.cost if here else 0))))
 
 

@@ -11,9 +11,6 @@ from swarmdesk.agents.desk.learning.lesson_text import Ending, Remark
 from swarmdesk.agents.desk.research.dossier import Dossier
 from swarmdesk.core.odds import logit
 from swarmdesk.core.streams import fingerprint
-from swarmdesk.core.times import DAY
-from swarmdesk.market.events import BY_WORDING
-from swarmdesk.market.markets import Market
 from swarmdesk.memory.lessons import (
     Lesson,
     Numbers,
@@ -55,7 +52,7 @@ def reflect(
             world_id=journal_ref.world_id,
             market_key=market_key,
             market_id=market.market_id,
-            event=_event(market, ending),
+            event=market.event,
             question=market.question,
             role=role,
             occasion=ending.occasion,
@@ -71,12 +68,6 @@ def reflect(
         for role, remark in _remarks(history, ending)
         if remark
     ]
-
-
-def _event(market: Market, ending: Ending) -> str:
-    """A wording that recurs, such as a daily price target, is a new event each time."""
-    recurs = market.event.startswith(BY_WORDING)
-    return f"{market.event} on day {ending.known_at // DAY}" if recurs else market.event
 
 
 def _remarks(history: History, ending: Ending) -> Iterator[tuple[Role, Remark | None]]:
@@ -105,20 +96,19 @@ def _numbers(role: Role, dossier: Dossier, history: History, ending: Ending) -> 
     if role != "manager":
         return Numbers(*outline, ())
     ids, times = [each.decision_id for each in samples], [each.time for each in samples]
-    ids.append(ids[-1] + 1)  # for a call that came after them all
     # First calls only: whether an author speaks again can depend on how things went.
     calls = tuple(
         Observation(
             AUTHOR + author,
             round(call.log_odds, DECIMALS),
             round(call.wager, DECIMALS),
-            decision_id=ids[bisect_left(times, call.known_at)],
+            decision_id=ids[at] if (at := bisect_left(times, call.known_at)) < len(ids) else None,
         )
         for author, call in dossier.first_calls.items()
     )
     cues = sorted({cue for each in samples for cue, push in each.inputs.items() if push})
     columns = Samples(
-        tuple(ids[:-1]),
+        tuple(ids),
         _rounded(logit(each.price) for each in samples),
         tuple(None if each.days_left is None else round(each.days_left, 2) for each in samples),
         _rounded(each.offset for each in samples),
