@@ -3,6 +3,7 @@
 import gc
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
@@ -19,7 +20,8 @@ app = typer.Typer(
     help="Search, read and look after what the desk has learned.", no_args_is_help=True
 )
 
-LIKELY = 0.5  # the chance of being real from which a pattern is said to stand out
+
+SOURCES_SHOWN = 30
 
 Role = Annotated[
     str | None,
@@ -34,7 +36,9 @@ AsOf = Annotated[str | None, typer.Option(metavar="T", help="Only lessons known 
 Run = Annotated[str | None, typer.Option(help="Only this run's lessons.")]
 Journal = Annotated[str | None, typer.Option(help="Only this journal's lessons.")]
 Limit = Annotated[int, typer.Option(min=1, max=1_000_000_000, help="How many to show at most.")]
-File = Annotated[Path, typer.Argument(help="JSON Lines, a lesson to a line.")]
+Kind = Annotated[str | None, typer.Option(help="case, rule or note.")]
+LessonId = Annotated[str, typer.Argument(help="Its id, or a unique prefix of one.")]
+File = Annotated[Path, typer.Argument(help="A .jsonl, .json or .csv file; or, to read, a .md one.")]
 
 
 @app.command()
@@ -48,10 +52,11 @@ def search(
     as_of: AsOf = None,
     run: Run = None,
     journal: Journal = None,
+    kind: Kind = None,
     limit: Limit = 5,
     as_json: AsJson = False,
 ) -> None:
-    """The lessons nearest in meaning to TEXT."""
+    """What has been learned about TEXT: the rule first, then notes and cases."""
     with without_collection(), progress_bar() as progress:
         found = engine.search_lessons(text, limit=limit, progress=progress, **_filters(context))
         gc.freeze()  # or the exit would look for garbage among all that was imported
@@ -68,19 +73,20 @@ def list_lessons(
     as_of: AsOf = None,
     run: Run = None,
     journal: Journal = None,
+    kind: Kind = None,
     limit: Annotated[
         int | None, typer.Option(min=1, max=1_000_000_000, help="Unset: 20, or all with --json.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Lessons, newest first."""
+    """Cases and notes, newest first; or the rules, with `--kind rule`."""
     found = engine.list_lessons(limit=limit or (None if as_json else 20), **_filters(context))
     show(found, as_json, _print_lessons if found else partial(_say_why_none, context))
 
 
 @app.command("show")
 def show_lesson(
-    lesson_id: Annotated[str, typer.Argument(help="Its id, or a unique prefix of one.")],
+    lesson_id: LessonId,
     as_json: AsJson = False,
 ) -> None:
     """One lesson, with the numbers that the desk acts on and the decisions behind them."""
@@ -99,9 +105,44 @@ def summary(
     limit: Limit = 10,
     as_json: AsJson = False,
 ) -> None:
-    """The strongest patterns in a journal or a period, each with its count and interval."""
+    """The playbook of a journal or a period: its rules, each with its record."""
     found = engine.summarise_lessons(limit=limit, **_filters(context))
     show(found, as_json, _print_summary if found.lessons else partial(_say_why_none, context))
+
+
+@app.command()
+def sources(
+    context: typer.Context,
+    since: Since = None,
+    as_of: AsOf = None,
+    run: Run = None,
+    journal: Journal = None,
+    as_json: AsJson = False,
+) -> None:
+    """Authors and signals by their record, best first."""
+    show(engine.list_sources(**_filters(context)), as_json, _print_sources)
+
+
+@app.command()
+def add(
+    text: str,
+    situation: Annotated[str, typer.Option(help="When it applies, such as “space launches”.")],
+    journal: Annotated[str, typer.Option(help="The journal of the runs that are to heed it.")],
+    shift: Annotated[
+        float, typer.Option(metavar="POINTS", help="What it adds to a 50¢ price, such as -10.")
+    ] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Write a note. Debates on such situations cite it, and outcomes then score its shift."""
+    note = engine.add_lesson(text, situation=situation, journal=journal, shift=shift)
+    show(note, as_json, lambda _: _print_lessons([note]))
+
+
+@app.command()
+def edit(lesson_id: LessonId, text: str, as_json: AsJson = False) -> None:
+    """Reword a note or a case. Earlier runs keep the old words."""
+    lesson = engine.edit_lesson(lesson_id, text)
+    show(lesson, as_json, lambda _: _print_lessons([lesson]))
 
 
 @app.command("export")
@@ -117,7 +158,7 @@ def export_lessons(
     journal: Journal = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write lessons to a file that `lessons import` reads."""
+    """Write lessons in the format that the file's name asks for."""
     done = engine.export_lessons(file, **_filters(context))
     show(done, as_json, lambda _: say(f"Wrote {_lessons(done.lessons)} to {file}."))
 
@@ -169,7 +210,7 @@ def reindex(as_json: AsJson = False) -> None:
 
 
 def _filters(context: typer.Context) -> "Filters":
-    names = ("role", "market", "outcome", "since", "as_of", "run", "journal")
+    names = ("role", "market", "outcome", "since", "as_of", "run", "journal", "kind")
     return cast("Filters", {name: context.params.get(name) for name in names})
 
 
@@ -184,16 +225,57 @@ def _say_why_none(context: typer.Context, _result: object) -> None:
 
 
 def _print_lessons(lessons: list["engine.LessonView"]) -> None:
-    for lesson in lessons:
-        score = "" if lesson.score is None else f", similarity {lesson.score:.2f}"
-        repeats = f", the newest of {lesson.repeats:,} alike" if lesson.repeats > 1 else ""
-        about = f"{lesson.role}, {lesson.known_at[:10]}, {lesson.world}"
-        heading(f"{lesson.lesson_id}: {about}{score}{repeats}")
-        table(("", ""), [("Situation", lesson.situation), ("Lesson", lesson.lesson)])
+    for place, lesson in enumerate(lessons):
+        if lesson.close is False and not place:
+            say("Nothing close: no lesson is about that. These are merely the nearest.", "bold")
+        about: list[str] = [lesson.kind, lesson.role] if lesson.kind == "case" else [lesson.kind]
+        about += [
+            lesson.known_at[:10],
+            f"journal {lesson.journal}" if lesson.kind == "note" else lesson.world,
+        ]
+        if lesson.score is not None and lesson.kind != "rule":
+            about.append(f"similarity {lesson.score:.2f}" + " (not close)" * (not lesson.close))
+        if lesson.repeats > 1:
+            about.append(f"the newest of {lesson.repeats:,} alike")
+        heading(f"{lesson.lesson_id}: {', '.join(about)}")
+        rows = [("Situation", lesson.situation), ("Lesson", lesson.lesson)]
+        if shift := lesson.numbers.shift:
+            rows.append(("Shift", f"{shift:+g} points at 50¢, tried on {lesson.markets:,} markets"))
+        if lesson.kind == "rule":
+            say(lesson.lesson)
+        else:
+            table(("", ""), rows)
+
+
+def _print_sources(found: list["engine.Source"]) -> None:
+    if not found:
+        say("No author or signal has a record yet. One grows as the markets it called resolve.")
+        return
+    half = SOURCES_SHOWN // 2
+    shown = found if len(found) <= SOURCES_SHOWN else found[:half] + found[-half:]
+    rows = [
+        (
+            e.name,
+            e.kind,
+            e.verdict,
+            f"{e.markets:,}",
+            f"{e.right:,g}",
+            f"{e.expected:,.0f}",
+            f"{e.points:+}",
+        )
+        for e in shown
+    ]
+    table(("Source", "Kind", "Verdict", "Markets", "Right", "Prices implied", "Points"), rows)
+    rest = f" These are the best and the worst of {len(found):,}; --json has all." * (
+        shown is not found
+    )
+    say(f"Points: what the desk adds to a 50¢ price when the source says YES.{rest}", "dim")
 
 
 def _print_whole(lesson: "engine.LessonView") -> None:
     _print_lessons([lesson])
+    if lesson.kind != "case":
+        return
     table(
         ("", ""),
         [
@@ -209,6 +291,11 @@ def _print_whole(lesson: "engine.LessonView") -> None:
             (each.cue, f"{each.base:+.3f}", f"{each.push:+.3f}", each.decision_id) for each in seen
         ]
         table(("Cue", "Base", "Push", "Decision"), rows)
+    if samples := lesson.numbers.samples:
+        heading(f"The model's inputs, as a mean over {len(samples.decision_ids)} decisions")
+        table(
+            ("Cue", "Push"), [(cue, f"{fmean(each):+.3f}") for cue, each in samples.inputs.items()]
+        )
 
 
 def _print_summary(found: "engine.LessonSummary") -> None:
@@ -217,24 +304,12 @@ def _print_summary(found: "engine.LessonSummary") -> None:
         journals = f"the journal {found.journals[0]}"
     say(f"{_lessons(found.lessons)} from {found.markets:,} markets, in {journals}.")
     if found.pending:
-        say(f"{found.pending:,} are pending until their market's planned close, and left out.")
-    likely = [each for each in found.patterns if each.chance >= LIKELY]
-    if not likely:
-        say("No pattern stands out from chance.")
-    groups = {"Likely to be real": likely, "More likely chance": found.patterns[len(likely) :]}
-    for title, patterns in groups.items():
-        if patterns:
-            heading(title)
-            table(("Real", "Markets", "Correction (95%)", "World", "Pattern"), map(_row, patterns))
-    if found.patterns:
-        say(
-            "\nA correction is the pattern's size if it is real: log-odds added to the price or to "
-            "an author's call,\nor a change in the weight of evidence or of our edge. The desk "
-            "applies it in step with the chance that it is real."
-        )
-
-
-def _row(pattern: "engine.PatternView") -> tuple[object, ...]:
-    low, high = pattern.interval
-    size = f"{pattern.correction:+.2f} ({low:+.2f} to {high:+.2f})"
-    return f"{pattern.chance:.0%}", pattern.markets, size, pattern.world, pattern.text
+        say(f"{found.pending:,} resolved early, and are pending until their planned close.")
+    if not any(each.verdict in ("up", "down") for each in found.patterns):
+        say("Nothing is proven yet: keep to the price.")
+    worlds = {each.world for each in found.patterns}
+    for title, rules in found.sections().items():
+        heading(title)
+        table(("", ""), [("•", f"({e.world}) " * (len(worlds) > 1) + e.text) for e in rules])
+    if "simulated" in worlds:
+        say("\nRules from a simulated world say nothing of real markets.", "dim")

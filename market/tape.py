@@ -194,4 +194,5 @@ def two_sided(
 
 def _widths(width: float, prices: Column) -> Column:
     """Real spreads narrow toward 0 and 1 in step with the outcome's standard deviation."""
-    return np.round(2 * width * np.sqrt(prices * (ONE - prices.astype(float)))).astype(np.int64)
+    deviations: Column = np.sqrt(prices * (ONE - prices.astype(float)))
+    return np.round(2 * width * deviations).astype(np.int64)

@@ -15,6 +15,7 @@ from swarmdesk.memory.patterns import AUTHOR, PRICE
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
+WINDOW, WINDOW_ROWS = 4_000, 60_000  # the model keeps the newest markets, and sampled decisions
 LATEST_CALLS = 150
 BY_WORDING = "event:wording:"  # starts the name of an event that was guessed
 Stored = Mapping[str, Any]  # a lesson's `Numbers`, as JSON has them

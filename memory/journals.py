@@ -1,6 +1,7 @@
 """Journals in SQL: the record of every lesson. Even forgetting only adds to it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -13,6 +14,8 @@ from sqlalchemy import (
     Text,
     bindparam,
     cast,
+    delete,
+    false,
     func,
     select,
     update,
@@ -26,10 +29,11 @@ from swarmdesk.core.stored import revive
 from swarmdesk.core.streams import fingerprint
 from swarmdesk.core.times import Time
 from swarmdesk.memory.cases import Filed
-from swarmdesk.memory.lessons import Lesson, Outcome, Role, WorldKind
-from swarmdesk.memory.tables import JournalRow, LessonRow
+from swarmdesk.memory.lessons import ANY_WORLD, Kind, Lesson, LessonWorld, Outcome, Role, WorldKind
+from swarmdesk.memory.tables import JournalRow, LessonRow, RuleRow
 
 Item = TypeVar("Item")
+Conditions = list[ColumnElement[bool]]
 
 BATCH = 5_000  # Chroma takes 5,461 at most, and SQLite 32,766
 KEPT = col(LessonRow.forgotten) == 0
@@ -55,6 +59,7 @@ class LessonFilter:
     market_id: str | None = None
     since: Time | None = None
     outcome: Outcome | None = None
+    kind: Kind | None = None
 
     def conditions(self) -> list[ColumnElement[bool]]:
         conditions = [
@@ -62,6 +67,9 @@ class LessonFilter:
             for name in ("role", "run_id", "journal", "market_id", "outcome")
             if (value := getattr(self, name)) is not None
         ]
+        if self.kind is not None:  # rules have a table of their own
+            is_note = col(LessonRow.world) == ANY_WORLD
+            conditions.append({"note": is_note, "case": ~is_note, "rule": false()}[self.kind])
         if self.since is not None:
             conditions.append(col(LessonRow.known_at) >= self.since)
         if self.as_of is not None:
@@ -88,8 +96,11 @@ def check_journal(name: str, world: WorldKind) -> None:
     _check_world(name, journal_world(name) or world, world)
 
 
-def open_journal(connection: Connection, name: str, world: WorldKind) -> None:
+def open_journal(connection: Connection, name: str, world: LessonWorld) -> None:
+    """One that a note began takes the kind of world of its first run."""
     insert_absent(connection, JournalRow, {"name": name, "world": world, "length": 0})
+    undecided = update(JournalRow).filter_by(name=name, world=ANY_WORLD)
+    connection.execute(undecided.values(world=world))
     _check_world(name, _world(connection, name), world)
 
 
@@ -119,6 +130,7 @@ def forget(*conditions: ColumnElement[bool]) -> int:
             chosen = update(LessonRow).where(KEPT, col(LessonRow.journal) == name, *conditions)
             marked = chosen.values(forgotten=_lengthen(connection, name, 1), point=None)
             forgotten += connection.execute(marked).rowcount
+            connection.execute(delete(RuleRow).filter_by(journal=name))
     return forgotten
 
 
@@ -130,33 +142,56 @@ def length(name: str) -> int:
 
 def read_journal(name: str, pin: int) -> list[Lesson]:
     """As it stood at that length, in the order of writing."""
-    return _read(select(LessonRow).where(*_as_it_stood(name, pin)).order_by(col(LessonRow.place)))
+    return _read(select(LessonRow).where(*as_it_stood(name, pin)).order_by(col(LessonRow.place)))
 
 
-def resolved_markets(name: str, pin: int) -> list[Filed]:
-    """As the journal stood at that length, in the order of writing, and without their numbers."""
+def as_it_stood(name: str, pin: int) -> Conditions:
+    kept_then = KEPT | (col(LessonRow.forgotten) > pin)
+    return [col(LessonRow.journal) == name, col(LessonRow.place) <= pin, kept_then]
+
+
+def notes(conditions: Conditions) -> list[Lesson]:
+    query = select(LessonRow).filter_by(world=ANY_WORLD).where(*conditions)
+    return _read(query.order_by(col(LessonRow.known_at), col(LessonRow.lesson_id)))
+
+
+def resolved_markets(conditions: Conditions) -> list[Filed]:
+    """In the order of writing, and without their numbers."""
     query = select(*(getattr(LessonRow, each) for each in Filed._fields[:-1]))
-    query = query.where(col(LessonRow.role) == "manager", *_as_it_stood(name, pin))
+    query = query.filter_by(role="manager", occasion="resolution").where(*conditions)
     with database().connect() as connection:
-        return [Filed(*row) for row in connection.execute(query.order_by(col(LessonRow.place)))]
+        return [Filed(*row) for row in connection.execute(query.order_by(col(LessonRow.number)))]
 
 
-def with_numbers(name: str, pin: int, markets: Sequence[Filed]) -> list[Filed]:
+def with_numbers(conditions: Conditions, markets: Sequence[Filed]) -> list[Filed]:
     role, market = col(LessonRow.role), col(LessonRow.market_key)
-    query = select(market, role, cast(col(LessonRow.numbers), Text))
-    query = query.where(role.in_(TEACHERS), *_as_it_stood(name, pin))
-    numbers: dict[str, list[str]] = {each.market_key: [] for each in markets}
+    query = select(col(LessonRow.journal), market, role, cast(col(LessonRow.numbers), Text))
+    query = query.where(role.in_(TEACHERS), *conditions)
+    numbers = defaultdict[tuple[str, str], list[str]](list)
     with database().connect() as connection:
-        for keys in batches(list(numbers)):
-            for key, teacher, text in connection.execute(query.where(market.in_(keys))):
-                numbers[key].insert(0 if teacher == "manager" else len(numbers[key]), text)
-    return [each._replace(numbers=numbers[each.market_key]) for each in markets]
+        for keys in batches([each.market_key for each in markets]):
+            for journal, key, teacher, text in connection.execute(query.where(market.in_(keys))):
+                held = numbers[journal, key]
+                held.insert(0 if teacher == "manager" else len(held), text)
+    return [each._replace(numbers=numbers[each.journal, each.market_key]) for each in markets]
+
+
+def shown(where: LessonFilter) -> Conditions:
+    """A control run's lessons show only where it, or its journal, is named."""
+    named = where.run_id or where.journal
+    return [KEPT, *where.conditions(), *([] if named else [~col(LessonRow.control)])]
 
 
 def list_lessons(where: LessonFilter, limit: int | None) -> list[Lesson]:
-    """Newest first. A control run's lessons show only where it, or its journal, is named."""
-    named = where.run_id or where.journal
-    return newest(*where.conditions(), *([] if named else [~col(LessonRow.control)]), limit=limit)
+    """Newest first."""
+    return newest(*shown(where), limit=limit)
+
+
+def distinct(column: str, conditions: Conditions) -> list[str]:
+    with database().connect() as connection:
+        return sorted(
+            connection.scalars(select(getattr(LessonRow, column)).where(*conditions).distinct())
+        )
 
 
 def count(*conditions: ColumnElement[bool]) -> int:
@@ -174,11 +209,33 @@ def get_lesson(prefix: str) -> Lesson:
     return found[0]
 
 
-def get_lessons(ids: Sequence[str]) -> list[Lesson]:
-    """Those that a decision cited, even if they have been forgotten since."""
+def get_lessons(ids: Sequence[str], pin: int = 0) -> list[Lesson]:
+    """Those that a decision cited, as a run with that pin saw them, even if they have been
+    reworded or forgotten since."""
     query = select(LessonRow).where(col(LessonRow.lesson_id).in_(ids))
-    found = {lesson.lesson_id: lesson for lesson in _read(query.order_by(col(LessonRow.number)))}
+    gone_by_then = ~KEPT & (col(LessonRow.forgotten) <= pin)
+    ranked = _read(query.order_by(gone_by_then.desc(), col(LessonRow.number).desc()))
+    found = {lesson.lesson_id: lesson for lesson in ranked}
     return [found[lesson_id] for lesson_id in ids if lesson_id in found]
+
+
+def written_by(run_id: str) -> list[Lesson]:
+    """Oldest first, in the run's own words, less those that were forgotten."""
+    kept = select(col(LessonRow.lesson_id)).filter_by(run_id=run_id).where(KEPT)
+    query = select(LessonRow).filter_by(run_id=run_id).where(col(LessonRow.lesson_id).in_(kept))
+    firsts: dict[str, Lesson] = {}
+    for lesson in _read(query.order_by(col(LessonRow.number))):
+        firsts.setdefault(lesson.lesson_id, lesson)
+    return list(firsts.values())
+
+
+def reword(lesson: Lesson) -> None:
+    """The old words stay, as if forgotten, for the runs that began with them."""
+    with database().begin() as connection:
+        old = update(LessonRow).filter_by(lesson_id=lesson.lesson_id).where(KEPT)
+        place = _lengthen(connection, lesson.journal, 1)
+        connection.execute(old.values(forgotten=place, point=None))
+        insert_records(connection, LessonRow, [_row(lesson, place)])
 
 
 def newest(*conditions: ColumnElement[bool], limit: int | None = None) -> list[Lesson]:
@@ -188,11 +245,6 @@ def newest(*conditions: ColumnElement[bool], limit: int | None = None) -> list[L
 
 def batches(items: Sequence[Item]) -> list[list[Item]]:
     return [list(items[start : start + BATCH]) for start in range(0, len(items), BATCH)]
-
-
-def _as_it_stood(name: str, pin: int) -> list[ColumnElement[bool]]:
-    kept_then = KEPT | (col(LessonRow.forgotten) > pin)
-    return [col(LessonRow.journal) == name, col(LessonRow.place) <= pin, kept_then]
 
 
 def _read(query: Select[Any]) -> list[Lesson]:
@@ -216,8 +268,8 @@ def _world(connection: Connection, name: str) -> str | None:
     return connection.scalar(select(col(JournalRow.world)).where(col(JournalRow.name) == name))
 
 
-def _check_world(name: str, held: str | None, world: WorldKind) -> None:
-    if held != world:
+def _check_world(name: str, held: str | None, world: LessonWorld) -> None:
+    if held != world and ANY_WORLD not in (held, world):
         raise InputError(
             f"The journal {name!r} holds lessons of {held} worlds, which must not steer a "
             f"{world} one. Name another in memory.journal."

@@ -1,15 +1,19 @@
-"""What a role learned from one market."""
+"""What a role learned from one market, or a note that a user wrote."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Final, Literal
 
 from swarmdesk.core.streams import fingerprint
 from swarmdesk.core.times import Time
 
 Role = Literal["bull", "bear", "manager", "aggressive", "conservative", "neutral", "portfolio"]
 WorldKind = Literal["simulated", "recorded", "live"]
-Occasion = Literal["resolution", "exit"]
-Outcome = Literal["yes", "no", "split", "exit"]
+LessonWorld = Literal[WorldKind, "any"]
+Occasion = Literal["resolution", "exit", "note"]
+Outcome = Literal["yes", "no", "split", "exit", "none"]
+Kind = Literal["case", "rule", "note"]
+
+ANY_WORLD: Final = "any"  # a note's
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +48,7 @@ class Numbers:
     outcome: float  # the payout of YES, or its price at an exit
     observations: tuple[Observation, ...]
     samples: Samples | None = None
+    shift: float = 0.0  # a note's: the points that it adds to a price of 50¢
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +56,7 @@ class Lesson:
     lesson_id: str
     journal: str
     run_id: str
-    world: WorldKind
+    world: LessonWorld
     world_id: str  # market and author ids mean something only within it
     market_key: str  # the same market has the same key in any run
     market_id: str
@@ -70,8 +75,8 @@ class Lesson:
 
     @property
     def outcome(self) -> Outcome:
-        if self.occasion == "exit":
-            return "exit"
+        if self.occasion != "resolution":
+            return "exit" if self.occasion == "exit" else "none"
         return "yes" if self.numbers.outcome == 1 else "split" if self.numbers.outcome else "no"
 
 

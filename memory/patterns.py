@@ -8,6 +8,7 @@ CITED = 3
 FAINT = 0.001  # in log-odds: not worth a word
 PRICE = "price"  # the cue of a topic, a price range or a time left
 AUTHOR = "author:"
+NOTE = "note"
 REBUTTAL, VIEW = "rebuttal", "view"  # kinds of cue that are not evidence
 GROUNDS = ("repeat", "record", "old", "priced")  # of a rebuttal
 KINDS = {
@@ -50,22 +51,6 @@ class Recalled:
     shares: tuple[float, ...] = ()  # what each of `lesson_ids` adds to that, to first order
 
 
-@dataclass(frozen=True, slots=True)
-class Pattern:
-    """One weight, as a line of a journal's summary."""
-
-    role: str
-    cue: str
-    pattern: str
-    markets: int
-    right: int
-    expected: float
-    correction: float  # the weight, if it is not zero
-    interval: tuple[float, float]  # 95%, likewise
-    chance: float  # that it is not zero
-    lesson_ids: tuple[str, ...]
-
-
 def rebuttal_cue(ground: str) -> str:
     return f"{REBUTTAL}:{ground}/debate"
 
@@ -74,9 +59,15 @@ def kind_in_words(cue: str) -> str:
     kind, _, origin = cue.rpartition("/")
     family, _, name = kind.partition(":")
     named = {
+        NOTE: "your note",
         "signal": f"the signal “{name}”",
         VIEW: f"the own view of {'the ' * (name == 'seats')}{name}",
         REBUTTAL: f"the rebuttal “{name}”",
     }
     invented = origin == "synthetic" and family in ("sentiment", "gap", "post")
     return (named.get(family) or KINDS.get(kind, kind)) + " (synthetic)" * invented
+
+
+def note_id(cue: str) -> str:
+    """Empty for a cue that is not a note's."""
+    return cue[len(NOTE) + 1 : cue.rindex("/")] if cue.startswith(f"{NOTE}:") else ""

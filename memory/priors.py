@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from swarmdesk.memory.patterns import REBUTTAL, VIEW
+from swarmdesk.memory.patterns import NOTE, REBUTTAL, VIEW
 
 # On real markets most public evidence is in the price already. These kinds have the best odds.
 REAL_CHANCES = {"report": 0.6, "related": 0.5, "signal": 0.4, "news": 0.3}
@@ -22,7 +22,7 @@ class Prior(NamedTuple):
 
 
 INVENTED = Prior(0.0, 0.03, OTHER_WIDTH)  # our crowd's words about a real market
-FIXED = {REBUTTAL: Prior(0.0, 0.7, 0.5), VIEW: Prior(0.5, 0.5, 0.4)}
+FIXED = {REBUTTAL: Prior(0.0, 0.7, 0.5), VIEW: Prior(0.5, 0.5, 0.4), NOTE: Prior(1.0, 0.7, 0.8)}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What one fit of the model says: of a market's groups, of a cue, of an author."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from math import sqrt
 from typing import NamedTuple
 
@@ -17,7 +17,6 @@ from swarmdesk.memory.patterns import (
     GROUNDS,
     PRICE,
     Estimate,
-    Pattern,
     Recalled,
     rebuttal_cue,
 )
@@ -78,9 +77,7 @@ class Readings:
         nodes = len(self.model.columns.topics.centres)
         for cell in cells_of(price_range(situation.log_odds), time_range(situation.days_left)):
             inputs[2 * nodes + cell] = placed.tilted[2 * nodes - 1]
-        means, sizes = self.means.dot(inputs), abs(inputs)
-        mean = round(sum(means.tolist()), 4)
-        variance = max(0.0, float(self.squares.dot(inputs * inputs) - means.dot(means)))
+        (mean, variance), sizes = self.moments(inputs), abs(inputs)
         chance = min(1.0, float(self.chances.dot(sizes > 0)))
         chief = int((self.prominence * sizes).argmax())
         markets, right, expected = self.records[chief].tolist()
@@ -97,6 +94,12 @@ class Readings:
             mean + 0.0,
             tuple([round(variance * pull, 4) for pull in placed.pulls]),
         )
+
+    def moments(self, inputs: Floats) -> tuple[float, float]:
+        """Of the groups' correction to a market that belongs so far to each."""
+        means = self.means.dot(inputs)
+        variance = float(self.squares.dot(inputs * inputs) - means.dot(means))
+        return round(sum(means.tolist()), 4), max(0.0, variance)
 
     def of_cue(self, role: str, cue: str) -> Recalled | None:
         """Its `shares` are for one unit of push."""
@@ -118,7 +121,7 @@ class Readings:
     def of_author(self, author: Author) -> Recalled | None:
         records = self.model.authors
         if author not in self.authors and (place := records.places.get(author)) is not None:
-            slab = self._slab_of(author)
+            slab = self.slab_of(author)
             mean, variance = (each.item() for each in slab.moments())
             self.authors[author] = _recalled(
                 (ANALYSTS, AUTHOR + author[1], "this author's calls"),
@@ -136,31 +139,7 @@ class Readings:
         mean, variance = pushes @ weights.mean, pushes @ weights.covariance @ pushes
         return round(float(mean), DECIMALS), round(max(0.0, float(variance)), DECIMALS)
 
-    def patterns(self) -> Iterator[Pattern]:
-        """Of the groups, the likeliest to account for each effect."""
-        model, effects = self.model, self.model.effects
-        chiefs = {int(each.argmax()): row for row, each in enumerate(effects.chances) if each.any()}
-        for group, row in chiefs.items():
-            if self.records[group, 0]:
-                leaves = model.groups.members[: model.columns.first_cell, group]
-                within = np.flatnonzero(leaves) % model.columns.leaves
-                newest = [case for leaf in within.tolist() for case, _ in model.by_leaf[leaf][-1:]]
-                ids = tuple(case.filed.lesson_id for case in newest[:CITED])
-                estimate = Estimate(0.0, 0.0, min(1.0, float(effects.chances[row].sum())))
-                names = "manager", PRICE, model.groups.names[group]
-                found = _recalled(names, estimate, self.records[group], [(i, 0.0) for i in ids])
-                yield _pattern(found, effects.centres[row, group], effects.variances[group])
-        slabs = model.weights.posterior
-        for cue, column in model.columns.cues.items():
-            if of_cue := self.of_cue(ANALYSTS, cue):
-                place = column - model.columns.grouped
-                yield _pattern(of_cue, slabs.centre[place], slabs.variance[place])
-        for author in model.authors.places:
-            if of_author := self.of_author(author):
-                slab = self._slab_of(author)
-                yield _pattern(of_author, slab.centre.item(), slab.variance.item())
-
-    def _slab_of(self, author: Author) -> Slabs:
+    def slab_of(self, author: Author) -> Slabs:
         model = self.model
         slabs, place = model.authors.posterior, model.authors.places[author]
         if column := model.columns.followed.get(author):
@@ -208,19 +187,3 @@ def _recalled(
     markets, right, expected = record.tolist()
     ids, shares = tuple(each for each, _ in cited), tuple(round(each, 4) for _, each in cited)
     return Recalled(*names, markets, estimate, ids, round(right), round(expected, 1), 0.0, shares)
-
-
-def _pattern(found: Recalled, size: float, variance: float) -> Pattern:
-    size, margin = float(size), 1.96 * sqrt(variance)
-    return Pattern(
-        found.role,
-        found.cue,
-        found.pattern,
-        round(found.markets),
-        found.right,
-        found.expected,
-        round(size, 2),
-        (round(size - margin, 2), round(size + margin, 2)),
-        round(found.estimate.chance, 4),
-        found.lesson_ids,
-    )

@@ -1,7 +1,7 @@
 """The model inside a tick: fitted only on the markets that count by the clock."""
 
 import heapq
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import accumulate
@@ -16,17 +16,17 @@ from swarmdesk.core.odds import logit
 from swarmdesk.core.streams import key
 from swarmdesk.core.times import Time
 from swarmdesk.memory import journals
-from swarmdesk.memory.cases import Case, Filed, case_of
+from swarmdesk.memory.cases import WINDOW, WINDOW_ROWS, Case, Filed, case_of
 from swarmdesk.memory.events import Events
 from swarmdesk.memory.lessons import Lesson, Numbers, Role, name_lesson
 from swarmdesk.memory.model import Model
-from swarmdesk.memory.patterns import AUTHOR, Pattern, Recalled
+from swarmdesk.memory.notes import Note, note_of
+from swarmdesk.memory.patterns import AUTHOR, Recalled, note_id
 from swarmdesk.memory.priors import Priors
 from swarmdesk.memory.readings import Readings
 from swarmdesk.memory.settings import MemorySettings
 from swarmdesk.memory.similarity import Situation
 
-WINDOW, WINDOW_ROWS = 4_000, 60_000  # the newest markets, and their sampled decisions
 REFIT, REDRAW = 0.02, 0.2  # the growth at which new markets go in, and all are taken in afresh
 
 _NUMBERS = TypeAdapter(Numbers)
@@ -39,7 +39,6 @@ class Recall:
     settings: MemorySettings
     world_id: str  # empty in a summary, which keeps the authors of every world
     priors: Priors
-    window: bool = True  # a summary counts every market
     learned_at: Time = 0  # when the newest market that counts became known
     pending: list[tuple[Time, int, Filed]] = field(default_factory=list)
     taught: set[tuple[str, str, str]] = field(default_factory=set)
@@ -49,6 +48,8 @@ class Recall:
     cases: list[Case] = field(default_factory=list)
     waiting: int = 0  # the newest cases, which are not in the fit yet
     results: list[tuple[float, float]] = field(default_factory=list)  # prices and outcomes
+    notes: list[Note] = field(default_factory=list)
+    note_ids: Collection[str] = ()
     readings: Readings | None = None
     judged: set[str] = field(default_factory=set)  # the authors whom the model follows
 
@@ -79,6 +80,14 @@ class Recall:
         turn = (filed.counts_from, 0) if counts_from is None else (counts_from, len(self.pending))
         heapq.heappush(self.pending, (*turn, filed))
 
+    def take_notes(self, lessons: Iterable[Lesson]) -> None:
+        self.notes = [*map(note_of, lessons)]
+        self.note_ids = {note.lesson_id for note in self.notes}
+
+    def notes_on(self, situation: Situation) -> list[Note]:
+        off = self.settings.mode == "off"
+        return [] if off else [note for note in self.notes if note.bears_on(situation)]
+
     def advance(self, now: Time) -> None:
         due = []
         while self.pending and self.pending[0][0] <= now:
@@ -89,6 +98,7 @@ class Recall:
             if case := case_of(filed, question, numbers):
                 surprise = case.outcome - numbers[0]["forecast"]
                 case.weight = self.events.weigh(filed.occasion, surprise)
+                _leave_out_notes(case, self.note_ids)
                 if self.world_id not in (filed.world_id, ""):
                     case.calls = []  # names mean something only within their world
                 if self.settings.mode == "shuffled":
@@ -140,9 +150,6 @@ class Recall:
         by_column.pop(0, None)
         return readings.proven(by_column)
 
-    def patterns(self) -> Iterator[Pattern]:
-        return self.readings.patterns() if self.readings else iter(())
-
     def words_of(self, role: str, lesson_ids: Iterable[str]) -> list[tuple[str, str]]:
         """The situation and the lesson that a role wrote on each of those markets, or else the
         research manager's."""
@@ -172,9 +179,8 @@ class Recall:
         model = self.readings and self.readings.model
         grown = model and model.markets + self.waiting >= model.fitted_afresh * (1 + REDRAW)
         if not model or grown or afresh:
-            if self.window:
-                rows = accumulate(len(case.log_odds) for case in self.cases[: -WINDOW - 1 : -1])
-                del self.cases[: -sum(each <= WINDOW_ROWS for each in rows)]
+            rows = accumulate(len(case.log_odds) for case in self.cases[: -WINDOW - 1 : -1])
+            del self.cases[: -sum(each <= WINDOW_ROWS for each in rows)]
             names = {
                 (case.filed.world_id, call.author) for case in self.cases for call in case.calls
             }
@@ -200,3 +206,11 @@ class Recall:
         calls = [call._replace(log_odds=logit(price)) for call in case.calls]
         offsets = np.full(len(case.offsets), logit(price))
         return replace(case, outcome=outcome, offsets=offsets, calls=calls)
+
+
+def _leave_out_notes(case: Case, kept: Collection[str]) -> None:
+    """A note that was forgotten must not keep the credit for a bias that a topic could have."""
+    names = [note_id(cue) for cue in case.cues]
+    if any(names):
+        rows = [row for row, name in enumerate(names) if not name or name in kept]
+        case.cues, case.inputs = [case.cues[row] for row in rows], case.inputs[rows]

@@ -1,42 +1,44 @@
-"""The strongest patterns in a set of lessons, as recall itself would weigh them."""
+"""The rules that a set of lessons adds up to, as a run with default settings would fit them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from swarmdesk.core.times import Time
-from swarmdesk.memory.lessons import Lesson
-from swarmdesk.memory.patterns import AUTHOR, PRICE, Pattern, kind_in_words
+from swarmdesk.memory import journals
+from swarmdesk.memory.cases import WINDOW
+from swarmdesk.memory.journals import Conditions
 from swarmdesk.memory.priors import Priors
 from swarmdesk.memory.recall import Recall
+from swarmdesk.memory.rule_writing import rules_of
+from swarmdesk.memory.rules import Rule
 from swarmdesk.memory.settings import MemorySettings
-from swarmdesk.memory.similarity import TILTED
 
 
 @dataclass(frozen=True)
 class Findings:
-    patterns: list[Pattern]  # likeliest first
-    pending: int  # lessons whose numbers do not count yet
+    rules: list[Rule]  # the proven first, and then the likeliest
+    pending: int  # markets that resolved early, and do not count yet
 
 
-def find_patterns(
-    lessons: Sequence[Lesson], as_of: Time | None, weights: Mapping[str, float]
+def find_rules(
+    conditions: Conditions, simulated: bool, as_of: Time | None, weights: Mapping[str, float]
 ) -> Findings:
     """The lessons are of one kind of world. Without a time, it is that of the newest."""
-    simulated = lessons[0].world == "simulated"  # each of its runs has a clock of its own
-    recall = Recall(0, MemorySettings(), "", Priors(weights, simulated), window=False)
-    recall.add(lessons)
-    if as_of is None:
-        as_of = max(each.counts_from if simulated else each.known_at for each in lessons)
+    markets = list(
+        {each.market_key: each for each in journals.resolved_markets(conditions)}.values()
+    )
+    if as_of is None:  # each simulated run has a clock of its own
+        as_of = max(
+            (each.counts_from if simulated else each.known_at for each in markets), default=0
+        )
+    counted = [each for each in markets if each.counts_from <= as_of]
+    if not simulated:
+        counted.sort(key=lambda each: each.counts_from)
+    notes = {each.lesson_id: each.lesson for each in journals.notes([journals.KEPT])}
+    recall = Recall(0, MemorySettings(), "", Priors(weights, simulated), note_ids=notes)
+    for filed in journals.with_numbers(conditions, counted[-WINDOW:]):
+        recall.file(filed, as_of)
     recall.advance(as_of)
-    ranked = sorted(recall.patterns(), key=lambda each: (-each.chance, -each.markets, each.cue))
-    return Findings(ranked, sum(each.counts_from > as_of for each in lessons))
-
-
-def describe(found: Pattern) -> str:
-    record = f"{found.right} of {found.markets}, where prices implied {found.expected:.0f}"
-    if found.cue == PRICE:
-        winner = "The favourite" if found.pattern.endswith(TILTED) else "YES"
-        return f"{winner} won {record}: {found.pattern}."
-    if found.cue.startswith(AUTHOR):
-        return f"{found.cue.removeprefix(AUTHOR)} was right in {record}."
-    return f"Going by {kind_in_words(found.cue)} was right in {record}."
+    rules = rules_of(recall.readings, notes) if recall.readings else []
+    rules.sort(key=lambda each: (not each.proven, -each.chance, -each.record.markets, each.name))
+    return Findings(rules, len(markets) - len(counted))

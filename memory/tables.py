@@ -43,3 +43,14 @@ class LessonRow(SQLModel, table=True):
     outcome: str
     # Shared by lessons that repeat each other. Those that no search may find have none.
     point: str | None = Field(index=True)
+
+
+class RuleRow(SQLModel, table=True):
+    """Kept so that a search need not fit the model. The lessons are the record."""
+
+    __tablename__ = "rules"
+
+    journal: str = Field(primary_key=True, foreign_key="journals.name")
+    length: int  # the journal's, when they were written
+    written_by: str  # the version and the embedding model
+    rules: bytes

@@ -1,7 +1,9 @@
-"""Lessons as a file: JSON Lines, a lesson to a line, oldest first."""
+"""Lessons as a file, oldest first, in the format that its name asks for."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from pydantic import (
@@ -13,14 +15,27 @@ from pydantic import (
     ValidationError,
     field_validator,
 )
+from pydantic_core import from_json, to_json
 
 from swarmdesk.core.database import database
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.tables import read_table, write_table
 from swarmdesk.core.times import from_datetime, iso
 from swarmdesk.memory import journals
-from swarmdesk.memory.lessons import Lesson, Numbers, Occasion, Role, WorldKind, name_lesson
+from swarmdesk.memory.lessons import (
+    ANY_WORLD,
+    Lesson,
+    LessonWorld,
+    Numbers,
+    Occasion,
+    Role,
+    name_lesson,
+)
+from swarmdesk.memory.notes import MAX_SHIFT
 
 MAX_LINE = 20_000_000  # characters; a market with 100,000 authors takes half of that
+OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".tsv", ".html", ".pdf", ".yaml", ".yml", ".xml")
+TIMES = ("known_at", "counts_from")
 MAX_LOG_ODDS = 1_000.0
 
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
@@ -33,7 +48,7 @@ class _Line(BaseModel):
 
     journal: Text
     run_id: Text
-    world: WorldKind
+    world: LessonWorld
     world_id: Text
     market_key: Text
     market_id: Text
@@ -58,6 +73,8 @@ class _Line(BaseModel):
         sizes = (size for seen in numbers.observations for size in (seen.base, seen.push))
         if not all(abs(size) <= MAX_LOG_ODDS for size in sizes):
             raise ValueError(f"base and push are log-odds within ±{MAX_LOG_ODDS:g}")
+        if not abs(numbers.shift) <= MAX_SHIFT:
+            raise ValueError(f"a shift is within ±{MAX_SHIFT} points")
         if samples := numbers.samples:
             columns = [samples.log_odds, samples.offsets, *samples.inputs.values()]
             if {len(samples.days_left), *map(len, columns)} != {len(samples.decision_ids)}:
@@ -67,32 +84,93 @@ class _Line(BaseModel):
         return numbers
 
 
-def write_lessons(lessons: Sequence[Lesson], path: Path) -> None:
+def write_lessons(lessons: Sequence[Lesson], path: Path, rules: Sequence[str] = ()) -> None:
+    """The file is replaced whole or not at all. Only Markdown has the rules."""
+    suffix, lines = path.suffix.lower(), map(_line, lessons)
+    if suffix in OTHER_FORMATS:
+        raise InputError(f"Lessons are written as .csv, .json, .jsonl or .md, not as {suffix}.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("w", encoding="utf-8", newline="\n") as file:
-            for lesson in lessons:
-                times = {"known_at": iso(lesson.known_at), "counts_from": iso(lesson.counts_from)}
-                line = _Line.model_validate(_LESSON.dump_python(lesson) | times)
-                file.write(line.model_dump_json() + "\n")
+        with TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder, path.name)
+            if suffix == ".csv":
+                write_table(draft, list(_Line.model_fields), map(_cells, lines))
+            else:
+                with draft.open("w", encoding="utf-8", newline="\n") as file:
+                    file.writelines(
+                        _markdown(lessons, rules) if suffix == ".md" else _json(lines, suffix)
+                    )
+            draft.replace(path)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
+def _line(lesson: Lesson) -> _Line:
+    times = {"known_at": iso(lesson.known_at), "counts_from": iso(lesson.counts_from)}
+    return _Line.model_validate(_LESSON.dump_python(lesson) | times)
+
+
+def _cells(line: _Line) -> list[object]:
+    values = line.model_dump(mode="json")
+    return [*(values | {"numbers": to_json(values["numbers"]).decode()}).values()]
+
+
+def _json(lines: Iterable[_Line], suffix: str) -> Iterable[str]:
+    texts = (line.model_dump_json() for line in lines)
+    return (
+        ["[\n", ",\n".join(texts), "\n]\n"]
+        if suffix == ".json"
+        else (f"{each}\n" for each in texts)
+    )
+
+
+def _markdown(lessons: Sequence[Lesson], rules: Sequence[str]) -> Iterator[str]:
+    def plain(text: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>&#|~]", r"\\\g<0>", " ".join(text.split()))
+
+    yield "# Lessons\n"
+    notes = [f"{each.situation}: {each.lesson}" for each in lessons if each.occasion == "note"]
+    cases = [f"{e.situation} The {e.role}: {e.lesson}" for e in lessons if e.occasion != "note"]
+    for title, texts in (("Rules", rules), ("Notes", notes), ("Cases", cases)):
+        if texts:
+            yield f"\n## {title}\n\n"
+            yield from (f"- {plain(text)}\n" for text in texts)
+
+
 def read_lessons(path: Path, journal: str | None) -> list[Lesson]:
     """For that journal, or else for those that the file names."""
+    if path.suffix.lower() == ".md":
+        raise InputError(f"{path} has no numbers. Export to .jsonl, .json or .csv to import.")
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            lines = enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1)
-            return [
-                _parse(line, journal, f"{path}, line {number}")
-                for number, line in lines
-                if line.strip()
-            ]
+        return [_parse(text, journal, f"{path}, {where}") for where, text in _entries(path)]
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def _entries(path: Path) -> Iterator[tuple[str, str]]:
+    """Each lesson as JSON, with its place. Version 0.1 wrote JSON Lines under any name."""
+    with path.open(encoding="utf-8-sig") as file:
+        opening = file.read(1_000).lstrip()[:1]
+        file.seek(0)
+        if opening == "[":
+            try:
+                items = from_json(file.read())
+            except ValueError as error:
+                raise InputError(f"{path} is not JSON: {error}.") from error
+            yield from ((f"lesson {n}", to_json(each).decode()) for n, each in enumerate(items, 1))
+        elif opening not in ("{", "") and path.suffix.lower() == ".csv":
+            table = read_table(path, list(_Line.model_fields))
+            times = {name: table.filled(name, table.times(name)) for name in TIMES}
+            for row, line in enumerate(table.lines):
+                cells = {name: column[row] for name, column in table.cells.items()}
+                cells |= {name: iso(column[row]) for name, column in times.items()}
+                numbers = cells.pop("numbers") or "null"
+                yield f"row {line}", f'{to_json(cells).decode()[:-1]},"numbers":{numbers}}}'
+        else:
+            lines = enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1)
+            yield from ((f"line {number}", line) for number, line in lines if line.strip())
 
 
 def store_lessons(lessons: Sequence[Lesson]) -> int:
@@ -117,6 +195,8 @@ def _parse(text: str, journal: str | None, where: str) -> Lesson:
         ) from error
     if line.counts_from < line.known_at:
         raise InputError(f"{where}: counts_from is before known_at, which would be look-ahead.")
+    if (line.world == ANY_WORLD) != (line.occasion == "note"):
+        raise InputError(f"{where}: a note's world is {ANY_WORLD!r}, and no other lesson's is.")
     if line.control and journal is not None:
         raise InputError(f"{where}: a control run's lesson cannot join another journal.")
     name = line.journal if journal is None else journal

@@ -15,8 +15,8 @@ from swarmdesk.engine.analysis.telling import is_desk, obstacles, strategy_label
 from swarmdesk.engine.config.what_if import Claim
 from swarmdesk.engine.experiments import wording as holdout_wording
 from swarmdesk.engine.experiments.results import Experiment, figure
-from swarmdesk.engine.lessons.search import LessonView
-from swarmdesk.engine.lessons.upkeep import summarise_lessons
+from swarmdesk.engine.lessons.playbook import summarise_lessons
+from swarmdesk.engine.lessons.views import LessonView
 from swarmdesk.engine.store import reader
 from swarmdesk.feeds.posts import Platform
 from swarmdesk.market.money import units
@@ -42,7 +42,7 @@ from swarmdesk.report.wording import date, metric, moment
 FEATURED = 3  # markets on the first page
 LESSONS_FEATURED = 6
 RECALLED = 3
-PATTERNS = 3
+PATTERNS = 5
 CLAIMS = 4
 LISTED = 3_000  # rows of a list; a market's own page has the rest
 MARKET_ROWS = 50  # in a report, since a strategy may act on every quote

@@ -1,19 +1,26 @@
-"""Lessons as users see them."""
+"""Finds and lists lessons."""
 
+import re
 from datetime import datetime
 from typing import TypedDict, Unpack, cast, get_args
 
-from pydantic import BaseModel
 from sqlmodel import col
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress
-from swarmdesk.core.times import iso
 from swarmdesk.engine.config.arguments import optional_time
+from swarmdesk.engine.lessons.answering import answers, are_close
+from swarmdesk.engine.lessons.rulebook import rules_by_journal
+from swarmdesk.engine.lessons.views import LessonView, view_lesson, view_rule
 from swarmdesk.memory import journals
-from swarmdesk.memory.lessons import Lesson, Numbers, Outcome, Role, WorldKind
+from swarmdesk.memory.lessons import Kind, Outcome, Role
+from swarmdesk.memory.patterns import note_id
 from swarmdesk.memory.search import search
 from swarmdesk.memory.tables import LessonRow
+
+QUOTED = 0.7  # the query is a market's own question, whose cases say more than “prices were fair”
+
+_FRAME = re.compile(r"^\s*(what|tell|show|anything|any)\b[^?]{0,40}?\b(about|on|from)\s+", re.I)
 
 
 class Filters(TypedDict, total=False):
@@ -24,62 +31,95 @@ class Filters(TypedDict, total=False):
     as_of: str | datetime | None
     run: str | None
     journal: str | None
-
-
-class LessonView(BaseModel, frozen=True):
-    """One lesson: its situation, text and numbers."""
-
-    lesson_id: str
-    situation: str
-    lesson: str
-    role: Role
-    market_id: str
-    question: str
-    outcome: Outcome
-    known_at: str
-    counts_from: str  # its numbers are pending until then
-    world: WorldKind
-    journal: str
-    run_id: str
-    decision_id: int
-    numbers: Numbers
-    score: float | None = None  # in a search, the cosine with the query
-    repeats: int = 1  # in a search, how many lessons say the same of the same question
+    kind: str | None
 
 
 def search_lessons(
     text: str, *, limit: int = 5, progress: Progress | None = None, **filters: Unpack[Filters]
 ) -> list[LessonView]:
-    """The lessons nearest in meaning, from every journal unless narrowed."""
-    return [view_lesson(*found) for found in search(text, narrow(filters), limit, progress)]
+    """The rules that answer it, then the nearest notes and cases, from every journal unless
+    narrowed."""
+    where, asked = narrow(filters), _FRAME.sub("", text) or text
+    found = search(asked, where, limit, progress)
+    rules = answers(text, rules_by_journal(where)) if where.kind in (None, "rule") else []
+    if found and found[0].score >= QUOTED:
+        rules = [each for each in rules if each[2].proven]
+    close = are_close(asked, [each.lesson for each in found])
+    nearest = [
+        view_lesson(lesson, score=score, close=near, repeats=repeats)
+        for (lesson, score, repeats), near in zip(found, close, strict=True)
+    ]
+    if not rules:
+        return _with_records(nearest)
+    floor = found[0].score if found else 0.0
+    leading = [
+        view_rule(rule, example, score=max(score, floor), close=True)
+        for score, _, rule in rules
+        for example in journals.get_lessons(rule.lesson_ids[:1])
+    ]
+    notes = [each for each in nearest if each.kind == "note" and each.close]
+    best = journals.newest(
+        col(LessonRow.lesson_id).in_(rules[0][2].lesson_ids), *where.conditions()
+    )
+    views = [*leading, *notes, *(view_lesson(each, score=floor, close=True) for each in best)]
+    shown = {(each.role, each.question) for each in views if each.kind != "rule"}
+    views += [each for each in nearest if each.close and (each.role, each.question) not in shown]
+    return _with_records(views[:limit])
 
 
 def list_lessons(*, limit: int | None = None, **filters: Unpack[Filters]) -> list[LessonView]:
-    """Lessons, newest first."""
-    return [view_lesson(lesson) for lesson in journals.list_lessons(narrow(filters), limit)]
+    """Cases and notes, newest first. With `kind="rule"`, the rules, proven ones first."""
+    where = narrow(filters)
+    if where.kind == "rule":
+        return _rule_views(where)[:limit]
+    return _with_records([view_lesson(each) for each in journals.list_lessons(where, limit)])
 
 
 def get_lesson(lesson_id: str) -> LessonView:
     """A lesson, by id or by a unique prefix of one."""
-    return view_lesson(journals.get_lesson(lesson_id))
+    try:
+        return _with_records([view_lesson(journals.get_lesson(lesson_id))])[0]
+    except InputError:
+        rules = _rule_views(journals.LessonFilter()) if lesson_id else []
+        if len(found := [each for each in rules if each.lesson_id.startswith(lesson_id)]) == 1:
+            return found[0]
+        raise
 
 
-def view_lesson(lesson: Lesson, score: float | None = None, repeats: int = 1) -> LessonView:
-    given = {
-        "known_at": iso(lesson.known_at),
-        "counts_from": iso(lesson.counts_from),
-        "score": score,
-        "repeats": repeats,
+def _rule_views(where: journals.LessonFilter) -> list[LessonView]:
+    return [
+        view_rule(rule, example)
+        for rules in rules_by_journal(where).values()
+        for rule in rules
+        for example in journals.get_lessons(rule.lesson_ids[:1])
+    ]
+
+
+def _with_records(views: list[LessonView]) -> list[LessonView]:
+    """A note's count of markets is that of the rule on it."""
+    markets = {
+        note_id(rule.cue): rule.record.markets
+        for name in {each.journal for each in views if each.kind == "note"}
+        for rule in rules_by_journal(journals.LessonFilter(journal=name))[name]
+        if rule.subject == "note"
     }
-    rest = {name: getattr(lesson, name) for name in LessonView.model_fields if name not in given}
-    return LessonView.model_validate(rest | given)
+    return [
+        each.model_copy(update={"markets": markets[each.lesson_id]})
+        if each.lesson_id in markets
+        else each
+        for each in views
+    ]
 
 
 def narrow(filters: Filters) -> journals.LessonFilter:
     if unknown := sorted(set(filters) - set(Filters.__annotations__)):
         raise TypeError(f"Lessons have no filter {unknown[0]!r}.")
-    role, outcome = filters.get("role"), filters.get("outcome")
-    for name, value, choices in (("role", role, Role), ("outcome", outcome, Outcome)):
+    role, outcome, kind = filters.get("role"), filters.get("outcome"), filters.get("kind")
+    for name, value, choices in (
+        ("role", role, Role),
+        ("outcome", outcome, Outcome),
+        ("kind", kind, Kind),
+    ):
         if value is not None and value not in get_args(choices):
             raise InputError(f"No {name} {value!r}. Choose from {', '.join(get_args(choices))}.")
     journal, run = filters.get("journal"), filters.get("run")
@@ -99,6 +139,7 @@ def narrow(filters: Filters) -> journals.LessonFilter:
         market_id=filters.get("market"),
         since=since,
         outcome=cast(Outcome | None, outcome),
+        kind=cast(Kind | None, kind),
     )
 
 

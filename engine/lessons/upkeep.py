@@ -1,47 +1,21 @@
-"""Looking after journals: their summary, their files, forgetting and the index."""
+"""Looking after journals: notes, rewording, files, forgetting and the index."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
 from pydantic import BaseModel
 from sqlmodel import col
 
-from swarmdesk.agents.desk.settings import Weights
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress
-from swarmdesk.engine.lessons.search import Filters, narrow
-from swarmdesk.memory import index, journals, summary, transfer
+from swarmdesk.engine.lessons.rulebook import REWRITTEN, write_rules
+from swarmdesk.engine.lessons.search import Filters, get_lesson, list_lessons, narrow
+from swarmdesk.engine.lessons.views import LessonView
+from swarmdesk.memory import index, journals, notes, transfer
 from swarmdesk.memory.index import IndexState
-from swarmdesk.memory.lessons import WorldKind
 from swarmdesk.memory.tables import LessonRow
-
-
-class PatternView(BaseModel, frozen=True):
-    """Lessons merged into one pattern, with its count and interval."""
-
-    world: WorldKind
-    role: str
-    cue: str
-    text: str
-    markets: int
-    right: int
-    expected: float
-    correction: float  # if the pattern is real: log-odds, or for evidence a change of weight
-    interval: tuple[float, float]  # 95%, likewise
-    chance: float  # that it is real
-    lesson_ids: tuple[str, ...]
-
-
-class LessonSummary(BaseModel, frozen=True):
-    """The strongest patterns in a set of lessons."""
-
-    lessons: int
-    markets: int
-    pending: int  # lessons of markets that resolved early, which do not count yet
-    journals: list[str]
-    patterns: list[PatternView]  # likeliest first
 
 
 class Tally(BaseModel, frozen=True):
@@ -51,37 +25,38 @@ class Tally(BaseModel, frozen=True):
     skipped: int = 0  # in an import, those that their journal held already
 
 
-def summarise_lessons(*, limit: int = 10, **filters: Unpack[Filters]) -> LessonSummary:
-    """The strongest patterns. Lessons of different kinds of world are never pooled."""
-    where = narrow(filters)
-    if where.outcome is not None:
-        raise InputError("Markets chosen by their outcome would all look mispriced.")
-    lessons = journals.list_lessons(where, None)[::-1]
-    patterns, pending = [], 0
-    for world in sorted({lesson.world for lesson in lessons}):
-        found = summary.find_patterns(
-            [each for each in lessons if each.world == world], where.as_of, dict(Weights())
-        )
-        pending += found.pending
-        patterns += [
-            PatternView.model_validate(
-                asdict(each) | {"world": world, "text": summary.describe(each)}
-            )
-            for each in found.patterns[:limit]
-        ]
-    return LessonSummary(
-        lessons=len(lessons),
-        markets=len({lesson.market_key for lesson in lessons}),
-        pending=pending,
-        journals=sorted({lesson.journal for lesson in lessons}),
-        patterns=sorted(patterns, key=lambda pattern: -pattern.chance)[:limit],
-    )
+def add_lesson(text: str, *, situation: str, journal: str, shift: float = 0) -> LessonView:
+    """Write a note, which later runs on that journal cite in situations like its own.
+
+    `shift` is the points that it adds to a price of 50¢, until outcomes say otherwise.
+    """
+    note = notes.write_note(text, situation, journal, shift)
+    transfer.store_lessons([note])
+    return get_lesson(note.lesson_id)
+
+
+def edit_lesson(lesson_id: str, text: str) -> LessonView:
+    """Reword a case or a note. Its numbers stay, and so do its old words for earlier runs."""
+    if get_lesson(lesson_id).kind == "rule":
+        raise InputError("A rule is the model's weight in words. To overrule it, add a note.")
+    lesson, text = journals.get_lesson(lesson_id), notes.checked(text, "The lesson")
+    gist = text if lesson.occasion == "note" else lesson.gist
+    journals.reword(replace(lesson, lesson=text, gist=gist))
+    return get_lesson(lesson.lesson_id)
 
 
 def export_lessons(path: str | Path, **filters: Unpack[Filters]) -> Tally:
-    """Write lessons to a JSON Lines file."""
-    lessons = journals.list_lessons(narrow(filters), None)[::-1]
-    transfer.write_lessons(lessons, Path(path))
+    """Write cases and notes to a `.csv`, `.json` or `.md` file, or else as JSON Lines.
+
+    Markdown is for reading, and starts with the rules. The others can be imported.
+    """
+    where = narrow(filters)
+    if where.kind == "rule":
+        raise InputError("Rules are worked out from the cases. Export those, or write a .md file.")
+    lessons = journals.list_lessons(where, None)[::-1]
+    readable = Path(path).suffix.lower() == ".md"
+    rules = [each.lesson for each in list_lessons(**filters | {"kind": "rule"})] if readable else []
+    transfer.write_lessons(lessons, Path(path), rules)
     return Tally(lessons=len(lessons))
 
 
@@ -95,6 +70,8 @@ def import_lessons(
     lessons = transfer.read_lessons(Path(path), journal)
     if new := transfer.store_lessons(lessons):
         index.sync_index(progress)
+        for name in sorted({lesson.journal for lesson in lessons})[:REWRITTEN]:
+            write_rules(name)
     return Tally(lessons=new, skipped=len(lessons) - new)
 
 

@@ -24,7 +24,7 @@ from swarmdesk.market.markets import Market, Resolution, Signal
 from swarmdesk.market.money import units
 from swarmdesk.market.orders import Fill
 from swarmdesk.market.quotes import Quotes
-from swarmdesk.memory.journals import LessonFilter, list_lessons
+from swarmdesk.memory.journals import written_by
 
 RECEIPT = ".checksums"  # by which an earlier export is told from the user's own files
 STRATEGY = "strategy.py"
@@ -164,7 +164,7 @@ def _beliefs(run: RunRow) -> Table:
 def _lessons(run: RunRow) -> Table:
     return ("known_at", "role", "market_id", "situation", "lesson"), (
         (iso(each.known_at), each.role, each.market_id, each.situation, each.lesson)
-        for each in reversed(list_lessons(LessonFilter(run_id=run.run_id), None))
+        for each in written_by(run.run_id)
     )
 
 

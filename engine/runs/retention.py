@@ -110,7 +110,7 @@ def _last_thinned(connection: Connection, run: RunRow) -> Time | None:
 
 
 def _cited(run: RunRow, *conditions: ColumnElement[bool]) -> set[int | None]:
-    """A lesson cites the decision that its situation shows, and those that its observations name."""
+    """A lesson cites the decision that its situation shows, and those of its observations."""
     query = select(col(LessonRow.decision_id), col(LessonRow.numbers)).filter_by(run_id=run.run_id)
     cited: set[int | None] = set()
     with database().connect() as connection:

@@ -19,6 +19,7 @@ from swarmdesk.engine.analysis.model_use import announce, check_models
 from swarmdesk.engine.analysis.summary import work_out
 from swarmdesk.engine.config.recipe import Recipe
 from swarmdesk.engine.lessons.inheritance import pin_journal
+from swarmdesk.engine.lessons.rulebook import rules_by_journal
 from swarmdesk.engine.runs.replaying import (
     first_state,
     last_state,
@@ -38,6 +39,7 @@ from swarmdesk.engine.tick import tick
 from swarmdesk.engine.worlds.building import build_world
 from swarmdesk.engine.worlds.world import World
 from swarmdesk.memory import journals
+from swarmdesk.memory.journals import LessonFilter
 
 COMMIT_SECONDS = 0.25  # ticks that are quicker than this share a transaction
 STATE_SHARE = 0.05  # of a run's time, at most, goes on saving `ctx.state`
@@ -166,6 +168,7 @@ def _finish(run: Run, row: RunRow, recipe: Recipe, report: Progress, long_lived:
         if is_far_behind():
             report("Indexing lessons", 0, 1)
             sync_index()
+            rules_by_journal(LessonFilter(journal=row.journal))  # so that a search need not wait
 
 
 def _run_ticks(run: Run, row: RunRow, recipe: Recipe, report: Progress) -> Run:

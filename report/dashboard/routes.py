@@ -20,6 +20,7 @@ from swarmdesk.report.views.record import Record, open_record
 
 ROWS = 50  # runs, posts or slots on a page
 LESSONS = 24
+SOURCES = 10  # the best and the worst
 SLOTS = 12  # of each schedule in their list
 RECENT = 5  # runs whose positions are shown, besides those that a schedule keeps going
 
@@ -142,7 +143,18 @@ def history(name: str) -> str:
 @router.get("/lessons")
 def lessons(q: Words = "", role: Role | Literal[""] = "") -> str:
     found = api.find_lessons(q, role or None, limit=LESSONS)
-    return _page("lessons", lessons=found, q=q, role=role, roles=get_args(Role))
+    front: dict[str, object] = {"playbook": None, "sources": (), "notes": ()}
+    if found and not q.strip() and not role:
+        journal = found[0].journal  # the last that was written to
+        sources = engine.list_sources(journal=journal)
+        front = {
+            "playbook": engine.summarise_lessons(journal=journal),
+            "sources": sources
+            if len(sources) <= SOURCES
+            else sources[: SOURCES // 2] + sources[-SOURCES // 2 :],
+            "notes": engine.list_lessons(kind="note", limit=LESSONS),
+        }
+    return _page("lessons", lessons=found, q=q, role=role, roles=get_args(Role), **front)
 
 
 @router.get("/lessons/{lesson_id}")

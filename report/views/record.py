@@ -14,7 +14,8 @@ from swarmdesk.engine.analysis.evaluation.trades import Trade, desk_trades
 from swarmdesk.engine.analysis.explanation import has_own_strategy
 from swarmdesk.engine.analysis.history import History
 from swarmdesk.engine.analysis.summary import Summary, summarise
-from swarmdesk.engine.lessons.search import LessonView, list_lessons
+from swarmdesk.engine.lessons.search import list_lessons
+from swarmdesk.engine.lessons.views import LessonView
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.feeds.posts import Post
 

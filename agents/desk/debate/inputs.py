@@ -20,7 +20,7 @@ def inputs_of(brief: Brief, verdict: Verdict) -> dict[str, float]:
             cue, push = AUTHOR + item.author, push / item.record.estimate.mean
         inputs[cue] = inputs.get(cue, 0.0) + push
     view = shift_of(verdict.turn, brief) - verdict.for_yes - verdict.for_no - verdict.from_lessons
-    if abs(view) >= OWN_VIEW:
+    if abs(view) >= OWN_VIEW and (verdict.turn.model or not verdict.capped):
         inputs[f"{VIEW}:{verdict.turn.model or 'seats'}/debate"] = view
     return inputs
 

@@ -15,6 +15,7 @@ from swarmdesk.agents.desk.research.brief import Brief
 from swarmdesk.agents.desk.turns import LESSONS, Turn
 from swarmdesk.core.odds import cents, clip, percent, shifted
 from swarmdesk.core.records import quick_init
+from swarmdesk.memory.patterns import NOTE
 
 
 @quick_init
@@ -26,6 +27,7 @@ class Verdict:
     for_no: float
     from_lessons: float
     turn: Turn
+    capped: bool = False  # by `debate.max_shift`
 
     @property
     def contested(self) -> float:
@@ -36,6 +38,8 @@ class Verdict:
 
 def weigh(brief: Brief, heard: Sequence[Turn]) -> Turn:
     cited = {LESSONS}.union(*[turn.cites for turn in heard])
+    notes = [each.evidence_id for each in brief.evidence if each.kind == NOTE and not each.push]
+    cited.update(notes)
     standing = {
         each: 1.0 if each in cited or abs(strength) < WORTH_RAISING else 0.0
         for each, strength in strengths(brief).items()
@@ -46,7 +50,9 @@ def weigh(brief: Brief, heard: Sequence[Turn]) -> Turn:
     shift = round(clip(for_yes + for_no + from_lessons, -WIDEST, WIDEST), 6)
     probability = shifted(brief.price, shift)
     return Turn(
-        _cuts(brief, standing) + _summing_up(brief, for_yes, for_no, probability),
+        "".join([f"Your note {each} bears on this, with no shift. " for each in notes])
+        + _cuts(brief, standing)
+        + _summing_up(brief, for_yes, for_no, probability),
         probability,
         cites=tuple([item.evidence_id for item in brief.evidence if item.evidence_id in cited]),
         weights=standing,
@@ -73,7 +79,7 @@ def verdict_of(brief: Brief, turn: Turn, max_shift: float) -> Verdict:
         text = f"{turn.text} debate.max_shift holds that to {percent(probability)}."
         turn = replace(turn, text=text, probability=probability)
     standing = counts_of(turn, brief)
-    return Verdict(probability, standing, *_sides(brief, standing), turn)
+    return Verdict(probability, standing, *_sides(brief, standing), turn, abs(shift) > max_shift)
 
 
 def _sides(brief: Brief, standing: Mapping[str, float]) -> tuple[float, float, float]:

@@ -15,7 +15,7 @@ FAMILIES = ("market", "news", "social", "history")
 _FAMILY = {
     **dict.fromkeys(("news", "report", "signal"), "news"),
     **dict.fromkeys(("sentiment", "gap", "post", "graph"), "social"),
-    "record": "history",
+    **dict.fromkeys(("record", "note"), "history"),
 }
 
 ById = Mapping[str, float]

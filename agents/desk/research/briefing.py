@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from swarmdesk.agents.desk.research.analysts import ANALYSTS, View
 from swarmdesk.agents.desk.research.brief import Brief, Evidence
 from swarmdesk.memory.lessons import Role
-from swarmdesk.memory.patterns import AUTHOR, FAINT, PRICE, Recalled
+from swarmdesk.memory.notes import Note
+from swarmdesk.memory.patterns import AUTHOR, FAINT, NOTE, PRICE, Recalled
 from swarmdesk.memory.similarity import Situation
 
 
@@ -15,6 +16,8 @@ def write_brief(view: View, situation: Situation, extra: Sequence[Evidence] = ()
         evidence += analyst(view)
     evidence += extra
     recall = view.recall
+    if recall.notes:
+        evidence += [_cite_note(note, view) for note in recall.notes_on(situation)]
     behind: dict[tuple[str, str], tuple[Recalled, float]] = {}  # with the push that they bear on
     for number, item in enumerate(evidence):
         item.evidence_id = f"E{number + 1}"
@@ -56,6 +59,11 @@ def moved_by(recalled: Recalled, brief: Brief, standing: Mapping[str, float]) ->
 def keeper(push: float) -> Role:
     """The role that recalls the record of evidence that points this way."""
     return "bull" if push > 0 else "bear"
+
+
+def _cite_note(note: Note, view: View) -> Evidence:
+    sentence = f"Your note {note.lesson_id[:8]}: {note.text}"
+    return Evidence(NOTE, view.origin, "your note", sentence, note.push, variant=note.lesson_id)
 
 
 def _repeated(item: Evidence, earlier: Sequence[Evidence]) -> str:

@@ -1,4 +1,4 @@
-"""Upgrades in mid-run, users' strategies, and prices and rows stored in bulk."""
+"""Upgrades in mid-run, users' strategies, prices and rows stored in bulk, and rules."""
 
 from typing import Any
 
@@ -72,6 +72,15 @@ def upgrade() -> None:
         sa.Column("pickled", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("number"),
         sa.UniqueConstraint("name", "digest"),
+    )
+    op.create_table(
+        "rules",
+        sa.Column("journal", sa.String(), nullable=False),
+        sa.Column("length", sa.Integer(), nullable=False),
+        sa.Column("written_by", sa.String(), nullable=False),
+        sa.Column("rules", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["journal"], ["journals.name"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("journal"),
     )
 
 
