@@ -9,9 +9,10 @@ from swarmdesk.core.odds import logit
 from swarmdesk.core.streams import fingerprint
 from swarmdesk.memory.lessons import ANY_WORLD, Lesson, Numbers, name_lesson
 from swarmdesk.memory.similarity import Situation
-from swarmdesk.memory.subjects import keywords
+from swarmdesk.memory.subjects import keywords, stems
 
-NEAR = 0.27  # the cosine from which a question is on a note's subject
+# The cosine from which a question is on a note's subject. A longer one is near to more by chance.
+NEAR, PER_WORD, NEAREST = 0.16, 0.04, 0.45
 MAX_CHARACTERS = 2_000
 MAX_SHIFT = 45  # points
 
@@ -24,14 +25,19 @@ class Note:
     vector: Vectors
     push: float  # in log-odds
 
-    def bears_on(self, situation: Situation) -> bool:
-        by_name = situation.category.casefold() == self.subject.casefold()
-        return by_name or float(self.vector @ situation.question) >= NEAR
+    def bears_on(self, question: str, situation: Situation) -> bool:
+        words = stems(self.subject)
+        if words and (words <= stems(question) or words == stems(situation.category)):
+            return True
+        least = min(NEAR + PER_WORD * len(words), NEAREST)
+        return float(self.vector @ situation.question) >= least
 
 
 def note_of(lesson: Lesson) -> Note:
     subject, push = keywords(lesson.situation), logit(0.5 + lesson.numbers.shift / 100)
-    return Note(lesson.lesson_id, lesson.lesson, subject, embed([subject])[0], round(push, 4))
+    # One word has many senses, and the note's own words tell which is meant.
+    meaning = subject if " " in subject else f"{subject}: {keywords(lesson.lesson)}"
+    return Note(lesson.lesson_id, lesson.lesson, subject, embed([meaning])[0], round(push, 4))
 
 
 def write_note(text: str, situation: str, journal: str, shift: float) -> Lesson:

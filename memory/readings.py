@@ -82,6 +82,8 @@ class Readings:
         chief = int((self.prominence * sizes).argmax())
         markets, right, expected = self.records[chief].tolist()
         mean *= abs(mean) >= FAINT
+        # Effects that stand in for each other add their variances, but share one market's pull.
+        leverage = min(variance, 1 / max(self.model.effects.gram.item(chief, chief), 1e-12))
         return Recalled(
             "manager",
             PRICE,
@@ -92,7 +94,7 @@ class Readings:
             round(right),
             round(expected, 1),
             mean + 0.0,
-            tuple([round(variance * pull, 4) for pull in placed.pulls]),
+            tuple([round(leverage * pull, 4) for pull in placed.pulls]),
         )
 
     def moments(self, inputs: Floats) -> tuple[float, float]:

@@ -84,9 +84,9 @@ class Recall:
         self.notes = [*map(note_of, lessons)]
         self.note_ids = {note.lesson_id for note in self.notes}
 
-    def notes_on(self, situation: Situation) -> list[Note]:
+    def notes_on(self, question: str, situation: Situation) -> list[Note]:
         off = self.settings.mode == "off"
-        return [] if off else [note for note in self.notes if note.bears_on(situation)]
+        return [] if off else [note for note in self.notes if note.bears_on(question, situation)]
 
     def advance(self, now: Time) -> None:
         due = []

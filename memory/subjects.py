@@ -3,92 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 WORD = re.compile(r"[^\W\d_][\w'’-]*")
-FILLER = frozenset(
-    [
-        "a",
-        "about",
-        "after",
-        "all",
-        "an",
-        "and",
-        "any",
-        "anything",
-        "are",
-        "as",
-        "at",
-        "be",
-        "been",
-        "before",
-        "between",
-        "by",
-        "can",
-        "could",
-        "desk",
-        "did",
-        "do",
-        "does",
-        "during",
-        "for",
-        "from",
-        "has",
-        "have",
-        "how",
-        "i",
-        "in",
-        "into",
-        "is",
-        "it",
-        "its",
-        "know",
-        "known",
-        "learn",
-        "learned",
-        "learnt",
-        "lesson",
-        "lessons",
-        "market",
-        "markets",
-        "me",
-        "my",
-        "next",
-        "of",
-        "on",
-        "or",
-        "our",
-        "over",
-        "question",
-        "questions",
-        "should",
-        "tell",
-        "than",
-        "that",
-        "the",
-        "their",
-        "there",
-        "these",
-        "they",
-        "this",
-        "those",
-        "to",
-        "under",
-        "until",
-        "us",
-        "was",
-        "we",
-        "were",
-        "what",
-        "when",
-        "whether",
-        "which",
-        "who",
-        "will",
-        "with",
-        "would",
-        "you",
-    ]
-)
+_FILLER = """
+a about after all an and any anything are as at be been before between by can could desk did do
+does during for from has have how i in into is it its know known learn learned learnt lesson
+lessons market markets me my next of on or our over question questions should tell than that the
+their there these they this those to under until us was we were what when whether which who will
+with would you
+"""
+FILLER = frozenset(_FILLER.split())
 SHARES = (0.4, 0.15)  # of a topic's questions that a word of its name is in, at the least
 PHRASES = 3
 LONGEST = 70
@@ -97,6 +22,12 @@ LONGEST = 70
 def keywords(text: str) -> str:
     """Without its filler, since all that start with “Will the” look alike to an embedding."""
     return " ".join(word for word in WORD.findall(text) if word.casefold() not in FILLER) or text
+
+
+@lru_cache(maxsize=10_000)
+def stems(text: str) -> frozenset[str]:
+    words = set(WORD.findall(text.casefold())) - FILLER
+    return frozenset(re.sub(r"e?s$|e$", "", word) for word in words)
 
 
 def name_topic(questions: Sequence[str], others: Sequence[str]) -> str:

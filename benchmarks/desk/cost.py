@@ -2,12 +2,14 @@
 
 import argparse
 import time
+from unittest.mock import patch
 
 from swarmdesk.agents.desk.protocols import PROTOCOLS
-from swarmdesk.engine import tick as loop
+from swarmdesk.agents.desk.strategy import Session
 from swarmdesk.engine.config.layers import combine, override_layer, scenario_layers
 from swarmdesk.engine.state import new_run
 from swarmdesk.engine.store.transcripts import pack_decision
+from swarmdesk.engine.tick import tick
 from swarmdesk.engine.worlds.simulated import simulated_world
 
 
@@ -15,18 +17,15 @@ def measure(protocol: str, ticks: int) -> str:
     chosen = {"debate.protocol": protocol, "run.ticks": ticks, "crowd.agents": 200}
     settings = combine([*scenario_layers("default"), override_layer(chosen)])
     run = new_run("benchmark", 0, settings, simulated_world(0, settings))
-    convene, seconds = loop._convene_the_desk, []
+    convene, seconds = Session.trade, []
 
     def timed(*arguments) -> None:
         started = time.thread_time()
         convene(*arguments)
         seconds.append(time.thread_time() - started)
 
-    loop._convene_the_desk = timed
-    try:
-        decisions = [each for _ in range(ticks) for each in loop.tick(run).decisions]
-    finally:
-        loop._convene_the_desk = convene
+    with patch.object(Session, "trade", timed):
+        decisions = [each for _ in range(ticks) for each in tick(run).decisions]
     count = len(decisions)
     turns = sum(len(each.turns) for each in decisions) / count
     stored = sum(len(pack_decision(each)) for each in decisions) / count

@@ -32,13 +32,13 @@ def test_a_start_reads_the_newest_markets_and_those_that_the_run_will_reach(monk
     transfer.store_lessons([*after, *during, *list(history(50, stormy))[::-1]])
     read, with_numbers = [], journals.with_numbers
 
-    def counting(name, pin, markets):
+    def counting(conditions, markets):
         read.extend(each.market_key for each in markets)
-        return with_numbers(name, pin, markets)
+        return with_numbers(conditions, markets)
 
-    monkeypatch.setattr("swarmdesk.memory.recall.WINDOW", 10)
+    monkeypatch.setattr(inheritance, "WINDOW", 10)
     monkeypatch.setattr(journals, "with_numbers", counting)
-    monkeypatch.delattr(journals, "_read")  # no lesson is read whole
+    monkeypatch.delattr(journals, "revive")  # no lesson is read whole
     recall = heir().desk.recall
     assert sorted(read) == [f"m{number:04}" for number in (*range(40, 50), 100, 101)]
     assert not recall.is_new(lesson(0, STORM, 1.0))  # outside the window, but taught already

@@ -54,7 +54,7 @@ def test_without_outcomes_a_weight_is_its_prior_and_none_of_it_is_earned():
     weights = Weights(prior, np.zeros((1, 1)), np.ones(1))
     weights.refine(np.zeros(1), 5)
     # Half of 0.8, and 0.5 × 0.16 + 0.25 × 0.8².
-    assert [*weights.mean, *weights.variance, *weights.earned] == pytest.approx([0.4, 0.24, 0])
+    assert [*weights.mean, *weights.variance, *weights.earned()[0]] == pytest.approx([0.4, 0.24, 0])
 
 
 @pytest.mark.parametrize("truth", [(0, 0), (0.4, 0), (0.2, -0.7)])

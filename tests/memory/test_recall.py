@@ -87,8 +87,9 @@ def test_copies_of_one_bet_count_for_little_more_than_one():
     assert shift("launch") < 0.25 < 1 < shift(None)
 
 
-def test_a_lessons_share_is_what_the_shift_loses_without_it():
-    lessons = [lesson(n, QUESTIONS["space"][0], float(n % 5 > 0)) for n in range(22)]
+@pytest.mark.parametrize("markets", [30, 60])
+def test_a_lessons_share_is_what_the_shift_loses_without_it(markets):
+    lessons = [lesson(n, QUESTIONS["space"][0], float(n % 5 > 0)) for n in range(markets)]
     found = ask(taught(lessons), QUESTIONS["space"][0])
     assert len(found.shares) == 3
     for lesson_id, share in zip(found.lesson_ids, found.shares, strict=True):

@@ -17,7 +17,8 @@ def write_brief(view: View, situation: Situation, extra: Sequence[Evidence] = ()
     evidence += extra
     recall = view.recall
     if recall.notes:
-        evidence += [_cite_note(note, view) for note in recall.notes_on(situation)]
+        notes = recall.notes_on(view.dossier.market.question, situation)
+        evidence += [_cite_note(note, view) for note in notes]
     behind: dict[tuple[str, str], tuple[Recalled, float]] = {}  # with the push that they bear on
     for number, item in enumerate(evidence):
         item.evidence_id = f"E{number + 1}"
