@@ -18,10 +18,9 @@ from sqlmodel import Session, col, select
 
 from swarmdesk.core import folders
 from swarmdesk.core.database import database
-from swarmdesk.core.embeddings import Vectors, model_name
+from swarmdesk.core.embeddings import Vectors, embed, model_name
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress, silent
-from swarmdesk.core.queries import embed_for_index
 from swarmdesk.memory import chroma
 from swarmdesk.memory.journals import batches
 from swarmdesk.memory.tables import LessonRow
@@ -99,7 +98,7 @@ def with_index(work: Callable[["Collection"], Result], progress: Progress | None
         return found[0]
     # Embedding may take minutes, and must not hold the lock that others wait for.
     for texts in batches(sorted({text for pair in found.values() for text in pair})):
-        embed_for_index(texts, lambda done, total: report("Embedding lessons", done, total))
+        embed(texts, lambda done, total: report("Embedding lessons", done, total))
     return chroma.with_collection(level_first)
 
 
@@ -209,7 +208,7 @@ def _add(collection: "Collection", points: Points, report: Progress) -> None:
     for ids in batches(list(points)):
         report("Indexing lessons", done, len(points))
         questions, gists = zip(*(points[point] for point in ids), strict=True)
-        vectors = embed_for_index(questions) + GIST_WEIGHT * embed_for_index(gists)
+        vectors = embed(questions) + GIST_WEIGHT * embed(gists)
         collection.upsert(ids, vectors.astype(np.float32))
         done += len(ids)
 

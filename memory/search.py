@@ -7,10 +7,9 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from swarmdesk.core.database import database
-from swarmdesk.core.embeddings import Vectors
+from swarmdesk.core.embeddings import Vectors, embed
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress
-from swarmdesk.core.queries import embed_query
 from swarmdesk.memory import index, journals
 from swarmdesk.memory.journals import LessonFilter
 from swarmdesk.memory.lessons import Lesson
@@ -49,7 +48,7 @@ def search(
     if not points:
         return []
     with ThreadPoolExecutor(1) as pool:
-        query = pool.submit(embed_query, text)
+        query = pool.submit(embed, [text])
         import chromadb  # noqa: F401  (it takes as long to load as the model)
     vector = query.result()
     count = limit * CANDIDATES

@@ -22,8 +22,7 @@ from swarmdesk.core.odds import percent
 from swarmdesk.core.stored import revive
 from swarmdesk.core.times import iso
 from swarmdesk.engine.analysis.telling import label
-from swarmdesk.engine.lessons.views import LessonView
-from swarmdesk.engine.lessons.views import view_lesson
+from swarmdesk.engine.lessons.views import LessonView, view_lesson
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.engine.store.transcripts import read_decisions, unpack_failure

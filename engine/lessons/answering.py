@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from swarmdesk.core.embeddings import Vectors
-from swarmdesk.core.queries import embed_for_index, embed_query
+from swarmdesk.core.embeddings import Vectors, embed
 from swarmdesk.memory.lessons import Lesson
 from swarmdesk.memory.rules import SOURCES, Rule
 from swarmdesk.memory.subjects import keywords
@@ -48,7 +47,7 @@ def answers(text: str, rules: Mapping[str, Sequence[Rule]]) -> list[Answer]:
         sources = [each for each in longest.values() if each[1].subject in SOURCES]
         sources.sort(key=lambda each: -abs(each[1].weight))
         return [(NAMED, *each) for each in sources if each[1].verdict == wanted]
-    query = embed_query(keywords(text))[0] if longest else np.zeros(0)
+    query = embed([keywords(text)])[0] if longest else np.zeros(0)
     scored = [(_score(text, query, rule), journal, rule) for journal, rule in longest.values()]
     scored.sort(key=lambda each: -each[0])
     near = [each for each in scored if each[0]]
@@ -64,7 +63,7 @@ def _score(text: str, query: Vectors, rule: Rule) -> float:
         return NAMED if rule.subject in SOURCES else NAMED - 2 * RUNNER_UP
     if rule.subject in SOURCES:
         return 0.0
-    cosine = float(query @ embed_query(keywords(rule.name))[0])
+    cosine = float(query @ embed([keywords(rule.name)])[0])
     if rule.vector:
         cosine = max(cosine - RUNNER_UP, float(query @ np.array(rule.vector)))
     near = cosine >= (NEAR_TOPIC if rule.vector else NEAR_OTHER)
@@ -75,7 +74,7 @@ def are_close(text: str, lessons: Sequence[Lesson]) -> list[bool]:
     """Whether each is about that subject, or else of the kind that is described."""
     if asks_for_sources(text) or not lessons:
         return [False] * len(lessons)
-    query = embed_query(keywords(text))[0]
-    subjects = embed_for_index([each.question for each in lessons]) @ query
-    kinds = embed_for_index([each.gist for each in lessons]) @ query
+    query = embed([keywords(text)])[0]
+    subjects = embed([each.question for each in lessons]) @ query
+    kinds = embed([each.gist for each in lessons]) @ query
     return list(map(bool, (subjects >= NEAR_TOPIC) | (kinds >= NEAR_OTHER)))

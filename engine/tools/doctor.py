@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Literal
@@ -11,7 +12,7 @@ from typing import Literal
 from pydantic import BaseModel
 from sqlalchemy.exc import DatabaseError, OperationalError
 
-from swarmdesk.core import embeddings, folders, host, locks
+from swarmdesk.core import embeddings, encoders, folders, host, locks
 from swarmdesk.core.database import URL_VARIABLE, database, database_url
 from swarmdesk.core.errors import InputError
 from swarmdesk.engine.schedules.health import service_health
@@ -45,7 +46,8 @@ def doctor() -> list[Check]:
         checks += [_check(name, examine) for name, examine in stored.items()]
     return [
         *checks,
-        _check("Embedding model", lambda: _model(embeddings, "the first run")),
+        _check("Embedding model", _embedding_model),
+        _check("Caches", _caches),
         _check("Extraction model", lambda: _model(names, "the first `scenario new`")),
     ]
 
@@ -114,8 +116,30 @@ def _index() -> Finding:
     return "ok" if state.status in ("level", "behind") else "failed", found, state.advice
 
 
+def _embedding_model() -> Finding:
+    name = embeddings.model_name()
+    if encoders.onnx_folder(name):
+        encoders.encoder(name)
+        return "ok", name, ""
+    if name == encoders.DEFAULT_MODEL:
+        remedy = f"It comes with the first run. {encoders.LOCAL_COPY}"
+        return "warning", f"{name} is not here yet", remedy
+    if not find_spec("sentence_transformers"):
+        return "failed", f"{name} needs sentence-transformers", "pip install '.[torch]'"
+    return _model(encoders, "the first run")
+
+
+def _caches() -> Finding:
+    if damage := embeddings.cache_damage():
+        path = folders.cache() / embeddings.CACHE
+        return "warning", f"{path} is damaged: {damage}", "The next run makes it again."
+    return "ok", str(folders.cache()), ""
+
+
 def _model(user: ModuleType, first_use: str) -> Finding:
     """`user` is the module that names the model's variable and its default."""
+    if not find_spec("torch"):
+        return "ok", "not installed: only `scenario new` needs it, from the extra `torch`", ""
     from huggingface_hub import try_to_load_from_cache
     from transformers import AutoModel
 

@@ -107,7 +107,7 @@ def test_a_change_lasts_until_its_last_user_leaves_even_by_an_error(monkeypatch)
 def test_our_downloads_carry_no_telemetry_though_the_host_allows_it(monkeypatch, tmp_path):
     import huggingface_hub.constants
 
-    from swarmdesk.core import folders, queries
+    from swarmdesk.core import encoders, folders
 
     off = []
     monkeypatch.setattr(folders, "cache", lambda: tmp_path)
@@ -118,6 +118,6 @@ def test_our_downloads_carry_no_telemetry_though_the_host_allows_it(monkeypatch,
         "hf_hub_download",
         lambda *names, **rest: off.append(huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY),
     )
-    queries._fetch()
+    encoders.fetch()
     assert off == [True, True]
     assert not huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY

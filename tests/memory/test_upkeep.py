@@ -13,8 +13,7 @@ from typer.testing import CliRunner
 
 from swarmdesk import engine
 from swarmdesk.cli.main import app
-from swarmdesk.core.embeddings import DEFAULT_MODEL, embed
-from swarmdesk.core.queries import embed_query
+from swarmdesk.core.encoders import DEFAULT_MODEL
 from swarmdesk.memory import index
 from swarmdesk.memory.index import index_state, with_index
 
@@ -121,11 +120,6 @@ def test_an_interrupted_search_leaves_the_index_whole():
     with pytest.raises(KeyboardInterrupt):
         with_index(interrupt)
     assert index_state().status == "level"
-
-
-def test_a_query_embeds_as_a_lesson_does():
-    text = "Will a ceasefire be agreed?"
-    assert (embed_query(text) @ embed([text]).T).item() == pytest.approx(1, abs=1e-3)
 
 
 @pytest.mark.further

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,8 @@ def model_name() -> str:
 
 
 def find_names(texts: Sequence[str], on_progress: Callable[[int, int], None]) -> list[list[Span]]:
+    if not (find_spec("torch") and find_spec("transformers")):
+        raise InputError("Finding names in documents needs the extra: pip install '.[torch]'.")
     on_progress(0, len(texts))
     with host.loading_models(), host.log_level("transformers", logging.ERROR):
         tagger, found = _load(model_name()), []
@@ -70,7 +73,7 @@ def _load(name: str) -> Any:
         )
     try:
         return tagger(offline=False)
-    except (OSError, ValueError, RuntimeError) as error:
+    except Exception as error:  # the hub passes on its HTTP client's errors, and changes client
         raise InputError(
             f"Could not load the extraction model {name}: {error}\n"
             f"To use a local copy, set {MODEL_VARIABLE} to its folder."
