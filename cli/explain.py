@@ -10,7 +10,8 @@ import typer
 from swarmdesk import engine
 from swarmdesk.cli.options import AsJson, RunName
 from swarmdesk.cli.output import dollars, heading, say, show, table
-from swarmdesk.core.odds import cents, percent
+from swarmdesk.cli.reasoning import figure, print_moves, print_turns, print_verdict
+from swarmdesk.core.odds import cents
 
 if TYPE_CHECKING:
     from swarmdesk.agents.desk.turns import Turn
@@ -24,31 +25,47 @@ def explain(
     stages: Annotated[
         bool, typer.Option("--stages", help="Draw its stages, and who heard whom.")
     ] = False,
+    full: Annotated[
+        bool,
+        typer.Option("--full", "--verbose", help="All the evidence and lessons, and every turn."),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """One decision: its evidence, lessons, debates, order and outcome."""
-    show(engine.explain(run, decision_id), as_json, _draw if stages else _print_decision)
+    """One decision: its reason, what moved the forecast, and how it ended."""
+    render = _draw if stages else _print_transcript if full else _print_decision
+    show(engine.explain(run, decision_id), as_json, render)
 
 
 def _print_decision(decision: "engine.Explanation") -> None:
     _print_title(decision)
+    if not _undebated(decision):
+        print_moves(decision)
+    _print_result(decision)
+    _print_origin(decision)
+    if not _undebated(decision):
+        say("--full shows both debates and the lessons recalled.", "dim")
+
+
+def _print_transcript(decision: "engine.Explanation") -> None:
     if _undebated(decision):
-        _print_result(decision)
+        _print_decision(decision)
         return
+    _print_title(decision)
     _print_evidence(decision)
     if decision.beyond_evidence:
         say(
             f"The forecast lies {decision.beyond_evidence:+.3f} in log-odds from what stands: a "
-            "seat's own view, debate.max_shift or the event's other markets.",
+            "seat's own view, or debate.max_shift.",
             "dim",
         )
     _print_recall(decision)
-    _print_turns(f"Debate ({decision.protocol})", decision.debate)
-    _print_turns("Risk", decision.risk_debate)
+    print_turns(f"Debate ({decision.protocol})", decision.debate)
+    print_turns("Risk", decision.risk_debate)
     if not decision.failure:
         heading("The desk's advice" if decision.strategy else "Portfolio manager")
         say(decision.ruling)
     _print_result(decision)
+    _print_origin(decision)
 
 
 def _undebated(decision: "engine.Explanation") -> bool:
@@ -57,44 +74,16 @@ def _undebated(decision: "engine.Explanation") -> bool:
 
 def _print_title(decision: "engine.Explanation") -> None:
     say(decision.question, "bold")
-    result = decision.action or f"no decision, since {decision.failure}"
-    if decision.probability is not None:
-        whose = "the desk's " if decision.strategy and decision.protocol else ""
-        result = f"{whose}forecast {percent(decision.probability)}; {result}"
+    print_verdict(decision)
+
+
+def _print_origin(decision: "engine.Explanation") -> None:
     cause = f"by {decision.strategy}" if decision.strategy else f"on {decision.trigger}"
     say(
-        f"Decision {decision.decision_id} of run {decision.run_id}, in a {decision.world} world, "
-        f"at {decision.time}, {cause}.\n"
-        f"Market {decision.market_id} at {cents(decision.price)}; {result}."
+        f"\nDecision {decision.decision_id} of run {decision.run_id}, in a {decision.world} world: "
+        f"market {decision.market_id} at {decision.time}, {cause}.",
+        "dim",
     )
-
-
-def _print_turns(title: str, turns: Sequence["Turn"]) -> None:
-    if turns:
-        heading(title)
-        table(("", "", ""), [(f"{t.number:>2} {t.seat}", t.stage, _words(t)) for t in turns])
-
-
-def _words(turn: "Turn") -> str:
-    """A model, or a user's seat, need not put into words what its turn does."""
-    words = f"FAILED: {turn.failure}" if turn.failure else turn.text
-    notes = []
-    if turn.model:
-        notes = [turn.model, *_moves(turn)]
-    elif (turn.fraction or turn.probability is not None) and _figure(turn) not in words:
-        notes = [_figure(turn)]
-    return f"{words} [{'; '.join(notes)}]".lstrip() if notes else words
-
-
-def _moves(turn: "Turn") -> Iterator[str]:
-    if not (turn.failure or turn.rebuttals) and (figure := _figure(turn)):
-        yield figure
-    if turn.cites:
-        yield f"cites {' '.join(turn.cites)}"
-    for each in turn.rebuttals:
-        yield f"cuts {each.evidence_id} by {each.discount:.0%} ({each.ground})"
-    for point in turn.defences:
-        yield f"answers {point.relief:.0%} of the cut to {point.evidence_id} ({point.ground})"
 
 
 def _draw(decision: "engine.Explanation") -> None:
@@ -119,24 +108,11 @@ def _draw(decision: "engine.Explanation") -> None:
 def _stages(turns: Sequence["Turn"], prefix: str) -> Iterator[tuple[str, list[str]]]:
     for (_, stage, sealed), group in groupby(turns, lambda t: (t.round, t.stage, t.sealed)):
         lines = [
-            f"{turn.number:>2} {turn.seat:<13}{_figure(turn):<19} "
+            f"{turn.number:>2} {turn.seat:<13}{figure(turn):<19} "
             + (f"← {', '.join(map(str, turn.saw))}" if turn.saw else "")
             for turn in group
         ]
         yield prefix + stage + " (sealed)" * sealed, [line.rstrip() for line in lines]
-
-
-def _figure(turn: "Turn") -> str:
-    if turn.failure:
-        return "failed"
-    if turn.fraction is not None:
-        return f"{turn.fraction:.0%} of Kelly"
-    if turn.probability is not None:
-        return percent(turn.probability)
-    if turn.choice or turn.seat == "judge":
-        return f"upholds {turn.choice}" if turn.choice else "rejects"
-    rebutted = dict.fromkeys(rebuttal.evidence_id for rebuttal in turn.rebuttals)
-    return f"rebuts {' '.join(rebutted)}" if rebutted else ""
 
 
 def _print_evidence(decision: "engine.Explanation") -> None:
@@ -145,11 +121,12 @@ def _print_evidence(decision: "engine.Explanation") -> None:
         say("None beyond the price.")
         return
     table(
-        ("Id", "Origin", "Log-odds", "Stands", "Finding"),
+        ("Id", "Origin", "Points", "Log-odds", "Stands", "Finding"),
         (
             (
                 item.evidence_id,
                 item.origin,
+                f"{item.points:+.1f}",
                 f"{item.shift:+.3f}",
                 f"{item.standing:.0%}",
                 item.sentence,

@@ -8,6 +8,7 @@ from typing import NoReturn
 import typer
 
 from swarmdesk.cli import (
+    ask,
     doctor,
     experiments,
     explain,
@@ -35,6 +36,7 @@ app = typer.Typer(
 app.command()(launch.simulate)
 app.command()(launch.backtest)
 app.command()(explain.explain)
+app.command()(ask.ask)
 app.command()(doctor.doctor)
 app.command()(service.serve)
 schedules.app.command()(service.run_due)

@@ -61,7 +61,8 @@ def dollars(amount: float) -> str:
 def estimate(value: float | None, interval: tuple[float, float] | None) -> str:
     if value is None:
         return "none"
-    return f"{value:+.1%}" + (f" ({interval[0]:+.1%} to {interval[1]:+.1%})" if interval else "")
+    figure = f"{value:+.2%}" if 0 < abs(value) < 0.0005 else f"{value:+.1%}"
+    return figure + (f" ({interval[0]:+.1%} to {interval[1]:+.1%})" if interval else "")
 
 
 @contextmanager

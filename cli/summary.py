@@ -211,7 +211,8 @@ def _counts(summary: "Summary") -> Iterator[Line]:
     if summary.parent:
         yield "Forked", f"from run {summary.parent} after {summary.forked_at} ticks"
     for each in summary.upgrades:
-        yield "Upgraded", f"after tick {each.tick:,} ({each.after}), from {each.old} to {each.new}"
+        change = f"after tick {each.tick:,} ({each.after}), from {each.old} to {each.new}"
+        yield "Upgraded" if is_desk(summary) else "Code changed", change
     yield "Digest", summary.digest
     if summary.error:
         yield "Error", summary.error

@@ -29,6 +29,11 @@ def percent(probability: float) -> str:
     return f"{_hundredths(probability)}%"
 
 
+def in_points(move: float) -> str:
+    """A difference of probabilities."""
+    return f"{round(100 * move, 1) + 0.0:+.1f} points"
+
+
 @lru_cache(maxsize=4_096)  # prices lie on a grid
 def cents(price: float) -> str:
     return f"{_hundredths(price + 0.0)}¢"  # −0.0 would share its entry with 0.0

@@ -61,6 +61,8 @@ from .schedules.service import run_due as run_due
 from .schedules.service import serve as serve
 from .schedules.slots import Slot as Slot
 from .schedules.slots import schedule_history as schedule_history
+from .tools.ask import Answer as Answer
+from .tools.ask import ask as ask
 from .tools.doctor import Check as Check
 from .tools.doctor import doctor as doctor
 from .tools.documents.drafting import new_scenario as new_scenario

@@ -10,7 +10,8 @@ PRICE = "price"  # the cue of a topic, a price range or a time left
 AUTHOR = "author:"
 NOTE = "note"
 REBUTTAL, VIEW = "rebuttal", "view"  # kinds of cue that are not evidence
-GROUNDS = ("repeat", "record", "old", "priced")  # of a rebuttal
+FAULTS = {"repeat": "a repeat", "record": "weakly sourced", "old": "old", "priced": "priced in"}
+GROUNDS = tuple(FAULTS)  # of a rebuttal
 KINDS = {
     "momentum": "price action",
     "deadline": "the time left",

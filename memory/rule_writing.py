@@ -12,6 +12,7 @@ from swarmdesk.memory.cases import Case, Rows
 from swarmdesk.memory.design import EVERYTHING
 from swarmdesk.memory.patterns import (
     CITED,
+    FAULTS,
     NOTE,
     PRICE,
     REBUTTAL,
@@ -30,7 +31,6 @@ SAME_SUBJECT = 0.9  # halves of a topic that are closer than this are not told a
 SAME_MARKETS = 0.7  # the overlap at which two groups are one
 RANGES = ("Long shots", "Underdogs", "Toss-ups", "Favourites", "Near certainties")
 TYPICAL_PRICES = (0.05, 0.2, 0.5, 0.8, 0.95)
-FAULTS = {"repeat": "a repeat", "record": "weakly sourced", "old": "old", "priced": "priced in"}
 
 
 def rules_of(readings: Readings, notes: Mapping[str, str]) -> list[Rule]:
@@ -154,6 +154,7 @@ def _prices(readings: Readings, known_at: int) -> Iterator[Rule]:
                 known_at,
                 price,
                 favourite=group in tilts,
+                pattern=model.groups.names[group],
             )
 
 

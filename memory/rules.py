@@ -42,6 +42,7 @@ class Rule:
     push: float = 1.0  # likewise
     favourite: bool = False  # the record and the weight are the favourite's, not YES's
     vector: tuple[float, ...] = ()  # a topic's mean question
+    pattern: str = ""  # the model's name for its group of prices
 
     @property
     def proven(self) -> bool:

@@ -15,6 +15,8 @@ with would you
 """
 FILLER = frozenset(_FILLER.split())
 SHARES = (0.4, 0.15)  # of a topic's questions that a word of its name is in, at the least
+NEARLY_ALL = 0.9
+JOINING = frozenset(("a", "an", "at", "by", "for", "in", "of", "on", "the", "to"))
 PHRASES = 3
 LONGEST = 70
 
@@ -34,9 +36,10 @@ def name_topic(questions: Sequence[str], others: Sequence[str]) -> str:
     """The commonest phrases among the words that set these questions apart from the others."""
     inside, outside = _shares(questions), _shares(others)
     marked = {word: share for word, share in inside.items() if share > 2 * outside.get(word, 0)}
+    usual = {word for word, share in inside.items() if share >= NEARLY_ALL}
     for least in SHARES:
         telling = {word for word, share in (marked or inside).items() if share >= least}
-        phrases = Counter(_longest_run(question, telling) for question in questions)
+        phrases = Counter(_longest_run(question, telling, usual) for question in questions)
         if phrases[""] < len(questions) / 4 and len(telling) > 1:
             break
     names: list[str] = []
@@ -51,18 +54,18 @@ def name_topic(questions: Sequence[str], others: Sequence[str]) -> str:
 
 def _shares(questions: Sequence[str]) -> dict[str, float]:
     words = (set(WORD.findall(question.casefold())) - FILLER for question in questions)
-    counts = Counter(word for each in words for word in each)
+    counts = Counter(word for each in words for word in each if len(word) > 1)
     return {word: count / len(questions) for word, count in counts.items()}
 
 
-def _longest_run(question: str, telling: set[str]) -> str:
-    """Filler may join telling words, but neither starts nor ends a phrase."""
-    words, best, start = WORD.findall(question), [""], None
-    for place, word in enumerate(words):
-        if word.casefold() in telling:
-            start = place if start is None else start
-            if len(" ".join(words[start : place + 1])) > len(" ".join(best)):
-                best = words[start : place + 1]
-        elif word.casefold() not in FILLER:
-            start = None
-    return " ".join(best)
+def _longest_run(question: str, telling: set[str], usual: set[str]) -> str:
+    """With a telling word in it. Small words may join, but neither start nor end a phrase."""
+    words, best, start, told = WORD.findall(question), "", None, False
+    for place, word in enumerate(map(str.casefold, words)):
+        if word in telling or word in usual:
+            start, told = place if start is None else start, told or word in telling
+            if told and len(phrase := " ".join(words[start : place + 1])) > len(best):
+                best = phrase
+        elif word not in JOINING:
+            start, told = None, False
+    return best

@@ -31,8 +31,9 @@ def main() -> None:
             profits.append(summary.pnl)
         found = compare([folder / str(seed) for seed in seeds], skip=TEACHING)
     print(
-        f"Seeds {seeds[TEACHING]} to {seeds[-1]}, {found.markets:,} markets: desk {found.desk:+.2%}, "
-        f"regression {found.regression:+.2%}. The desk made ${sum(profits[TEACHING:]):,.0f}."
+        f"Seeds {seeds[TEACHING]} to {seeds[-1]}, {found.markets:,} markets: "
+        f"desk {found.desk:+.2%}, regression {found.regression:+.2%}. "
+        f"The desk made ${sum(profits[TEACHING:]):,.0f}."
     )
 
 

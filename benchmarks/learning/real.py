@@ -29,7 +29,9 @@ def variant(pack: Path, case: str, folder: Path, seed: int) -> Path:
         markets = pl.read_csv(pack / "markets.csv", infer_schema=False)
         markets = markets.filter(pl.col("outcome").is_in(["yes", "no"]))
         lean = ((markets["outcome"] == "yes").to_numpy() - 0.5) * INSIGHT**2
-        knowledge = markets.select("market_id", edge=np.random.default_rng(seed).normal(lean, INSIGHT))
+        knowledge = markets.select(
+            "market_id", edge=np.random.default_rng(seed).normal(lean, INSIGHT)
+        )
         quotes = pl.read_csv(pack / "prices.csv", infer_schema=False).cast({"price": float})
         said = 1 / (1 + (-logit("price") - pl.col("edge")).exp())
         added = quotes.join(knowledge, on="market_id").select(

@@ -8,7 +8,7 @@ if TYPE_CHECKING:  # every command imports this
     from swarmdesk.engine.analysis.summary import Summary
 
 DESK = "desk"
-BRIEF = 2  # reasons of each kind, where there were trades
+BRIEF = 2  # reasons for holding, where there were trades
 LONGEST_VALUE = 40
 
 
@@ -35,7 +35,8 @@ def obstacles(summary: "Summary") -> Iterator[tuple[str, str]]:
     kinds = {"Held": summary.holds, "Refused": summary.refusals, "Limited by": summary.limits}
     for title, counts in kinds.items():
         ranked = sorted(counts.items(), key=lambda each: (-each[1], each[0]))
-        shown = BRIEF if summary.trades and len(ranked) > BRIEF + 1 else len(ranked)
+        brief = summary.trades and title == "Held" and len(ranked) > BRIEF + 1
+        shown = BRIEF if brief else len(ranked)
         parts = [f"{reason} ({count:,})" for reason, count in ranked[:shown]]
         if rest := sum(count for _, count in ranked[shown:]):
             parts.append(f"others ({rest:,})")

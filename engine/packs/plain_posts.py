@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.tables import column_key, read_table
+from swarmdesk.core.times import Time
 from swarmdesk.engine.packs.markets import known_ids
 from swarmdesk.engine.packs.reader import platforms
 from swarmdesk.feeds.importers.x import EMPTY
@@ -32,6 +35,41 @@ NAMES = {
     "platform": ("platform",),
     "market_id": ("market_id",),
 }
+
+
+@dataclass(frozen=True, slots=True)
+class LoosePost:
+    """A row of a table of posts, of which only the text is sure to be there."""
+
+    text: str
+    time: Time | None
+    platform: str
+    community: str
+    author: str
+    likes: int | None
+    market_id: str
+
+    @property
+    def known_platform(self) -> Platform | None:
+        return next((each for each in get_args(Platform) if each == self.platform), None)
+
+
+def read_loose_posts(path: Path) -> list[LoosePost]:
+    names = ["time", "platform", "community", "author", "likes", "market_id"]
+    table = read_table(path, ["text"], names)
+    cells = table.cells
+    platforms = [name.casefold() for name in cells["platform"]]
+    rows = zip(
+        cells["text"],
+        table.times("time"),
+        ["twitter" if name == "x" else name for name in platforms],
+        cells["community"],
+        cells["author"],
+        [None if count is None else int(count) for count in table.numbers("likes")],
+        cells["market_id"],
+        strict=True,
+    )
+    return [LoosePost(*row) for row in rows]
 
 
 def post_columns(header: Sequence[str]) -> dict[str, str]:

@@ -4,6 +4,12 @@ import re
 
 MARK = " § "  # stands where the figure stood
 
+# What comes before such a verb is where the odds are from, and not what they are of.
+QUOTES = re.compile(
+    r"impl(?:y|ies|ied|ying)|pric(?:es?|ed|ing)|shows?|showed|showing|g[ia]ves?|giving|puts?|sees?"
+    r"|(?:suggest|assign|reflect|forecast|signal|peg)(?:s|g?ed|ing)?|(?:indicat|estimat)(?:e[sd]?|ing)"
+)
+
 _NUMBER = r"(?<![\d.,])(?<!\s-)(\d{1,3}(?:\.\d{1,6})?)"
 _UNIT = r" ?(?:%|percent\b|per cent\b|pct\b)"
 _PERCENT = rf"(?:{_NUMBER}%? ?(?:-|–|to) ?)?{_NUMBER}{_UNIT}"
@@ -29,7 +35,8 @@ _PERCENTS = [
         r"(?=.{0,60}\b(?:will|going to|yes)\b)",
         rf"\b{_CHANCE}\b(?P<about>[^,;%]{{0,80}}?)(?: {_MOVED})?(?: from \d{{1,3}}{_UNIT})?"
         rf"(?: (?:at|is|are|of|to|around|near)|:| =) {_ABOUT}{_PERCENT}{_NOT_A_SHARE}",
-        rf"\b(?:(?:give|put|rate|price)s? (?:it|this|that)|I(?: would)? (?:say|guess)|I are at)"
+        rf"(?:^[\w ]{{0,40}} (?:has|have) it|\b(?:give|put|rate|price|peg)s? (?:it|this|that)"
+        rf"|\bI(?: would)? (?:say|guess)|\bI are at)"
         rf"(?P<about>) {_ABOUT}{_PERCENT}(?=[.!,]|$| (?:now|tops|at best|at most)\b)",
         rf"^(?!100)(?P<about>){_ABOUT}{_PERCENT}[.! ]*$",  # a bare "100%" only agrees
     )
@@ -38,8 +45,9 @@ _SPELLED = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nin
 _COUNTS = {word: number for number, word in enumerate(_SPELLED, 1)}
 _COUNT = rf"(\d{{1,7}}|{'|'.join(_COUNTS)})"
 _RATIO = re.compile(rf"(?i)\b{_COUNT}[ -](?:in|out of)[ -]{_COUNT} (?:chance|shot|odds)\b")
+_AGAINST = re.compile(rf"(?i)\b{_COUNT}(?: to |-to-|[/-]){_COUNT} against\b")
 _EVEN = re.compile(r"(?i)(?:\b(?:is|it|about|resolved|are) |^)(?:50[/-]50|fifty-fifty)(?=[.!,]|$)")
-_FIGURE = re.compile(r"(?i)%|¢|\d ?(?:c|per|pct)|50|fifty|chance|shot|odds")
+_FIGURE = re.compile(r"(?i)%|¢|\d ?(?:c|per|pct)|50|fifty|chance|shot|odds|against")
 
 
 def quoted_price(sentence: str) -> float | None:
@@ -65,6 +73,10 @@ def stated_chance(sentence: str) -> tuple[str, float] | None:
         some, every = (_COUNTS.get(count.lower()) or int(count) for count in match.groups())
         if 0 < some <= every:
             return _marked(match), some / every
+    if match := _AGAINST.search(sentence):
+        fails, wins = (_COUNTS.get(count.lower()) or int(count) for count in match.groups())
+        if fails >= wins > 0 and QUOTES.search(sentence):  # and not a score, "won 3-1 against"
+            return _marked(match), round(wins / (wins + fails), 8)
     if match := _EVEN.search(sentence):
         return _marked(match), 0.5
     return None

@@ -7,6 +7,7 @@ from swarmdesk.feeds.stance.claims import Claim
 from swarmdesk.feeds.stance.clauses import Clause, Parse
 from swarmdesk.feeds.stance.events import view_of_event
 from swarmdesk.feeds.stance.fortunes import view_of_drift, view_of_fortune, view_of_restatement
+from swarmdesk.feeds.stance.odds import QUOTES
 from swarmdesk.feeds.stance.scenes import (
     DIRECT,
     FAINT,
@@ -146,8 +147,13 @@ def _side_of_chance(clause: Clause, view: View | None, scene: Scene, topic: int)
     if view:
         return claim.sign * (1 if view.value > 0 else -1)
     mark = next(at for at, term in enumerate(terms) if term.has("odds"))
-    source = max((at for at in range(mark) if terms[at].has("opine")), default=-1)
-    after = terms[mark + 1 :]
+    sources = (
+        at for at in range(mark) if terms[at].has("opine") or QUOTES.fullmatch(terms[at].word.text)
+    )
+    source, after = max(sources, default=-1), terms[mark + 1 :]
+    if any(term.stems == claim.verb for term in after) and not foreign(after, claim):
+        own = not foreign(terms[source + 1 : mark], claim)  # "a 70% chance of a cut"
+        return claim.sign * flips(after) if own else 0
     if foreign(terms[source + 1 :], claim) and not clause.names & claim.subject:
         return 0
     if any(term.poles and term.names and not term.has("verb", "occur") for term in after):

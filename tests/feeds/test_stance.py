@@ -153,3 +153,23 @@ def test_a_long_text_is_read_quickly_and_its_ending_counts(filler):
     reading = read(f"{filler * 100_000}. I put the chance at 35%.", STRIKE)
     assert reading.odds == 0.35
     assert time.process_time() - start < 2
+
+
+@pytest.mark.parametrize(
+    ("text", "odds"),
+    [
+        ("futures imply a 70% chance", 0.7),
+        ("Futures imply a 70% chance of a cut.", 0.7),
+        ("Futures imply a 70% chance of a March cut.", 0.7),
+        ("Futures imply a 70% chance of no cut", 0.3),
+        ("Swaps are pricing in 65% odds of a rate cut", 0.65),
+        ("Goldman sees a 30% chance that the Fed cuts in March", 0.3),
+        ("Kalshi has it at 62%", 0.62),
+        ("Bookmakers give it 3 to 1 against", 0.25),
+        ("Forecasts show a 90% chance of rain", None),
+        ("Bookmakers give Arsenal a 20% chance", None),
+        ("Arsenal won 3-1 against Leeds", None),
+    ],
+)
+def test_whoever_quotes_the_odds_they_are_read_as_that_number(text, odds):
+    assert read(text, "Will the Fed cut rates in March?").odds == odds

@@ -3,7 +3,9 @@
 import json
 import re
 from dataclasses import replace
+from statistics import fmean
 
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -16,6 +18,7 @@ from swarmdesk.core.odds import expit, shifted
 from swarmdesk.engine.packs.generated import TOPICS, Recipe, generate_pack
 from swarmdesk.engine.packs.writer import write_pack
 from swarmdesk.memory.rule_writing import rules_of
+from swarmdesk.memory.subjects import name_topic
 
 FLAWS = {"mispricing": {"space": -1.5}, "tipsters": {"almanac": 0.85, "bookworm": 0.15}}
 PLANTED = Recipe(320, 20, 2, posts_per_market=3, **FLAWS)
@@ -220,3 +223,92 @@ def test_every_number_in_a_rule_is_true(seed, bias, topic, count):
             assert (right > implied) == ("underpriced" in rule.text)
         subjects.add(rule.subject)
     assert subjects == {"topic", "prices", "signal", "author"}
+
+
+def test_a_topic_is_named_as_a_person_would_name_it():
+    def asked(city):
+        return [
+            f"Will the highest temperature in {city} be {degrees}°C on June {degrees}?"
+            for degrees in range(10, 30)
+        ]
+
+    assert name_topic(asked("London"), asked("Seoul")) == "Highest temperature in London"
+
+
+def figures(pattern, text):
+    return [float(each.replace(",", "")) for each in re.search(pattern, text).groups()]
+
+
+@settings(max_examples=3)
+@given(seed=st.integers(0, 1_000))
+def test_every_number_in_a_case_is_true(tmp_path_factory, seed):
+    write_pack(
+        pack := generate_pack(seed, Recipe(30, 10, 3)), folder := tmp_path_factory.mktemp("p")
+    )
+    bold = {"desk.unproven": 0.5, "run.baselines": False}
+    run = engine.backtest(folder, agents=10, overrides=bold)
+    paid = {each.market_id: each.payout / 1e6 for each in pack.resolutions}
+    decisions = engine.run_table(run.run_id, "decisions").rows(named=True)
+    fills = engine.run_table(run.run_id, "fills").rows(named=True)
+    cases = engine.list_lessons(run=run.run_id, kind="case", limit=1_000)
+    assert {"manager", "bull", "bear", "neutral", "portfolio"} <= {each.role for each in cases}
+    for case in cases:
+        made = [each for each in decisions if each["market_id"] == case.market_id]
+        told, text, outcome = engine.explain(run.run_id, case.decision_id), case.lesson, None
+        assert figures(r"” at ([\d.]+)¢", case.situation) == near([100 * told.price])
+        if text.startswith("It resolved"):
+            outcome = paid[case.market_id]
+            assert text.startswith(f"It resolved {'YES' if outcome else 'NO'}.")
+        if "boldest" in text:
+            boldest = max(made, key=lambda each: abs(each["probability"] - each["price"]))
+            said = figures(r"was ([\d.]+)% against ([\d.]+)¢", text)
+            assert said == near([100 * boldest["probability"], 100 * boldest["price"]])
+            briers = [
+                fmean((each[name] - outcome) ** 2 for each in made)
+                for name in ("probability", "price")
+            ]
+            said = figures(r"Over (\d+) dec.*Brier ([\d.e-]+) to ([\d.e-]+)\)", text)
+            assert said == pytest.approx([len(made), *briers], rel=0.01)
+        if "My case for" in text:
+            side = 1 if case.role == "bull" else -1
+            stood = sum(e.shift * e.standing for e in told.evidence if e.shift * side > 0)
+            said = figures(r"took ([\d.]+)¢ to ([\d.]+)%", text)
+            assert said == near([100 * told.price, 100 * shifted(told.price, stood)])
+            assert ("went my way" in text) == (outcome == (side > 0))
+        if "I argued for" in text:
+            last = [turn.fraction for turn in told.risk_debate if turn.seat == case.role][-1]
+            assert figures(r"for (\d+)% of Kelly", text) == near([100 * last], 0.51)
+        if case.role == "portfolio":
+            assert figures(r"order was \$([\d,]+) of", text) == near([told.stake], 0.51)
+        if "Our trades here" in text and outcome is not None:
+            profit = sum(
+                (1 if fill["side"] == "buy" else -1)
+                * fill["shares"]
+                * ((outcome if fill["token"] == "yes" else 1 - outcome) - fill["price"])
+                - fill["fee"]
+                for fill in fills
+                if fill["market_id"] == case.market_id
+            )
+            said = figures(rf"{'made' if profit > 0 else 'lost'} \$([\d,.]+) after", text)
+            assert said == near([abs(profit)], 0.02)
+
+
+def near(values, within=0.051):
+    return pytest.approx(values, abs=within)
+
+
+def test_a_rule_moves_an_answer_as_it_moves_a_backtest(planted, tmp_path):
+    question, held = "Will the Zenith rocket launch on schedule?", engine.list_lessons(limit=5_000)
+    answer = engine.ask(question, 0.6, journal="mine")
+    assert answer.probability < 0.45 and answer.action == "buy_no" and answer.proven
+    assert answer.lessons[0].kind == "rule" and "YES is overpriced" in answer.lessons[0].lesson
+    assert engine.list_lessons(limit=5_000) == held and len(engine.list_runs()) == 1
+    assert engine.ask("Will Zed win the chess title?", 0.6, journal="mine").action == "hold"
+
+    pack = {
+        "markets": pl.DataFrame({"market_id": ["z"], "question": [question]}),
+        "prices": pl.DataFrame({"market_id": ["z"], "time": [answer.time], "price": [0.6]}),
+    }
+    run = engine.backtest(pack, agents=10, overrides={"memory.journal": "mine"})
+    assert engine.explain(run.run_id).probability == pytest.approx(answer.probability, abs=0.01)
+    engine.delete_run(run.run_id)

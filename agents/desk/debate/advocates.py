@@ -10,8 +10,7 @@ from swarmdesk.agents.desk.debate_settings import Flaws
 from swarmdesk.agents.desk.research.brief import Brief, Evidence
 from swarmdesk.agents.desk.turns import PASS, Defence, Rebuttal, Turn
 from swarmdesk.core.odds import cents, clip, percent, shifted
-
-FAULTS = {"repeat": "a repeat", "record": "weakly sourced", "old": "old", "priced": "priced in"}
+from swarmdesk.memory.patterns import FAULTS
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +31,7 @@ class Advocate:
             return Turn(f"I have no evidence for {token} beyond the price.", brief.price)
         total = sum([item.shift for item in case])
         probability = shifted(brief.price, clip(total, -WIDEST, WIDEST))
-        points = ", ".join([f"{_name(item)} {item.shift:+.3f}" for item in case])
+        points = ", ".join(map(_name, case))
         text = (
             f"{cents(brief.price)} is too {'low' if self.side > 0 else 'high'}. For {token}: "
             f"{points}. On that alone it is {percent(probability)}."

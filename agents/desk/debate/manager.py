@@ -13,7 +13,7 @@ from swarmdesk.agents.desk.debate.theses import (
 )
 from swarmdesk.agents.desk.research.brief import Brief
 from swarmdesk.agents.desk.turns import LESSONS, Turn
-from swarmdesk.core.odds import cents, clip, percent, shifted
+from swarmdesk.core.odds import cents, clip, in_points, percent, shifted
 from swarmdesk.core.records import quick_init
 from swarmdesk.memory.patterns import NOTE
 
@@ -104,13 +104,16 @@ def _cuts(brief: Brief, standing: Mapping[str, float]) -> str:
 
 
 def _summing_up(brief: Brief, for_yes: float, for_no: float, probability: float) -> str:
+    def alone(shift: float) -> str:
+        return in_points(shifted(brief.price, clip(shift, -WIDEST, WIDEST)) - brief.price)
+
     text = "No evidence stands on either side."
     if for_yes or for_no:
-        text = f"What stands is {for_yes:+.3f} for YES and {for_no:+.3f} for NO, in log-odds."
+        text = f"What stands for YES is worth {alone(for_yes)}, and for NO {alone(for_no)}."
     if (lessons := brief.precedent) and lessons.estimate.mean:
         text += (
-            f" Lessons from {lessons.pattern} ({lessons.markets:g} markets' worth) add "
-            f"{lessons.estimate.mean:+.3f}; that pattern is {lessons.estimate.chance:.0%} "
+            f" Lessons from {lessons.pattern} ({lessons.markets:g} markets) add "
+            f"{alone(lessons.estimate.mean)}; that pattern is {lessons.estimate.chance:.0%} "
             "likely to be real."
         )
     return f"{text} From a price of {cents(brief.price)}, I forecast {percent(probability)}."

@@ -101,11 +101,12 @@ def manager(decision: Decision, history: History, ending: Ending) -> Remark:
     name = max(parts, key=lambda name: parts[name] * (forecast - price))
     ours = fmean((each.forecast - ending.price) ** 2 for each in history.samples)
     theirs = fmean((each.price - ending.price) ** 2 for each in history.samples)
+    verdict = "nearer the outcome" if ours < theirs else "no nearer the outcome"
     count = f"{len(history.samples)} {'sampled ' * (history.stride > 1)}decision"
     text = (
         f"{ending} My boldest forecast was {percent(forecast)} against {cents(price)}, mostly on "
-        f"{name} ({parts[name]:+.2g} in log-odds). Over {count}{'s' * (len(history) > 1)} my Brier "
-        f"score was {ours:.3g} to the market's {theirs:.3g}."
+        f"{name}. Over {count}{'s' * (len(history) > 1)} I was {verdict} than the price (Brier "
+        f"{ours:.3g} to {theirs:.3g}). One outcome is mostly luck: go by that evidence's record."
     )
     return Remark(decision, text, f"called it {'under' if forecast > price else 'over'}priced")
 

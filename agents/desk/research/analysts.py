@@ -14,7 +14,7 @@ from swarmdesk.agents.desk.research.stakeholders import read_stakeholders
 from swarmdesk.core.odds import cents, clip, logit, percent
 from swarmdesk.core.records import quick_init
 from swarmdesk.core.times import DAY, Time, span
-from swarmdesk.feeds.posts import Origin
+from swarmdesk.feeds.posts import Origin, Post
 from swarmdesk.market.money import units
 from swarmdesk.memory.patterns import Recalled
 
@@ -201,6 +201,11 @@ def _proven(view: View, call: Call) -> Recalled | None:
     return record if record and record.estimate.chance >= PROVEN and record.estimate.mean else None
 
 
+def words_of(post: Post, question: str) -> int:
+    """The checksum that a post shares with its reposts."""
+    return _citation("", "", post.text, 0.0, question)[2]
+
+
 def _cite(view: View, call: Call, kind: str, push: float) -> Evidence:
     post = call.mention.post
     label, sentence, words = _citation(
@@ -212,6 +217,8 @@ def _cite(view: View, call: Call, kind: str, push: float) -> Evidence:
         kind, post.origin, label, sentence, push, post.author, words, post.known_at, moved, claim
     )
     item.record = _record(view, call)
+    if (odds := call.mention.odds) is not None and percent(odds) not in sentence:
+        item.sentence += f" (That puts YES at {percent(odds)}.)"
     return item
 
 
