@@ -27,7 +27,7 @@ def explain(
     ] = False,
     full: Annotated[
         bool,
-        typer.Option("--full", "--verbose", help="All the evidence and lessons, and every turn."),
+        typer.Option("--full", help="All the evidence and lessons, and every turn."),
     ] = False,
     as_json: AsJson = False,
 ) -> None:

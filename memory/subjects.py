@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-WORD = re.compile(r"[^\W\d_][\w'’-]*")
+WORD = re.compile(r"(?:[A-Z]\.){2,}|(?<!\w)[^\W\d_][\w'’-]*")
 _FILLER = """
 a about after all an and any anything are as at be been before between by can could desk did do
 does during for from has have how i in into is it its know known learn learned learnt lesson

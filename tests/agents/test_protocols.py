@@ -111,7 +111,7 @@ def test_a_rebuttal_gives_its_prices_and_its_size_and_the_manager_what_is_left()
         "Since E1 the price has already gone from 45¢ to 50¢: cut it by 25%."
     )
     assert hearing.verdict.turn.text.startswith(
-        "The debate leaves 75% of E1. What stands is +0.600"
+        "The debate leaves 75% of E1. What stands for YES is worth +14.6 points"
     )
 
 

@@ -47,7 +47,7 @@ def test_a_first_sitting(run):
     assert run("runs", "list", "--json") == [summary]
     assert summary["run_id"] in run("runs", "list")
     assert "simulated world" in run("runs", "show", summary["run_id"][:5])
-    explained = run("explain", "last")
+    explained = run("explain", "last", "--full")
     assert all(part in explained for part in ("Evidence", "bull", "bear", "neutral", "Fill"))
     (lesson,) = run("lessons", "search", "election", "--limit", 1, "--json")
     assert lesson["lesson"][:20] in run("lessons", "show", lesson["lesson_id"][:8])

@@ -46,13 +46,13 @@ def stored():
 
 
 def test_the_favourite_pays_spread_impact_and_fee(backtest):
-    costs = {"venue.spread": 0.025, "venue.impact": 0.025, "venue.depth": 808}
+    costs = {"venue.spread": 0.025, "venue.impact": 0.025, "venue.depth": 810}
     played = backtest(ending_yes([0.8, 0.8]), costs | {"venue.fee_rate": 0.05}).evaluation.baselines
-    # 200 of the 1,000 shares on a slope from 80.8¢ to 82.4¢: 80.96¢ each.
-    paid = 200 * (0.8096 + 0.05 * 0.8096 * 0.1904)
+    # 200 of the 1,000 shares on a slope from 81¢ to 82.6¢: 81.16¢ each.
+    paid = 200 * (0.8116 + 0.05 * 0.8116 * 0.1884)
     favourite = played["favourite"]
     assert (favourite.pnl, favourite.costs) == pytest.approx((200 - paid, paid - 160), abs=1e-4)
-    assert (favourite.trades, favourite.turnover) == (1, pytest.approx(0.016192))
+    assert (favourite.trades, favourite.turnover) == (1, pytest.approx(0.016232))
     assert (played["cash"].pnl, played["cash"].trades, played["cash"].sharpe) == (0, 0, None)
     sharpened = 4**1.2 / (1 + 4**1.2)
     assert played["sharpen"].score.skill == pytest.approx(1 - (1 - sharpened) ** 2 / 0.04)

@@ -164,7 +164,7 @@ def test_explain_shows_what_a_models_turns_did_and_what_the_evidence_cannot_acco
     counted = sum(item.shift * item.standing for item in told.evidence)
     own_view = logit(0.7) - logit(told.price) - counted
     assert told.beyond_evidence == pytest.approx(own_view, abs=1e-3) != 0
-    explain()
+    explain(full=True)
     printed = " ".join(capsys.readouterr().out.split())
     assert "[scripted; cuts E1 by 75% (old)]" in printed
     assert "[scripted; 70%; cites E1]" in printed

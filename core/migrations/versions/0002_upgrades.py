@@ -79,7 +79,7 @@ def upgrade() -> None:
         sa.Column("length", sa.Integer(), nullable=False),
         sa.Column("written_by", sa.String(), nullable=False),
         sa.Column("rules", sa.LargeBinary(), nullable=False),
-        sa.ForeignKeyConstraint(["journal"], ["journals.name"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["journal"], ["journals.name"]),
         sa.PrimaryKeyConstraint("journal"),
     )
 
