@@ -117,7 +117,7 @@ def test_a_lesson_names_what_moved_the_forecast_and_what_it_cost():
     manager = lessons_of(0.5, 0, signal=0.8)["manager"]
     # 0.4 × logit(0.8) = 0.55 takes 50% to 63.5%.
     assert "63.5% against 50¢, mostly on the signal “mine”" in manager.lesson
-    assert "to the market's 0.25" in manager.lesson
+    assert "(Brier 0.392 to 0.25)" in manager.lesson
     samples = manager.numbers.samples
     assert (samples.decision_ids, samples.log_odds) == ((1, 2), (0, 0))
     assert samples.inputs["signal:mine/recorded"][0] == pytest.approx(logit(0.8), abs=1e-4)
