@@ -80,7 +80,7 @@ def test_a_whole_debate_and_a_reflection_are_held_and_then_replayed_offline(tmp_
     seats = {turn.seat for turn in spoken if turn.model == "smollm2"}
     assert seats == {"bull", "bear", "aggressive", "conservative", "neutral"}
     assert any("smollm2 reflects: " in each.lesson for each in engine.list_lessons(run="last"))
-    assert held.llm.calls >= 17
+    assert held.llm.calls > sum(bool(turn.model) for turn in spoken)  # the rest are reflections
 
     replay = settings | {"llm.replay": held.run_id}
     again = engine.backtest(tmp_path / "pack", agents=5, overrides=replay)
