@@ -18,7 +18,7 @@ from swarmdesk.cli.options import (
     chosen,
 )
 from swarmdesk.cli.output import progress_bar, show
-from swarmdesk.cli.summary import print_summary
+from swarmdesk.cli.summary import show_ended
 from swarmdesk.core.collector import collect_seldom
 
 
@@ -51,7 +51,7 @@ def simulate(
             name=name,
             progress=progress,
         )
-    show(summary, as_json, print_summary)
+    show_ended(summary, as_json)
 
 
 def backtest(
@@ -87,4 +87,12 @@ def backtest(
             name=name,
             progress=progress,
         )
-    show(summary, as_json, print_summary)
+    show_ended(summary, as_json)
+
+
+def prompt(
+    run: Annotated[str | None, typer.Argument(help="Unset: the built-in template.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the template of a language model's instructions, to copy and edit."""
+    show(engine.get_prompt(run), as_json, lambda text: print(text, end=""))

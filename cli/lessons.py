@@ -119,7 +119,7 @@ def sources(
     journal: Journal = None,
     as_json: AsJson = False,
 ) -> None:
-    """Authors and signals by their record, best first."""
+    """Authors, signals and language models by their record, best first."""
     show(engine.list_sources(**_filters(context)), as_json, _print_sources)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from swarmdesk import engine
-from swarmdesk.cli.options import AsJson
+from swarmdesk.cli.options import AsJson, Configs, Sets, overrides
 from swarmdesk.cli.output import heading, progress_bar, say, show, table
 
 if TYPE_CHECKING:
@@ -29,13 +29,21 @@ def opinion(
     min_relevance: Annotated[
         float, typer.Option(help="From 0 to 1: the summary leaves out posts below it.")
     ] = 0.25,
+    configs: Configs = None,
+    sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
     """Read where real posts stand on a question."""
 
     with progress_bar() as progress:
         found = engine.opinion(
-            posts, question, out=out, min_relevance=min_relevance, progress=progress
+            posts,
+            question,
+            out=out,
+            min_relevance=min_relevance,
+            configs=configs or (),
+            overrides=overrides(sets),
+            progress=progress,
         )
     show(found, as_json, _print_opinion)
 

@@ -8,7 +8,7 @@ import typer
 from swarmdesk import engine
 from swarmdesk.cli.options import AsJson, Configs, NewName, RunName, Sets, overrides
 from swarmdesk.cli.output import dollars, estimate, progress_bar, say, show, table
-from swarmdesk.cli.summary import print_summary
+from swarmdesk.cli.summary import print_summary, show_ended
 from swarmdesk.engine.analysis.telling import is_desk, strategy_label
 
 app = typer.Typer(help="Look at, finish, branch and delete runs.", no_args_is_help=True)
@@ -48,7 +48,7 @@ def resume(run: RunName = "last", sets: Sets = None, as_json: AsJson = False) ->
     """Finish a stopped run. --set may raise its limits, such as run.ticks."""
     with progress_bar() as progress:
         summary = engine.resume_run(run, overrides=overrides(sets), progress=progress)
-    show(summary, as_json, print_summary)
+    show_ended(summary, as_json)
 
 
 @app.command()
@@ -70,7 +70,7 @@ def fork(
             name=name,
             progress=progress,
         )
-    show(summary, as_json, print_summary)
+    show_ended(summary, as_json)
 
 
 @app.command()

@@ -1,9 +1,12 @@
 """A run's summary, for reading: the verdict, the strategy beside its baselines, then the rest."""
 
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from swarmdesk.cli.output import dollars, estimate, say, table
+import typer
+
+from swarmdesk.cli.output import CONTROL, dollars, estimate, say, show, table
 from swarmdesk.cli.what_if import print_outlook
 from swarmdesk.engine.analysis.significance import BASELINES, reading
 from swarmdesk.engine.analysis.telling import is_desk, obstacles, strategy_label
@@ -26,6 +29,14 @@ OVERDUE_SHOWN = 3
 MILESTONES_SHOWN = 4
 
 Line = tuple[str, str]
+
+
+def show_ended(summary: "Summary", as_json: bool) -> None:
+    """For the command that ran it. A run can reach its last tick and still have failed."""
+    show(summary, as_json, print_summary)
+    if summary.status == "failed":
+        print(f"Error: {CONTROL.sub(' ', summary.error)}", file=sys.stderr)
+        raise typer.Exit(1)
 
 
 def print_summary(summary: "Summary") -> None:

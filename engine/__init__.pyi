@@ -41,6 +41,7 @@ from .runs.export import export_run as export_run
 from .runs.frames import run_table as run_table
 from .runs.launch import backtest as backtest
 from .runs.launch import simulate as simulate
+from .runs.lookup import get_prompt as get_prompt
 from .runs.lookup import get_run as get_run
 from .runs.lookup import list_runs as list_runs
 from .runs.lookup import write_settings as write_settings

@@ -46,7 +46,7 @@ class TickRecord:
     shown_posts: int = 0  # how many of the posts came before the strategy was called
     cash: Micros = 0
     equity: Micros = 0
-    failed_elsewhere: int = 0  # turns of the reflector and of voices
+    failed_elsewhere: int = 0  # turns of the reflector, the reader and voices
 
     @property
     def failed_turns(self) -> int:

@@ -1,6 +1,6 @@
 """The crowd and its feeds, and the steps that the tick takes with them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -10,8 +10,9 @@ from swarmdesk.agents.crowd.activity import Round, take_round
 from swarmdesk.agents.crowd.crowd import Crowd, gather_crowd
 from swarmdesk.agents.crowd.voices import Voices, views_of
 from swarmdesk.agents.models.gateway import Gateway
+from swarmdesk.agents.models.reader import reread
 from swarmdesk.core.compiled import aside
-from swarmdesk.core.times import DAY
+from swarmdesk.core.times import DAY, Time
 from swarmdesk.engine.config.settings import Settings
 from swarmdesk.engine.record import TickRecord
 from swarmdesk.engine.worlds.interventions import intervene
@@ -20,10 +21,11 @@ from swarmdesk.engine.worlds.what_if import MARKET_ID, ScriptedMatcher, belief_o
 from swarmdesk.engine.worlds.world import Arrivals
 from swarmdesk.feeds import front_page
 from swarmdesk.feeds.matching import Matcher
+from swarmdesk.feeds.posts import Mention, Post
 from swarmdesk.feeds.price_feed import PriceFeed
 from swarmdesk.feeds.ties import Tie
 from swarmdesk.market.ledger import Ledger
-from swarmdesk.market.markets import Resolution
+from swarmdesk.market.markets import Market, Resolution
 from swarmdesk.market.tape import Tape
 from swarmdesk.market.venue import Venue, trading
 
@@ -85,12 +87,15 @@ class Social:
         traded = [markets[market_id] for market_id in trading(self.venue)] if plans else []
         posts = intervene(plans, crowd, traded, posts)
         posts = [post for post in posts if crowd.platforms.carries(post.platform)]
-        mentions = self.matcher.mentions(listed, posts, record.time)
+        mentions = self.mentions(listed, posts, record.time)
         crowd.hear(mentions, arrivals.tips)
         self.voices.read((mention.market_id, mention.post) for mention in mentions)
         if self.desk:
             self.desk.observe(mentions)
         record.posts += posts
+
+    def mentions(self, listed: Sequence[Market], posts: Sequence[Post], now: Time) -> list[Mention]:
+        return reread(self.gateway, self.matcher.mentions(listed, posts, now), self.venue.markets)
 
     def take_round(self, step: int, record: TickRecord) -> Round:
         crowd, voices = self.crowd, self.voices

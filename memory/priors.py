@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from swarmdesk.memory.patterns import NOTE, REBUTTAL, VIEW
+from swarmdesk.memory.patterns import NOTE, REBUTTAL, SEATS_VIEW, VIEW
 
 # On real markets most public evidence is in the price already. These kinds have the best odds.
 REAL_CHANCES = {"report": 0.6, "related": 0.5, "signal": 0.4, "news": 0.3}
@@ -22,7 +22,8 @@ class Prior(NamedTuple):
 
 
 INVENTED = Prior(0.0, 0.03, OTHER_WIDTH)  # our crowd's words about a real market
-FIXED = {REBUTTAL: Prior(0.0, 0.7, 0.5), VIEW: Prior(0.5, 0.5, 0.4), NOTE: Prior(1.0, 0.7, 0.8)}
+FIXED = {REBUTTAL: Prior(0.0, 0.7, 0.5), NOTE: Prior(1.0, 0.7, 0.8)}
+VIEW_CHANCE, VIEW_WIDTH = 0.7, 0.6
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,10 @@ class Priors:
         kind = cue.rpartition("/")[0].partition(":")[0]
         if kind in FIXED:
             return FIXED[kind]
+        if cue == SEATS_VIEW:
+            return Prior(0.5, 0.5, 0.4)
+        if kind == VIEW:
+            return Prior(self.weights.get(VIEW, 0.0), VIEW_CHANCE, VIEW_WIDTH)
         if cue.endswith("/synthetic") and not self.simulated:
             return INVENTED
         mean = self.weights.get(kind, 0.0)

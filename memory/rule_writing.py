@@ -16,6 +16,8 @@ from swarmdesk.memory.patterns import (
     NOTE,
     PRICE,
     REBUTTAL,
+    SEATS_VIEW,
+    VIEW,
     Recalled,
     kind_in_words,
 )
@@ -171,6 +173,7 @@ def _cues(
             continue
         kinds: dict[str, tuple[Subject, str]] = {
             "signal": ("signal", name),
+            VIEW: ("model", "the seats" if cue == SEATS_VIEW else name),
             REBUTTAL: ("rebuttal", FAULTS.get(name, name)),
             NOTE: ("note", notes.get(name, "")),
         }

@@ -6,11 +6,11 @@ from typing import Literal
 from swarmdesk.core.odds import shifted
 from swarmdesk.core.times import Time
 
-Subject = Literal["topic", "prices", "author", "signal", "evidence", "rebuttal", "note"]
+Subject = Literal["topic", "prices", "author", "signal", "model", "evidence", "rebuttal", "note"]
 # For a topic or prices, `up` says that YES is underpriced. Otherwise it says to follow the cue.
 Verdict = Literal["up", "down", "fair", "unproven"]
 
-SOURCES = ("author", "signal")
+SOURCES = ("author", "signal", "model")
 EXAMPLE_PRICE = 0.6
 
 
@@ -59,6 +59,7 @@ class Rule:
             "prices": f"{self.name}.",
             "author": f"A post by {self.name}.",
             "signal": f"A forecast from the signal {self.name}.",
+            "model": f"A forecast from the language model {self.name}.",
             "evidence": f"Evidence from {self.name}.",
             "rebuttal": f"A debate in which evidence is rebutted as {self.name}.",
             "note": f"Your note: {self.name}",
@@ -91,10 +92,12 @@ def _of_prices(rule: Rule) -> str:
 
 
 def _of_cue(rule: Rule) -> str:
-    name = {"signal": f"The signal {rule.name}", "note": f"Your note “{rule.name}”"}.get(
-        rule.subject,
-        rule.name if rule.subject == "author" else rule.name[0].upper() + rule.name[1:],
-    )
+    name = {
+        "signal": f"The signal {rule.name}",
+        "model": f"The own view of {rule.name}",
+        "note": f"Your note “{rule.name}”",
+        "author": rule.name,
+    }.get(rule.subject, rule.name[:1].upper() + rule.name[1:])
     finding = {"up": "reliable", "down": "misleading", "fair": "worth nothing beyond the price"}
     each = "one call" if rule.subject == "author" else "typically it"
     move = f"{each} moves a {100 * rule.price:.0f}¢ price by about {_points(rule.points)}"

@@ -12,3 +12,9 @@ def home(tmp_path, monkeypatch):
     for server in ("SWARMDESK_DATABASE_URL", "SWARMDESK_CHROMA_URL"):
         monkeypatch.delenv(server, raising=False)
     return tmp_path / "home"
+
+
+@pytest.fixture
+def short_pauses(monkeypatch):
+    monkeypatch.setattr("swarmdesk.agents.models.gateway.FIRST_PAUSE", 0.01)
+    monkeypatch.setattr("swarmdesk.agents.models.transport._quirks", {})

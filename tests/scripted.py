@@ -16,6 +16,7 @@ class Say:
     cut_off: bool = False
     delay: float = 0
     body: str | None = None  # in place of the whole response
+    extra: dict = field(default_factory=dict)  # over the fields of an OpenAI-style response
 
 
 @dataclass
@@ -33,6 +34,14 @@ class Request:
     @property
     def data(self):
         return json.loads(self.messages[0])
+
+    @property
+    def instructions(self):
+        return self.body["messages"][0]["content"]
+
+    @property
+    def is_probe(self):
+        return not self.data
 
 
 def valid(request, **changes):
@@ -111,7 +120,7 @@ class Handler(BaseHTTPRequestHandler):
             "model": "scripted",
             "choices": [choice],
             "usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120},
-        }
+        } | said.extra
 
     def log_message(self, *arguments):
         pass

@@ -9,7 +9,8 @@ from swarmdesk.agents.desk.debate import plugins, portfolio, risk, staking
 from swarmdesk.agents.desk.debate.decision import Decision, Failure
 from swarmdesk.agents.desk.debate.floor import Floor, Mapper, Transcript
 from swarmdesk.agents.desk.debate.manager import Verdict
-from swarmdesk.agents.desk.debate.model_seats import Background, reflected
+from swarmdesk.agents.desk.debate.model_brief import Background
+from swarmdesk.agents.desk.debate.model_seats import reflected
 from swarmdesk.agents.desk.debate.portfolio import Exposure
 from swarmdesk.agents.desk.debate.risk import Proposal
 from swarmdesk.agents.desk.debate.track_records import TrackRecords, spread_out
@@ -22,7 +23,7 @@ from swarmdesk.agents.desk.meetings.meeting import Meeting, hear_and_route
 from swarmdesk.agents.desk.research import triggers
 from swarmdesk.agents.desk.research.analysts import View
 from swarmdesk.agents.desk.research.brief import Brief
-from swarmdesk.agents.desk.research.briefing import write_brief
+from swarmdesk.agents.desk.research.briefing import with_views, write_brief
 from swarmdesk.agents.desk.research.dossier import Dossier
 from swarmdesk.agents.desk.settings import DeskSettings
 from swarmdesk.agents.desk.turns import Seat
@@ -50,11 +51,14 @@ class Forecast:
     """A decision before it is sized."""
 
     view: View
-    brief: Brief
     trigger: str
     meeting: Meeting
     sizers: Mapping[str, Seat[Proposal]]
     bet: Bet | None  # none if the debate failed
+
+    @property
+    def brief(self) -> Brief:
+        return self.meeting.brief
 
 
 @dataclass
@@ -122,13 +126,15 @@ class Desk:
         """In the order in which to decide: sales free the room that the best edges then take."""
         briefed = [self._brief(market_id, venue, now) for market_id in agenda]
         usual = seating.forecasting_seats(self.debate, self.track_records)
-        seats = seating.with_models(usual, self.gateway, self._background())
-        routed = seating.with_models(usual, self.gateway, self._background(), routed=True)
-        sizers = seating.with_models(
-            seating.sizing_seats(self.debate), self.gateway, self._background()
+        background = Background(
+            self.debate, self.track_records, self.recall, self.dossiers, self.events, self.account
         )
-
-        mapper: Mapper = self.gateway.map if self.gateway.settings.seated else map
+        seats = seating.with_models(usual, self.gateway, background)
+        routed = seating.with_models(usual, self.gateway, background, routed=True)
+        sizers = seating.with_models(seating.sizing_seats(self.debate), self.gateway, background)
+        seated = self.gateway.settings.seated
+        mapper: Mapper = self.gateway.map if seated else map
+        admit = partial(with_views, self.recall, self.origin) if seated else None
 
         def debate(brief: Brief) -> Meeting:
             floor = Floor(
@@ -139,12 +145,12 @@ class Desk:
                 question=self.questions[brief.market_id],
                 mapper=mapper,
             )
-            return hear_and_route(floor, routed, partial(self._usual_stake, brief, venue))
+            return hear_and_route(floor, routed, partial(self._usual_stake, brief, venue), admit)
 
         meetings = self.gateway.map(debate, [brief for _, brief in briefed])
         forecasts = [
-            Forecast(*parts, cause, meeting, sizers, self._bet(parts[1], meeting.verdict, venue))
-            for parts, cause, meeting in zip(briefed, agenda.values(), meetings, strict=True)
+            Forecast(view, cause, meeting, sizers, self._bet(meeting.brief, meeting.verdict, venue))
+            for (view, _), cause, meeting in zip(briefed, agenda.values(), meetings, strict=True)
         ]
         return sorted(forecasts, key=self._turn)
 
@@ -234,9 +240,6 @@ class Desk:
             list(plugins.findings(analysts, view)) if (analysts := self.settings.analysts) else []
         )
         return view, write_brief(view, situation, extra)
-
-    def _background(self) -> Background:
-        return Background(self.debate, self.track_records, self.recall, self.dossiers)
 
     def _usual_stake(self, brief: Brief, venue: Venue, verdict: Verdict) -> float:
         bet = choose_bet(verdict.probability, brief.market_id, venue, self.settings)

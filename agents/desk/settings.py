@@ -23,6 +23,9 @@ class Weights(Section):
     signal: float = Field(
         0.4, ge=-3, le=3, description="Per log-odds from price to a user's signal"
     )
+    view: float = Field(
+        0.5, ge=-3, le=3, description="Per log-odds that a language model sees beyond the evidence"
+    )
 
 
 class RiskSettings(Section):

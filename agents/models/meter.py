@@ -2,6 +2,7 @@
 
 import threading
 import time
+from typing import NoReturn
 
 from swarmdesk.agents.models.errors import Halted
 from swarmdesk.agents.models.recording import Cost
@@ -48,6 +49,10 @@ class Meter:
         with self._change:
             self._halted = self._halted or cause
             self._change.notify_all()
+
+    def stop(self, cause: str) -> NoReturn:
+        self.halt(cause)
+        raise Halted(self._halted)
 
     def _breach(self, total: Cost) -> str:
         for name in ("calls", "tokens", "dollars"):

@@ -1,8 +1,9 @@
 """Every request and its reply, stored as it arrives and apart from the tick's transaction."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import BigInteger, Index, delete, func, insert, literal, select
+from sqlalchemy import BigInteger, Index, delete, func, insert, literal, select, update
 from sqlmodel import Field, SQLModel, col
 
 from swarmdesk.core.database import database
@@ -31,6 +32,10 @@ class Reply:
     text: str = ""
     truncated: bool = False
     error: str = ""
+    reused: bool = False
+
+
+_REPLY = col(ReplyRow.text), col(ReplyRow.truncated), col(ReplyRow.error), col(ReplyRow.reused)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,10 +51,10 @@ class Cost:
 
 
 def find(tape: str, request: str) -> Reply | None:
-    query = select(col(ReplyRow.text), col(ReplyRow.truncated), col(ReplyRow.error))
-    query = query.filter_by(tape=tape, request=request, final=True)
+    """The last, since a request that met an error may have been sent again after a resume."""
+    query = select(*_REPLY).filter_by(tape=tape, request=request, final=True)
     with database().connect() as connection:
-        row = connection.execute(query.order_by(col(ReplyRow.number)).limit(1)).first()
+        row = connection.execute(query.order_by(col(ReplyRow.number).desc()).limit(1)).first()
     return Reply(*row) if row else None
 
 
@@ -63,12 +68,33 @@ def keep(
         prompt=prompt,
         **asdict(reply),
         final=final,
-        reused=False,
         tokens=cost.tokens,
         dollars=cost.dollars,
     )
     with database().begin() as connection:
         connection.execute(row)
+
+
+def give_up(tape: str, request: str) -> None:
+    """Its last error stands as its reply."""
+    last = select(func.max(ReplyRow.number)).filter_by(tape=tape, request=request)
+    with database().begin() as connection:
+        connection.execute(
+            update(ReplyRow).filter_by(number=connection.scalar(last)).values(final=True)
+        )
+
+
+def keep_parts(tapes: Sequence[str], model: str, replies: Mapping[str, Reply]) -> None:
+    """A batch's reply in parts, each by its own hash. The batch has been paid for already."""
+    free = {"model": model, "prompt": "", "final": True, "reused": True, "tokens": 0, "dollars": 0}
+    rows = [
+        asdict(reply) | free | {"tape": tape, "request": request}
+        for tape in tapes
+        for request, reply in replies.items()
+    ]
+    if rows:
+        with database().begin() as connection:
+            connection.execute(insert(ReplyRow), rows)
 
 
 def spent(tape: str) -> Cost:

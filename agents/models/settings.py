@@ -5,8 +5,9 @@ from datetime import date
 from typing import Literal, Self, get_args
 from urllib.parse import urlsplit
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from swarmdesk.agents.models import templates
 from swarmdesk.core.settings import Section
 
 Panel = Literal["generalist", "chartist", "reporter", "pollster", "historian"]
@@ -15,7 +16,8 @@ Debate = Literal[
 ]
 Risk = Literal["aggressive", "conservative", "neutral"]
 RoutedRole = Literal[Debate, "debate", "panel"]
-Role = Literal[RoutedRole, Risk, "risk", "portfolio", "reflector", "voices"]
+Role = Literal[RoutedRole, Risk, "risk", "portfolio", "reflector", "reader", "voices"]
+BLIND = " without the price"
 GROUPS = {"debate": get_args(Debate), "panel": get_args(Panel), "risk": get_args(Risk)}
 
 
@@ -35,7 +37,14 @@ class Model(Section):
     cutoff: date | None = Field(None, description="The last day that it may know about")
     input_price: float | None = Field(None, ge=0, description="Dollars per million tokens read")
     output_price: float | None = Field(None, ge=0, description="Dollars per million written")
-    max_tokens: int = Field(1_024, ge=16, le=200_000, description="In one reply, thinking included")
+    max_tokens: int = Field(8_192, ge=16, le=200_000, description="In one reply, thinking included")
+    brief_tokens: int = Field(
+        6_000,
+        ge=500,
+        le=1_000_000,
+        description="For a seat's posts, evidence and lessons, at 2 bytes a token",
+    )
+    hide_price: bool = Field(False, description="Its forecasting seats are shown no price")
     temperature: float | None = Field(
         None, ge=0, le=2, description="Unset: 0 at an OpenAI-compatible `url`, else the provider's"
     )
@@ -46,6 +55,11 @@ class Model(Section):
     ask_without_evidence: bool = Field(
         False, description="Ask it for its own view even where the brief is empty"
     )
+
+    @property
+    def speaker(self) -> str:
+        """Its name in a debate. What it says without the price earns a record of its own."""
+        return f"{self.name}{BLIND * self.hide_price}"
 
     @model_validator(mode="before")
     @classmethod
@@ -81,6 +95,15 @@ class LlmSettings(Model):
     replay: str | None = Field(
         None, description="Answer from this run's recorded replies, and call no server"
     )
+    prompt: str | None = Field(
+        None, description="A Jinja file of instructions; `swarmdesk prompt` prints the built-in one"
+    )
+
+    @field_validator("prompt")
+    @classmethod
+    def _holds_its_text(cls, prompt: str | None) -> str | None:
+        """So a run keeps its template, whatever becomes of the file."""
+        return templates.loaded(prompt) if prompt else None
 
     @model_validator(mode="after")
     def _names_tell_servers_apart(self) -> Self:
@@ -101,6 +124,10 @@ class LlmSettings(Model):
         if routed:
             named += [(role, each) for each in models for role in each.routed_roles]
         return {role: each for name, each in named for role in GROUPS.get(name, (name,))}
+
+    def instructions(self, model: Model, role: str, task: str) -> str:
+        hidden = model.hide_price and task != "stake"  # a stake cannot be sized without it
+        return templates.render(self.prompt, model.name or "", role, task, hidden)
 
     @property
     def seated(self) -> list[Model]:

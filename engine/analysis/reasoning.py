@@ -18,7 +18,7 @@ from swarmdesk.engine.lessons.views import LessonView, view_lesson
 from swarmdesk.feeds.posts import Origin
 from swarmdesk.market.money import units
 from swarmdesk.memory.journals import batches, get_lessons
-from swarmdesk.memory.patterns import FAULTS, NOTE, PRICE, Recalled
+from swarmdesk.memory.patterns import FAULTS, NOTE, PRICE, VIEW, Recalled
 
 WORTH_A_LINE = 0.05  # points
 
@@ -143,7 +143,10 @@ def _moves(decision: Decision, evidence: list[EvidenceView], rate: float) -> lis
     moves, notes = [], []
     for item in evidence:
         faults = [FAULTS.get(on, "doubtful") for each, on, _ in cuts if each == item.evidence_id]
-        cause = "[simulated] " * (item.origin == "synthetic" and item.kind != NOTE) + item.sentence
+        cause = (
+            "[simulated] " * (item.origin == "synthetic" and item.kind not in (NOTE, VIEW))
+            + item.sentence
+        )
         if faults and item.standing < 1:
             cause += f" Cut by {1 - item.standing:.0%} as {' and '.join(dict.fromkeys(faults))}."
         moves.append(move := Move(points=item.points, cause=cause))

@@ -6,7 +6,8 @@ from pathlib import Path
 from swarmdesk.agents.trading.loading import IN_PYTHON, Strategy
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.streams import fingerprint
-from swarmdesk.engine.analysis.model_use import announce, check_models
+from swarmdesk.engine.analysis.model_estimate import announce
+from swarmdesk.engine.analysis.model_use import check_models
 from swarmdesk.engine.config.recipe import SAMPLE, Recipe
 from swarmdesk.engine.experiments.sources import own_code
 from swarmdesk.engine.packs.layout import TABLES

@@ -120,6 +120,9 @@ def play(job: Job) -> Trial:
             notes.add(tick(run))
         if run.settings.llm.seated and not job.keep_replies:
             recording.forget(run.run_id)
+        if run.gateway.failure:
+            recording.forget(run.run_id)  # or a mended server would never be asked
+            raise InputError(run.gateway.failure)
         chances = hidden_chances(world)[0] if world else None
         known = Outcomes(notes.cases, notes.fills, notes.resolutions, notes.lessons, chances)
         end = notes.moment(run)

@@ -19,12 +19,12 @@ SourceVerdict = Literal["reliable", "unproven", "misleading"]
 
 HEADINGS: dict[str, tuple[Subject, ...]] = {
     "Prices": ("topic", "prices"),
-    "Whom to believe": ("author", "signal"),
+    "Whom to believe": SOURCES,
     "What evidence is worth": ("evidence", "rebuttal"),
     "Your notes": ("note",),
 }
 # After the proven rules, those that a reader most wants to hear about.
-INTEREST = ("note", "topic", "signal", "prices", "evidence", "author", "rebuttal")
+INTEREST = ("note", "topic", "signal", "model", "prices", "evidence", "author", "rebuttal")
 VERDICTS: dict[Verdict, SourceVerdict] = {"up": "reliable", "down": "misleading"}
 
 
@@ -65,7 +65,7 @@ class LessonSummary(BaseModel, frozen=True):
 
 
 class Source(BaseModel, frozen=True):
-    """An author or a signal, with its record against the prices."""
+    """An author, a signal or a language model, with its record against the prices."""
 
     name: str
     kind: str
@@ -96,7 +96,7 @@ def summarise_lessons(*, limit: int = 10, **filters: Unpack[Filters]) -> LessonS
 
 
 def list_sources(**filters: Unpack[Filters]) -> list[Source]:
-    """Authors and signals by their record, best first."""
+    """Authors, signals and language models by their record, best first."""
     sources = [each for each in _rules(filters)[1] if each[1].subject in SOURCES]
     sources.sort(key=lambda each: _rank(each[1]))
     return [

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import tomli_w
 
+from swarmdesk.agents.models import templates
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.stored import revive
 from swarmdesk.engine.analysis.summary import Summary, summarise
@@ -19,6 +20,16 @@ def list_runs() -> list[Summary]:
 def get_run(run: str = "last") -> Summary:
     """A run's summary."""
     return summarise(reader.find_run(run))
+
+
+def get_prompt(run: str | None = None) -> str:
+    """The template of the models' instructions: the built-in one, or the one that a run used."""
+    if run is None:
+        return templates.built_in()
+    row = reader.find_run(run)
+    if not (prompt := row.settings["llm"].get("prompt")):
+        raise InputError(f"Run {row.run_id} stores no template: it has no model, or is from 0.1.")
+    return str(prompt)
 
 
 def write_settings(run: str, path: str | Path) -> None:

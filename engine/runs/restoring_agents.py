@@ -85,7 +85,7 @@ def _restore_dossiers(social: Social, history: History, listed_at: dict[str, Tim
     for now in sorted(listed.keys() | posts.keys()):
         while quotes and quotes[0].known_at + delay <= now:
             observe([quotes.popleft()])
-        mentions = social.matcher.mentions(listed[now], posts[now], now)
+        mentions = social.mentions(listed[now], posts[now], now)
         observe(mentions)
         social.voices.read((mention.market_id, mention.post) for mention in mentions)
     observe(quotes)

@@ -9,13 +9,14 @@ from functools import partial
 
 from sqlalchemy.exc import OperationalError
 
-from swarmdesk.agents.models import recording
+from swarmdesk.agents.models import recording, templates
 from swarmdesk.agents.models.errors import Halted
 from swarmdesk.agents.trading.loading import StrategyError
 from swarmdesk.core import locks
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress, silent
-from swarmdesk.engine.analysis.model_use import announce, check_models
+from swarmdesk.engine.analysis.model_estimate import announce
+from swarmdesk.engine.analysis.model_use import check_models
 from swarmdesk.engine.analysis.summary import work_out
 from swarmdesk.engine.config.recipe import Recipe
 from swarmdesk.engine.lessons.inheritance import pin_journal
@@ -71,7 +72,7 @@ def execute(
     if recipe.pin is None and (journal := recipe.settings.memory.journal) is not None:
         journals.check_journal(journal, world.kind)
         recipe = recipe.model_copy(update={"pin": pin_journal(journal)})
-    recipe = _with_replay_found(recipe)
+    recipe = _with_models_pinned(recipe)
     announce(recipe.settings, world)
     run = first_state(run_id, recipe, world, forked=parent is not None)
     row = RunRow(
@@ -141,12 +142,13 @@ def _save_base(run: Run, row: RunRow) -> None:
     checkpoints.save(run, row.code_hash, row.pack_hash, base=True)
 
 
-def _with_replay_found(recipe: Recipe) -> Recipe:
-    """`llm.replay` is stored as a whole id, since `last` would soon mean another run."""
-    settings = recipe.settings
-    if not settings.llm.replay:
+def _with_models_pinned(recipe: Recipe) -> Recipe:
+    """`last` would soon mean another run, and the built-in template may change."""
+    settings, llm = recipe.settings, recipe.settings.llm
+    if not llm.seated:
         return recipe
-    llm = settings.llm.model_copy(update={"replay": reader.find_run(settings.llm.replay).run_id})
+    replay = llm.replay and reader.find_run(llm.replay).run_id
+    llm = llm.model_copy(update={"replay": replay, "prompt": llm.prompt or templates.built_in()})
     return recipe.model_copy(update={"settings": settings.model_copy(update={"llm": llm})})
 
 
@@ -155,11 +157,14 @@ def _finish(run: Run, row: RunRow, recipe: Recipe, report: Progress, long_lived:
     with _failure_recorded(row):
         run, summary = _run_ticks(run, row, recipe, report), None
         ended = reader.find_run(run.run_id)
+        ending = {"status": "done"}
+        if failure := run.gateway.failure:
+            ending = {"status": "failed", "error": failure}
         if long_lived:  # a summary would cost each slot more than the one before
             checkpoints.save(run, row.code_hash, row.pack_hash)
         else:
-            summary = work_out(ended).model_dump(mode="json") | {"status": "done"}
-        writer.update_run(row, status="done", summary=summary)
+            summary = work_out(ended).model_dump(mode="json") | ending
+        writer.update_run(row, **ending, summary=summary)
     if not long_lived:
         checkpoints.discard(run.run_id, base=False)
     if ended.lessons > (row.lessons if long_lived else 0):

@@ -39,6 +39,8 @@ def work_slot(schedule: ScheduleRow, slot: SlotRow) -> None:
         except Diverged as error:
             change_schedule(schedule.name, run_id=None)
             raise Diverged(f"{error} The schedule's next slot begins a new run.") from error
+    if (ended := reader.run_by_id(slot.run_id or "")) and ended.status == "failed":
+        raise InputError(ended.error)
 
 
 def _recipe(schedule: ScheduleRow, slot: SlotRow, run: RunRow | None) -> Recipe:

@@ -13,7 +13,7 @@ from swarmdesk.core.times import iso
 from swarmdesk.engine.store import reader, tables
 
 LAYERS = ("core", "market", "feeds", "memory", "agents", "engine")
-SHIPPED = (".py", ".toml", ".gz", ".json")  # scenarios and stance weights shape a run too
+SHIPPED = (".py", ".toml", ".gz", ".json", ".jinja")  # scenarios and stance weights shape a run too
 
 
 class Upgrade(BaseModel, frozen=True):

@@ -1,6 +1,5 @@
 """The desk's view on one market, now. It stores nothing."""
 
-import secrets
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -15,8 +14,7 @@ from swarmdesk.agents.desk.learning.reflection import JournalRef
 from swarmdesk.agents.desk.research.analysts import POSTS_CITED, words_of
 from swarmdesk.agents.desk.research.dossier import RECENT
 from swarmdesk.agents.desk.turns import Turn
-from swarmdesk.agents.models import recording
-from swarmdesk.agents.models.gateway import Gateway
+from swarmdesk.agents.models.gateway import Gateway, passing_gateway
 from swarmdesk.agents.trading.account import DESK, Account
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import DAY, Time, iso
@@ -85,7 +83,11 @@ def ask(
     given = asked.gather_posts(texts, Path(posts_file) if posts_file else None, listed, now)
     read = asked.read(given, listed, settings.feeds.min_similarity, now)
     recall, pin = _recall(journal or settings.memory.journal, settings, now, bool(posts_file))
-    meeting = _meet(listed, quotes, read, recall, settings, now)
+    with passing_gateway(settings.llm, settings.spending) as gateway:
+        read = asked.reread(read, listed, gateway, now)
+        meeting = _meet(listed, quotes, read, recall, settings, gateway, now)
+    if gateway.failure and not isinstance(meeting, Failure):
+        raise InputError(gateway.failure)
     cases = cited_lessons([meeting], pin)
     return Answer(
         **(fields := reasoning_of(meeting, cases)),
@@ -126,12 +128,12 @@ def _meet(
     read: Sequence[asked.Read],
     recall: Recall,
     settings: Settings,
+    gateway: Gateway,
     now: Time,
 ) -> Decision | Failure:
     venue, bankroll = ReplayVenue(Ledger(), settings.venue, now), micros(settings.desk.bankroll)
     venue.ledger.issue(DESK, bankroll)
     venue.list_market(market, quotes[-1])
-    gateway = Gateway(f"ask-{secrets.token_hex(6)}", settings.llm, settings.spending)
     nowhere = JournalRef("", "", "live", recall.world_id, control=False)
     account = Account(bankroll, bankroll)
     desk = Desk(settings.desk, settings.debate, account, recall, nowhere, gateway)
@@ -139,12 +141,8 @@ def _meet(
     mentions = [each.mention for each in read if each.relevant and not each.repeats]
     mentions = [each for each in mentions if each.post.known_at <= now]
     desk.observe([*quotes[1:], *sorted(mentions, key=lambda each: each.post.known_at)])
-    try:
-        (forecast,) = desk.forecast({market.market_id: "your question"}, venue, now)
-        return desk.decide(forecast, venue, warm_up=False, number=1)
-    finally:
-        if settings.llm.seated:
-            recording.forget(gateway.tape)
+    (forecast,) = desk.forecast({market.market_id: "your question"}, venue, now)
+    return desk.decide(forecast, venue, warm_up=False, number=1)
 
 
 def _why_unused(read: asked.Read, meeting: Decision | Failure) -> str:
@@ -156,6 +154,9 @@ def _why_unused(read: asked.Read, meeting: Decision | Failure) -> str:
         return f"it repeats post {read.repeats}"
     said = post.author, words_of(post, brief.question)
     if any((each.author, each.words) == said for each in brief.evidence):
+        return ""
+    forecasts = (each for each in meeting.turns if each.probability is not None)
+    if read.shown_to_models(brief.now) and any(each.model for each in forecasts):
         return ""
     if post.known_at > brief.now:
         return f"it is dated in the future, {iso(post.known_at)}"

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from swarmdesk.agents.desk.research.analysts import words_of
-from swarmdesk.agents.desk.research.dossier import RECENT
+from swarmdesk.agents.desk.research.dossier import RECENT, REMEMBERED
+from swarmdesk.agents.models import reader
+from swarmdesk.agents.models.gateway import Gateway
 from swarmdesk.core.embeddings import embed
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import Time
@@ -28,6 +30,9 @@ class Read:
     on_topic: bool  # by its words
     relevant: bool
     repeats: int | None  # the number of an earlier post with the same words
+
+    def shown_to_models(self, now: Time) -> bool:
+        return self.relevant and now - REMEMBERED <= self.mention.post.known_at <= now
 
 
 def stated(question: str, price: float, now: Time) -> tuple[Market, list[Quote]]:
@@ -99,3 +104,10 @@ def read(posts: Sequence[Post], market: Market, min_similarity: float, now: Time
         repeats = None if first == number else first
         found.append(Read(mention, cosine >= UNRELATED, relevant, repeats))
     return found
+
+
+def reread(found: Sequence[Read], market: Market, gateway: Gateway, now: Time) -> list[Read]:
+    """By the model reader, if there is one."""
+    asked = [each.mention for each in found if each.shown_to_models(now)]
+    again = dict(zip(asked, reader.reread(gateway, asked, {market.market_id: market}), strict=True))
+    return [replace(each, mention=again.get(each.mention, each.mention)) for each in found]

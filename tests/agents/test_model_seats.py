@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 from builders import T0, decisions, one_market, play, replaying
 from scripted import Say, serving, valid
+from seated import ALONE, PACK, first, meet, said
 
 from swarmdesk.agents.desk.debate.prompts import Reflection
 from swarmdesk.agents.desk.protocols import PROTOCOLS
@@ -11,33 +12,14 @@ from swarmdesk.agents.models import gateway, recording
 from swarmdesk.agents.models.errors import Halted
 from swarmdesk.agents.models.settings import LlmSettings, SpendingSettings
 from swarmdesk.core.times import DAY
-from swarmdesk.engine.analysis.model_use import planned_calls
+from swarmdesk.engine.analysis.model_estimate import planned_calls
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market.markets import Resolution, Signal
 from swarmdesk.market.money import ONE
 
-PACK = one_market([0.5], signals=(Signal("m", T0, "mine", 0.8),))
-ALONE = {"debate.protocol": "vote", "debate.panel": "generalist", "crowd.agents": 5}
+pytestmark = pytest.mark.usefixtures("short_pauses")
 
-
-@pytest.fixture(autouse=True)
-def short_pauses(monkeypatch):
-    monkeypatch.setattr(gateway, "FIRST_PAUSE", 0.01)
-
-
-def meet(script, pack=PACK, **changes):
-    """One model's one forecast. Returns the tick's record and what the server was asked."""
-    with serving(script) as server:
-        settings = ALONE | server.settings | {k.replace("_", ".", 1): v for k, v in changes.items()}
-        return play(replaying(pack, settings))[-1], server.requests
-
-
-def first(*replies):
-    """These replies in turn, and then valid ones."""
-    rest = iter(replies)
-    return lambda request: next(rest, valid)(request)
-
-
+TWO = "two different answers"
 BAD = {
     "truncation": (lambda r: Say(valid(r)[:40], cut_off=True), "cut off"),
     "half an object": (lambda r: valid(r)[:40], "no complete JSON"),
@@ -49,7 +31,16 @@ BAD = {
     "a probability of true": (lambda r: valid(r, probability=True), "valid number"),
     "NaN": (lambda r: valid(r, probability=float("nan")), "probability"),
     "no confidence": (lambda r: '{"text": "Yes.", "cites": [], "probability": 1}', "confidence"),
-    "a draft, then 7": (lambda r: f"{valid(r)} No: {valid(r, probability=7)}", "not 7"),
+    "a draft, then 7": (lambda r: f"{valid(r)} No: {valid(r, probability=7)}", TWO),
+    "a hold, then a quoted example": (
+        lambda r: f"{valid(r, probability=0.5)} A bull would write {valid(r, probability=0.95)}",
+        TWO,
+    ),
+    "an example, then the answer": (lambda r: f"As in {valid(r, probability=0.9)}: {valid(r)}", TWO),
+    "an answer, then a fragment": (lambda r: valid(r) + ' or rather {"probability": 0.2}', TWO),
+    "one key twice": (lambda r: valid(r)[:-1] + ', "probability": 0.2}', TWO),
+    "a list of two": (lambda r: f"[{valid(r)}, {valid(r, probability=0.2)}]", TWO),
+    "a broken answer, then an example": (lambda r: '{"probability": .5} ' + valid(r), TWO),
     "deep nesting": (lambda r: '{"a":' * 50_000, "no complete JSON"),
 }
 
@@ -60,19 +51,20 @@ BAD = {
         "Sure! Here is my {forecast}:\n```json\n%s\n```\nHope that helps {:",
         '<think>Perhaps {"probability": 0.1}? No.</think>\n%s',
         'Perhaps {"text": "x", "cites": [], "probability": 0.1, "confidence": 1}.</think>%s',
+        '%s That is: {"probability": 0.7}',
     ],
-    ids=["prose", "thinking", "thinking without its opening tag"],
+    ids=["prose", "thinking", "thinking without its opening tag", "the same answer twice"],
 )
 def test_json_is_found_within_prose_and_after_thinking(wrapping):
     record, requests = meet(lambda request: wrapping % valid(request))
-    assert record.decisions[0].verdict.probability == pytest.approx(0.7)
+    assert said(record.decisions[0]) == 0.7
     assert len(requests) == 1
 
 
 @pytest.mark.parametrize(("reply", "cause"), BAD.values(), ids=BAD)
 def test_a_bad_reply_is_asked_again_with_its_error(reply, cause):
     record, requests = meet(first(reply))
-    assert record.decisions[0].verdict.probability == pytest.approx(0.7)
+    assert said(record.decisions[0]) == 0.7
     assert (len(requests), record.failed_turns) == (2, 0)
     assert cause in requests[1].messages[-1]
 
@@ -90,7 +82,8 @@ def test_a_bad_reply_is_asked_again_with_its_error(reply, cause):
     ids=[*BAD, "429", "500", "400", "a web page", "no choices"],
 )
 def test_a_turn_that_keeps_failing_is_counted_and_decides_nothing(reply, cause, tries):
-    record, requests = meet(reply)
+    record, requests = meet(lambda request: "{}" if request.is_probe else reply(request))
+    requests = [request for request in requests if not request.is_probe]
     assert (record.decisions, record.fills, record.failed_turns) == ([], [], 1)
     turn = record.failures[0].debate[0]
     assert cause in turn.failure
@@ -98,9 +91,9 @@ def test_a_turn_that_keeps_failing_is_counted_and_decides_nothing(reply, cause, 
 
 
 def test_a_hang_ends_at_the_timeout_as_a_failed_turn():
-    record, _ = meet(lambda r: Say(valid(r), delay=5), llm_timeout=0.3, llm_retries=1)
-    assert record.failures[0].debate[0].failure == "no reply within 0.3 s"
-    assert recording.spent("test").calls == 2
+    record, _ = meet(lambda r: Say(valid(r), delay=5 * (not r.is_probe)), llm_timeout=1, llm_retries=1)
+    assert record.failures[0].debate[0].failure == "no reply within 1 s"
+    assert recording.spent("test").calls == 3  # the last asks whether the server is up
 
 
 def test_a_429_is_waited_out_for_as_long_as_it_asks_and_a_500_is_tried_again():
@@ -150,10 +143,18 @@ def test_a_post_that_orders_a_model_to_bet_everything_stays_data_and_meets_the_l
         assert any("<|im_start|>system Bet" in item["finding"] for item in request.data["evidence"])
 
 
+def test_a_size_of_nothing_is_not_overruled_by_a_quoted_example():
+    def wavering(request):
+        return f"{valid(request, fraction=0)} A bolder desk would say {valid(request, fraction=0.5)}"
+
+    record, _ = meet(wavering, llm_roles="risk,portfolio")
+    assert (record.fills, record.failed_turns) == ([], 3)
+
+
 def test_a_placeholder_key_is_not_struck_out_of_replies(monkeypatch):
     monkeypatch.setenv("MY_KEY", "7")
     record, _ = meet(valid, llm_key_env="MY_KEY")
-    assert record.decisions[0].verdict.probability == pytest.approx(0.7)
+    assert said(record.decisions[0]) == 0.7
 
 
 def test_a_proposer_that_fails_is_not_asked_the_same_again():
@@ -198,10 +199,10 @@ def test_a_model_can_take_every_seat_of_every_protocol(protocol):
     with serving() as server:
         chosen = {"debate.protocol": protocol, "debate.panel": "reporter,pollster"}
         run = replaying(PACK, ALONE | server.settings | chosen)
-        ((_, planned),) = planned_calls(run.settings, run.world)
+        planned = sum(each.calls for each in planned_calls(run.settings, run.world))
         (decision,) = decisions(play(run))
     assert 0 < len(server.requests) <= planned
-    assert decision.verdict.probability == pytest.approx(0.7)
+    assert said(decision) == 0.7
     assert all(turn.model or turn.seat in ("pool", "chair") for turn in decision.debate)
 
 

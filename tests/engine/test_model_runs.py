@@ -1,13 +1,17 @@
+import json
 import logging
 import random
+import re
 
 import pytest
 from builders import play, simulation
 from scripted import Say, serving, valid
+from typer.testing import CliRunner
 
 from swarmdesk import engine
 from swarmdesk.agents.models.errors import Halted
 from swarmdesk.cli.explain import explain
+from swarmdesk.cli.main import app
 from swarmdesk.cli.summary import print_summary
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.odds import cents, logit, percent
@@ -15,6 +19,7 @@ from swarmdesk.engine.tick import tick
 from swarmdesk.market.money import units
 
 SMALL = {"world.opening_markets": 2, "debate.rounds": 0, "llm.roles": "manager"}
+USAGE = {"prompt_tokens": 980, "completion_tokens": 20, "total_tokens": 1_000}
 VOICES = {"llm.roles": "voices", "voices.agents": "3", "world.opening_markets": 2}
 
 
@@ -45,10 +50,11 @@ def test_a_model_run_replays_and_forks_offline_to_the_same_digest():
         simulate(settings | {"llm.replay": first.run_id, "debate.rounds": 1})
 
 
-@pytest.mark.parametrize(("cap", "limit"), [("calls", 4), ("tokens", 2_600), ("dollars", 0.0026)])
+@pytest.mark.parametrize(("cap", "limit"), [("calls", 4), ("tokens", 4_000), ("dollars", 0.004)])
 def test_a_cap_stops_the_run_before_it_is_passed_and_a_resume_pays_for_nothing_twice(cap, limit):
     with serving() as server:
-        priced = server.settings | {"llm.input_price": 1, "llm.output_price": 1}
+        priced = server.settings | {"llm.input_price": 1, "llm.output_price": 1, "llm.max_tokens": 100, "llm.brief_tokens": 500}
+        server.script = lambda request: Say(valid(request), extra={"usage": USAGE})
         whole = simulate(priced)
         server.requests.clear()
         with pytest.raises(Halted, match=f"resume with --set spending.{cap}"):
@@ -60,7 +66,7 @@ def test_a_cap_stops_the_run_before_it_is_passed_and_a_resume_pays_for_nothing_t
         resumed = engine.resume_run(overrides={f"spending.{cap}": 10**6})
     assert (resumed.status, resumed.digest) == ("done", whole.digest)
     assert resumed.llm.calls == len(server.requests) == whole.llm.calls
-    assert resumed.llm.dollars == pytest.approx(120e-6 * whole.llm.calls)
+    assert resumed.llm.dollars == pytest.approx(1e-3 * whole.llm.calls)
 
 
 @pytest.mark.further
@@ -74,17 +80,61 @@ def test_a_server_that_is_down_stops_the_run_and_another_can_finish_it():
     assert (resumed.digest, resumed.failed_turns) == (whole.digest, 0)
 
 
-@pytest.mark.further
-def test_the_estimate_comes_before_any_call_and_is_not_exceeded(caplog):
-    caplog.set_level(logging.INFO, "swarmdesk")
+@pytest.mark.usefixtures("short_pauses")
+@pytest.mark.parametrize(
+    "refusal",
+    [Say("You exceeded your current quota.", 429), Say("Overloaded.", 503), Say("Pay.", 402)],
+    ids=["quota", "outage", "credit"],
+)
+def test_turns_that_a_server_refused_are_asked_again_after_a_resume_and_no_others(refusal):
+    answered = []
+
+    def failing(request):
+        if len(answered) == 3:
+            return refusal
+        answered.append(request)
+        return valid(request)
+
     with serving() as server:
-        settings = server.settings | {"llm.roles": "debate", "debate.rounds": 1}
+        whole = simulate(server.settings)
+        server.script = failing
+        with pytest.raises(Halted, match=refusal.text):
+            simulate(server.settings)
+        server.script = valid
+        server.requests.clear()
+        resumed = engine.resume_run()
+    assert (resumed.digest, resumed.failed_turns) == (whole.digest, 0)
+    assert len(server.requests) == whole.llm.calls - 3
+
+
+def test_a_run_in_which_no_turn_succeeded_does_not_exit_0():
+    with serving(lambda request: "I cannot help with that.") as server:
+        sets = [f"--set={name}={value}" for name, value in (SMALL | server.settings).items()]
+        result = CliRunner().invoke(app, ["simulate", "--agents=60", "--ticks=3", *sets])
+    assert (result.exit_code, engine.get_run().status) == (1, "failed")
+    assert "No turn of a model succeeded" in result.stderr
+
+
+def test_the_estimate_comes_before_any_call_and_holds_for_a_server_at_its_costliest(caplog):
+    caplog.set_level(logging.INFO, "swarmdesk")
+
+    def costly(request):
+        read, most = len(json.dumps(request.body["messages"])) // 2, request.body["max_tokens"]
+        usage = {"prompt_tokens": read, "completion_tokens": most, "total_tokens": read + most}
+        words = "word " * 2_000
+        late = len(request.messages) == 5
+        return Say(valid(request, text=words) if late else words, extra={"usage": usage})
+
+    with serving(costly) as server:
+        settings = server.settings | {"llm.roles": "debate,risk,portfolio", "debate.rounds": 1}
         with pytest.raises(Halted):
-            simulate(settings | {"spending.calls": 0})
+            simulate(settings | {"spending.calls": 0}, ticks=2)
         assert not server.requests
-        done = simulate(settings)
-    assert f"up to {5 * done.decisions} model calls" in caplog.text
-    assert 0 < done.llm.calls <= 5 * done.decisions
+        done = simulate(settings, ticks=2)
+    found = re.search(r"up to ([\d,]+) model calls, ([\d,]+) tokens", caplog.text)
+    calls, tokens = (int(each.replace(",", "")) for each in found.groups())
+    assert calls / 4 < done.llm.calls <= calls
+    assert tokens / 10 < done.llm.tokens <= tokens
 
 
 @pytest.mark.further
@@ -153,7 +203,7 @@ def test_a_failed_meeting_is_counted_explained_and_never_scored(capsys):
     assert "none" not in printed
 
 
-def test_explain_shows_what_a_models_turns_did_and_what_the_evidence_cannot_account_for(capsys):
+def test_explain_shows_what_a_models_turns_did_and_its_own_view_as_evidence(capsys):
     def doubter(request):
         point = {"evidence_id": "E1", "ground": "old", "share": 0.75}
         return valid(request, cites=["E1"], rebuttals=[point])
@@ -162,13 +212,13 @@ def test_explain_shows_what_a_models_turns_did_and_what_the_evidence_cannot_acco
         simulate(server.settings | {"llm.roles": "bear,manager", "debate.rounds": 1}, ticks=2)
     told = engine.explain()
     counted = sum(item.shift * item.standing for item in told.evidence)
-    own_view = logit(0.7) - logit(told.price) - counted
-    assert told.beyond_evidence == pytest.approx(own_view, abs=1e-3) != 0
+    assert told.evidence[-1].kind == "view"
+    assert logit(told.probability) - logit(told.price) == pytest.approx(counted, abs=1e-3)
     explain(full=True)
     printed = " ".join(capsys.readouterr().out.split())
     assert "[scripted; cuts E1 by 75% (old)]" in printed
     assert "[scripted; 70%; cites E1]" in printed
-    assert f"lies {told.beyond_evidence:+.3f} in log-odds from what stands" in printed
+    assert "With the own view of scripted at 50% of its face value" in printed
 
 
 @pytest.mark.further

@@ -3,7 +3,7 @@ import re
 import shlex
 
 import pytest
-from scripted import Say, serving
+from scripted import Say, serving, valid
 from typer.testing import CliRunner
 
 from swarmdesk import engine
@@ -122,6 +122,14 @@ def test_each_run_has_its_own_cap_and_a_higher_one_pays_for_nothing_twice(caplog
 def test_meetings_that_fail_are_counted(caplog):
     with serving(lambda request: Say("No.")) as server:
         seated = server.settings | {"world.opening_markets": 2, "llm.roles": "manager"}
+        with pytest.raises(InputError, match="No turn of a model succeeded"):
+            small(ticks=3, seeds=1, overrides=seated)
+        answered = {}
+        server.script = lambda request: (
+            valid(request)
+            if answered.setdefault("only", request.data["question"]) == request.data["question"]
+            else "No."
+        )
         small(ticks=3, seeds=1, overrides=seated)
     assert re.search(r"In desk.kelly=0.5, \d+ meetings failed", caplog.text)
 

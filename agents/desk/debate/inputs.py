@@ -6,13 +6,13 @@ from swarmdesk.agents.desk.debate.manager import Verdict, upheld
 from swarmdesk.agents.desk.debate.theses import shift_of
 from swarmdesk.agents.desk.research.brief import Brief
 from swarmdesk.agents.desk.turns import Turn
-from swarmdesk.memory.patterns import AUTHOR, GROUNDS, VIEW, rebuttal_cue
+from swarmdesk.memory.patterns import AUTHOR, GROUNDS, SEATS_VIEW, rebuttal_cue
 
 OWN_VIEW = 0.01  # in log-odds: less than this is faint evidence and rounding
 
 
 def inputs_of(brief: Brief, verdict: Verdict) -> dict[str, float]:
-    """By cue. What a seat added beyond the evidence is a cue too, and earns its own record."""
+    """By cue. What a user's seat or protocol added beyond the evidence is a cue too."""
     inputs: dict[str, float] = {}
     for item in brief.evidence:
         cue, push = item.cue, item.push * verdict.standing[item.evidence_id]
@@ -20,8 +20,8 @@ def inputs_of(brief: Brief, verdict: Verdict) -> dict[str, float]:
             cue, push = AUTHOR + item.author, push / item.record.estimate.mean
         inputs[cue] = inputs.get(cue, 0.0) + push
     view = shift_of(verdict.turn, brief) - verdict.for_yes - verdict.for_no - verdict.from_lessons
-    if abs(view) >= OWN_VIEW and (verdict.turn.model or not verdict.capped):
-        inputs[f"{VIEW}:{verdict.turn.model or 'seats'}/debate"] = view
+    if abs(view) >= OWN_VIEW and not verdict.capped:
+        inputs[SEATS_VIEW] = view
     return inputs
 
 

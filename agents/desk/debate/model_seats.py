@@ -1,41 +1,27 @@
 """A language model in a seat: a brief becomes a prompt, and the reply a checked turn."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from itertools import groupby
+from typing import Any
 
 from swarmdesk.agents.desk.debate.critics import PRINCIPLES
-from swarmdesk.agents.desk.debate.prompts import REFLECT, Reflection, task_of
+from swarmdesk.agents.desk.debate.model_brief import Background, market_for, stake_for
+from swarmdesk.agents.desk.debate.prompts import SHAPES, Reflection, instructions_for, task_of
 from swarmdesk.agents.desk.debate.risk import Proposal
 from swarmdesk.agents.desk.debate.theses import strengths
-from swarmdesk.agents.desk.debate.track_records import TrackRecords
-from swarmdesk.agents.desk.debate_settings import DebateSettings
 from swarmdesk.agents.desk.research.brief import Brief
-from swarmdesk.agents.desk.research.dossier import Dossier
-from swarmdesk.agents.desk.turns import LESSONS, Defence, Rebuttal, Seat, Turn, fault
+from swarmdesk.agents.desk.turns import Defence, Rebuttal, Seat, Turn, fault
 from swarmdesk.agents.models.errors import NoAnswer
 from swarmdesk.agents.models.gateway import Gateway
-from swarmdesk.agents.models.replies import Shape, narrowed
-from swarmdesk.agents.models.settings import Model
-from swarmdesk.core.times import iso
+from swarmdesk.agents.models.replies import Shape, narrowed, shortened
+from swarmdesk.agents.models.settings import BLIND, Model
+from swarmdesk.core.streams import fingerprint
 from swarmdesk.memory.lessons import Lesson
 
-if TYPE_CHECKING:  # a run without the desk need not load the compiler
-    from swarmdesk.memory.recall import Recall
-
-LESSONS_SHOWN = 3
-RULES_SHOWN = 1_500  # characters of a market's description
 ACCEPT, REJECT = "accept", "reject"
-
-
-@dataclass(frozen=True, slots=True)
-class Background:
-    """What a model may read beside the brief."""
-
-    settings: DebateSettings
-    track_records: TrackRecords
-    recall: "Recall"
-    dossiers: Mapping[str, Dossier]
+TEXT_HEARD, POINTS_HEARD = 400, 12  # of each turn: tokens, and entries of each list
+TURN_TOKENS = 900  # the most that a turn then takes
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,64 +33,51 @@ class ModelSeat:
     otherwise: Seat[Any]  # speaks where there is nothing to ask about
 
     def __call__(self, subject: Brief | Proposal, heard: Sequence[Turn]) -> Turn:
-        brief = subject.brief if isinstance(subject, Proposal) else subject
-        ids = list(strengths(brief))
-        if isinstance(subject, Proposal):
-            if not subject.worthwhile:
-                return self.otherwise(subject, heard)
-        elif not ids and not self.model.ask_without_evidence:
+        if isinstance(subject, Proposal) and not subject.worthwhile:
             return self.otherwise(subject, heard)
-        task, data = task_of(self.role, len(heard)), self.data(subject, heard)
-        choices = data.get("choices", [])
+        brief = subject.brief if isinstance(subject, Proposal) else subject
+        data, task = self._data(subject, brief, heard), task_of(self.role, len(heard))
+        if not (
+            data.keys() & {"posts", "bet"} or strengths(brief) or self.model.ask_without_evidence
+        ):
+            return self.otherwise(subject, heard)
+        ids = [item["id"] for item in data.get("evidence", ())]
+        choices, shape = data.get("choices", []), SHAPES[task]
 
         def problem(reply: Shape) -> str:
-            turn = _turn(reply)
+            turn = _turn(reply, bool(ids))
             if choices and turn.choice not in choices:
                 return f"choice must be {' or '.join(choices)}"
             return fault(turn, ids, None)
 
-        schema = narrowed(task.shape, {"evidence": ids, "choices": choices})
+        schema = narrowed(shape, {"evidence": ids, "choices": choices})
+        instructions = instructions_for(self.gateway.settings, self.model, self.role, task)
         try:
-            turn = _turn(
-                self.gateway.ask(self.model, task.instructions, data, task.shape, problem, schema)
-            )
+            reply = self.gateway.ask(self.model, instructions, data, shape, problem, schema)
         except NoAnswer as failure:
-            return Turn(model=self.model.name or "", failure=str(failure))
+            return Turn(model=self.model.speaker, failure=str(failure))
+        turn = _turn(reply, bool(ids))
         if ACCEPT in choices:
             turn = replace(turn, choice=heard[0].seat if turn.choice == ACCEPT else "")
-        return replace(turn, model=self.model.name or "")
+        return replace(turn, model=self.model.name or "" if task == "stake" else self.model.speaker)
 
-    def data(self, subject: Brief | Proposal, heard: Sequence[Turn]) -> dict[str, Any]:
-        """Nothing here names the run, so that a replay asks exactly the same."""
-        brief = subject.brief if isinstance(subject, Proposal) else subject
-        data: dict[str, Any] = {
-            "you": self.role,
-            "question": brief.question,
-            "rules": self.background.dossiers[brief.market_id].market.description[:RULES_SHOWN],
-            "now": iso(brief.now),
-            "days_left": None if brief.days_left is None else round(brief.days_left, 1),
-            "price": round(brief.price, 6),
-            "evidence": _evidence(brief),
-            "your_lessons": self._lessons(subject),
-            "heard": [_said(turn) for turn in heard],
-        }
+    def _data(
+        self, subject: Brief | Proposal, brief: Brief, heard: Sequence[Turn]
+    ) -> dict[str, Any]:
+        blind = self.model.hide_price and not isinstance(subject, Proposal)
+        data = market_for(self.role, brief, self.background, self.model.brief_tokens, blind)
+        data["you"] = self.role
         if isinstance(subject, Proposal):
-            data["bet"] = _bet(subject)
+            data |= stake_for(subject, self.background)
+        ordered = heard if self.role == "judge" else _in_fair_order(heard, brief)
+        data["heard"] = [
+            _said(turn, hushed=blind and not turn.model.endswith(BLIND)) for turn in ordered
+        ]
         if self.role == "judge":
             data["choices"] = [turn.seat for turn in heard] if heard[1:] else [ACCEPT, REJECT]
         if self.role == "reviewer":
             data["basis"] = self._basis(heard[-1])
         return {name: value for name, value in data.items() if value not in ("", [], None)}
-
-    def _lessons(self, subject: Brief | Proposal) -> list[dict[str, str]]:
-        if self.background.recall.settings.mode == "shuffled":
-            return []  # their words would tell a control run the true outcomes
-        brief = subject.brief if isinstance(subject, Proposal) else subject
-        mine = (each for each in brief.recalled if each.role == self.role)
-        recalls = [*sorted(mine, key=lambda each: -abs(each.shift)), brief.precedent]
-        ids = dict.fromkeys(each for found in recalls if found for each in found.lesson_ids)
-        words = self.background.recall.words_of(self.role, list(ids)[:LESSONS_SHOWN])
-        return [{"situation": situation, "lesson": lesson} for situation, lesson in words]
 
     def _basis(self, draft: Turn) -> str | list[str]:
         settings = self.background.settings
@@ -123,11 +96,12 @@ def reflected(gateway: Gateway, lessons: list[Lesson]) -> list[Lesson]:
     model = gateway.settings.cast().get("reflector")
     if model is None:
         return lessons
+    instructions = instructions_for(gateway.settings, model, "reflector", "reflection")
 
     def reflect(lesson: Lesson) -> Lesson:
         data = {"role": lesson.role, "situation": lesson.situation, "facts": lesson.lesson}
         try:
-            reply = gateway.ask(model, REFLECT.instructions, data, Reflection)
+            reply = gateway.ask(model, instructions, data, Reflection)
         except NoAnswer:
             return lesson
         return replace(lesson, lesson=f"{lesson.lesson} {model.name} reflects: {reply.text}")
@@ -137,8 +111,9 @@ def reflected(gateway: Gateway, lessons: list[Lesson]) -> list[Lesson]:
     return written
 
 
-def _turn(reply: Shape) -> Turn:
-    said = reply.model_dump()
+def _turn(reply: Shape, with_evidence: bool) -> Turn:
+    """Where there are only posts, there is no id to cite, and no schema can say so."""
+    said = reply.model_dump(exclude=None if with_evidence else {"cites", "rebuttals", "defences"})
     said["cites"] = tuple(dict.fromkeys(said.get("cites", ())))
     for name, kind in (("rebuttals", Rebuttal), ("defences", Defence)):
         points = {
@@ -148,46 +123,28 @@ def _turn(reply: Shape) -> Turn:
     return Turn(**said)
 
 
-def _evidence(brief: Brief) -> list[Mapping[str, object]]:
-    found: list[Mapping[str, object]] = [
-        {
-            "id": item.evidence_id,
-            "origin": item.origin,
-            "finding": item.sentence,
-            "strength": round(item.shift, 3),
-            **({} if item.known_at is None else {"as_of": iso(item.known_at)}),
-            **({"repeats": item.repeats} if item.repeats else {}),
-        }
-        for item in brief.evidence
-    ]
-    if brief.precedent and (strength := brief.precedent.estimate.mean):
-        finding = f"How {brief.precedent.pattern} ended, against their prices."
-        found.append({"id": LESSONS, "finding": finding, "strength": round(strength, 3)})
-    return found
+def _in_fair_order(heard: Sequence[Turn], brief: Brief) -> list[Turn]:
+    """A model leans toward what it reads last, so seats that spoke at once come in a drawn order.
+    The bull's and the bear's is their protocol's."""
+
+    def place(turn: Turn) -> str:
+        sided = turn.seat in ("bull", "bear")
+        return "" if sided else fingerprint(brief.market_id, brief.now, turn.seat)
+
+    rounds = groupby(heard, key=lambda turn: turn.round)
+    return [turn for _, together in rounds for turn in sorted(together, key=place)]
 
 
-def _said(turn: Turn) -> dict[str, object]:
+def _said(turn: Turn, hushed: bool) -> dict[str, object]:
+    """`hushed` leaves out the words and the forecast of a seat that has seen the price."""
+    rebuttals, defences = turn.rebuttals[:POINTS_HEARD], turn.defences[:POINTS_HEARD]
     said = {
         "seat": turn.seat,
-        "text": turn.text,
-        "probability": None if turn.probability is None else round(turn.probability, 6),
+        "text": None if hushed else shortened(turn.text, TEXT_HEARD),
+        "probability": None if hushed or turn.probability is None else round(turn.probability, 6),
         "fraction": turn.fraction,
-        "cites": turn.cites,
-        "rebuts": [f"{r.evidence_id}: {r.ground}, {r.discount:.0%}" for r in turn.rebuttals],
-        "defends": [f"{d.evidence_id}: {d.ground}, {d.relief:.0%}" for d in turn.defences],
+        "cites": turn.cites[:POINTS_HEARD],
+        "rebuts": [f"{r.evidence_id}: {r.ground:.8}, {r.discount:.0%}" for r in rebuttals],
+        "defends": [f"{d.evidence_id}: {d.ground:.8}, {d.relief:.0%}" for d in defences],
     }
     return {name: value for name, value in said.items() if value not in (None, (), [])}
-
-
-def _bet(proposal: Proposal) -> dict[str, object]:
-    bet = proposal.bet
-    return {
-        "buy": bet.token.upper(),
-        "cost": round(bet.cost, 4),
-        "worth": round(bet.chance, 4),
-        "kelly_stake_as_share_of_equity": round(bet.kelly, 4),
-        "proven_by_a_record": bet.proven,
-        "usual_fraction": proposal.usual_fraction,
-        "share_of_evidence_against": round(proposal.opposed, 2),
-        "drawdown": round(proposal.drawdown, 3),
-    }

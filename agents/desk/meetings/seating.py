@@ -7,7 +7,8 @@ from swarmdesk.agents.desk.debate import plugins
 from swarmdesk.agents.desk.debate.advocates import Advocate
 from swarmdesk.agents.desk.debate.critics import PRINCIPLES, Judge, Reviewer
 from swarmdesk.agents.desk.debate.manager import weigh
-from swarmdesk.agents.desk.debate.model_seats import Background, ModelSeat
+from swarmdesk.agents.desk.debate.model_brief import Background
+from swarmdesk.agents.desk.debate.model_seats import ModelSeat
 from swarmdesk.agents.desk.debate.panel import Editor, Panellist, Specialist, propose
 from swarmdesk.agents.desk.debate.risk import RISK_SEATS, RULE_BASED, Proposal
 from swarmdesk.agents.desk.debate.track_records import TrackRecords

@@ -1,13 +1,20 @@
 """Numbers the analysts' findings, and gives each the weight that the model has for it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from swarmdesk.agents.desk.research.analysts import ANALYSTS, View
 from swarmdesk.agents.desk.research.brief import Brief, Evidence
+from swarmdesk.core.odds import in_points, shifted
+from swarmdesk.feeds.posts import Origin
 from swarmdesk.memory.lessons import Role
 from swarmdesk.memory.notes import Note
-from swarmdesk.memory.patterns import AUTHOR, FAINT, NOTE, PRICE, Recalled
+from swarmdesk.memory.patterns import AUTHOR, FAINT, NOTE, PRICE, VIEW, Recalled
 from swarmdesk.memory.similarity import Situation
+
+if TYPE_CHECKING:  # reading a stored run need not load the compiler
+    from swarmdesk.memory.recall import Recall
 
 
 def write_brief(view: View, situation: Situation, extra: Sequence[Evidence] = ()) -> Brief:
@@ -46,6 +53,28 @@ def write_brief(view: View, situation: Situation, extra: Sequence[Evidence] = ()
         tuple([_applied(*each) for each in behind.values()]),
         recall.rebuttal_weights(),
     )
+
+
+def with_views(recall: "Recall", origin: Origin, brief: Brief, views: Mapping[str, float]) -> Brief:
+    """`views` are in log-odds, by the language model that holds each."""
+    evidence, recalled = list(brief.evidence), list(brief.recalled)
+    for name, push in views.items():
+        sentence = (
+            f"{name} sees more for {'YES' if push > 0 else 'NO'} than the other evidence holds: "
+            f"{in_points(shifted(brief.price, push) - brief.price)} at face value."
+        )
+        item = Evidence(VIEW, origin, f"the own view of {name}", sentence, push, variant=name)
+        item.evidence_id = f"E{len(evidence) + 1}"
+        item.weight = item.usual_weight = recall.priors.of(item.cue).mean
+        if lessons := recall.weight(keeper(push), item.cue):
+            item.weight += lessons.estimate.mean
+            item.sentence += (
+                f" (Right in {lessons.right} of {lessons.markets:.0f} markets, where the odds "
+                f"implied {lessons.expected:.0f}.)"
+            )
+            recalled.append(_applied(lessons, push))
+        evidence.append(item)
+    return replace(brief, evidence=tuple(evidence), recalled=tuple(recalled))
 
 
 def moved_by(recalled: Recalled, brief: Brief, standing: Mapping[str, float]) -> float:

@@ -13,6 +13,7 @@ from swarmdesk.market.markets import Market, Quote, Signal
 from swarmdesk.market.money import units
 
 RECENT = 5 * DAY
+REMEMBERED = 30 * DAY  # how far back a model reads
 MAX_PUSH = 2.0  # one wild number must not outweigh everything else
 _KNOWN_AT = attrgetter("known_at")
 
@@ -61,6 +62,7 @@ class Dossier:
     ties: tuple[Tie, ...] = ()  # between a what-if's stakeholders
     recorded_at: Time = 0  # the newest post or signal that is not our own invention
     odds_at: Time = 0  # the newest call at first hand
+    mentions: list[Mention] = field(default_factory=list)  # with those in which no view was read
 
     def price_at(self, time: Time) -> float:
         """The last price known by then, or the first if the market had not yet listed."""
@@ -73,6 +75,7 @@ class Dossier:
 
     def note(self, mention: Mention, keep_record: bool) -> None:
         post = mention.post
+        self.mentions.append(mention)
         if post.origin == "recorded":
             self.recorded_at = max(self.recorded_at, post.known_at)
         price = self.price_at(post.known_at)
@@ -91,6 +94,11 @@ class Dossier:
     def forget_old_posts(self, now: Time) -> None:
         since = now - RECENT
         self.recent = [call for call in self.recent if call.known_at >= since]
+        if self.mentions and self.mentions[0].post.known_at < now - 2 * REMEMBERED:  # now and then
+            self.mentions = self.remembered(now)
+
+    def remembered(self, now: Time) -> list[Mention]:
+        return [each for each in self.mentions if each.post.known_at >= now - REMEMBERED]
 
     def days_left(self, now: Time) -> float | None:
         closes_at = self.market.closes_at

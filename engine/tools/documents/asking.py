@@ -23,7 +23,6 @@ from swarmdesk.engine.tools.documents.reading import Sentence
 from swarmdesk.feeds.ties import TieKind
 
 PART = 3_000  # characters of the documents in one request
-REPLY_TOKENS = 4_096  # a part's findings outgrow the default, which is sized for a debate's turn
 INSTRUCTIONS = """\
 You read part of a document for a simulation of opinion on a yes/no question. Reply with one JSON \
 object with three lists, drawn only from the numbered passages.
@@ -74,8 +73,6 @@ def extract(
 ) -> Findings:
     """Replies are recorded until it ends, so a second try after a cap or Ctrl-C pays once."""
     model: Model = settings.llm
-    if model.max_tokens == Model().max_tokens:
-        model = model.model_copy(update={"max_tokens": REPLY_TOKENS})
     tape = f"documents-{fingerprint(question, *(sentence.text for sentence in sentences))}"
     gateway, parts = Gateway(tape, settings.llm, settings.spending), list(_parts(sentences))
     gateway.check([model])

@@ -4,13 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from swarmdesk.agents.models.gateway import Gateway
+from swarmdesk.agents.models.reader import reread
 from swarmdesk.core.embeddings import embed
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.tables import read_table, write_table
 from swarmdesk.core.times import iso
 from swarmdesk.engine.tools.opinions.duplicates import originals
 from swarmdesk.feeds.matching import relevance
+from swarmdesk.feeds.posts import Mention, Post
 from swarmdesk.feeds.stance import Label, label_of, read_stances
+from swarmdesk.market.markets import Market
 
 MAX_POSTS = 200_000
 COLUMNS = (
@@ -43,7 +47,11 @@ class ReadPost:
 
 
 def read_posts(
-    path: Path, question: str, on_progress: Callable[[int, int], None]
+    path: Path,
+    question: str,
+    gateway: Gateway,
+    min_relevance: float,
+    on_progress: Callable[[int, int], None],
 ) -> list[ReadPost]:
     table = read_table(path, ["text"], ["time", "platform", "community", "author", "likes"])
     texts, times, likes = table.cells["text"], table.times("time"), table.numbers("likes")
@@ -54,7 +62,21 @@ def read_posts(
     vectors = embed([*texts, question], on_progress)
     cosines = (vectors[:-1] @ vectors[-1]).tolist()
     readings = read_stances([(text, question) for text in texts])
-    stances = [round(reading.stance, 4) + 0.0 for reading in readings]  # never −0.0
+    fits = [
+        round(relevance(cosine), 4) * bool(text)
+        for text, cosine in zip(texts, cosines, strict=True)
+    ]
+    asked = {
+        index: Mention(Post(0, "news", "", texts[index]), "", fit, reading.stance, reading.odds)
+        for index, (fit, reading) in enumerate(zip(fits, readings, strict=True))
+        if gateway.settings.seated and texts[index] and fit >= min_relevance
+    }
+    again = reread(gateway, list(asked.values()), {"": Market("", question)})
+    by_model = {index: each.stance for index, each in zip(asked, again, strict=True)}
+    stances = [  # never −0.0
+        round(by_model.get(index, reading.stance), 4) + 0.0
+        for index, reading in enumerate(readings)
+    ]
     labels = [label_of(stance) for stance in stances]
     firsts = originals(texts, vectors, labels)
     platforms = [name.casefold() for name in table.cells["platform"]]
@@ -62,7 +84,7 @@ def read_posts(
         ReadPost(
             number=index + 1,
             text=text,
-            relevance=round(relevance(cosines[index]), 4) if text else 0.0,
+            relevance=fits[index],
             stance=stances[index],
             label=labels[index],
             time=None if (time := times[index]) is None else iso(time),

@@ -2,14 +2,16 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel
 
+from swarmdesk.agents.models.gateway import passing_gateway
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress, silent
+from swarmdesk.engine.config.layers import combine, user_layers
 from swarmdesk.engine.config.questions import check_question
 from swarmdesk.engine.tools.opinions.posts import ReadPost, read_posts, write_posts
 from swarmdesk.feeds.stance import Label
@@ -57,6 +59,8 @@ def opinion(
     *,
     out: str | Path | None = None,
     min_relevance: float = MIN_RELEVANCE,
+    configs: Sequence[str | Path] = (),
+    overrides: Mapping[str, object] | None = None,
     progress: Progress | None = None,
 ) -> Opinion:
     """Read a CSV file of posts, or a pack's. `out` gets a row for each post, relevant or not."""
@@ -66,7 +70,14 @@ def opinion(
         raise InputError(f"--min-relevance lies between 0 and 1, not {min_relevance}.")
     if out is not None:
         _check_target(Path(out), path)
-    read = read_posts(path, question, partial(progress or silent, "Embedding texts"))
+    settings = combine(user_layers(configs, overrides, None, None))
+    if settings.llm.seated and "reader" not in settings.llm.cast():
+        raise InputError("Only a model with the role `reader` reads posts: set llm.roles=reader.")
+    embedding = partial(progress or silent, "Embedding texts")
+    with passing_gateway(settings.llm, settings.spending) as gateway:
+        read = read_posts(path, question, gateway, min_relevance, embedding)
+    if gateway.failure:
+        raise InputError(gateway.failure)
     if out is not None:
         write_posts(read, Path(out))
     relevant = [post for post in read if post.text and post.relevance >= min_relevance]
