@@ -10,7 +10,7 @@ Subject = Literal["topic", "prices", "author", "signal", "model", "evidence", "r
 # For a topic or prices, `up` says that YES is underpriced. Otherwise it says to follow the cue.
 Verdict = Literal["up", "down", "fair", "unproven"]
 
-SOURCES = ("author", "signal", "model")
+SOURCES: tuple[Subject, ...] = ("author", "signal", "model")
 EXAMPLE_PRICE = 0.6
 
 

@@ -24,4 +24,6 @@ def first(*replies):
 
 def said(decision):
     """The last forecast of a model, before the desk has weighed it."""
-    return next(turn.probability for turn in reversed(decision.turns) if turn.model and turn.probability)
+    return next(
+        turn.probability for turn in reversed(decision.turns) if turn.model and turn.probability
+    )

@@ -4,6 +4,7 @@ import json
 import random
 from collections import Counter
 from dataclasses import replace
+from itertools import takewhile
 
 import pytest
 from builders import T0, decisions, one_market, play, replaying
@@ -52,11 +53,16 @@ def test_a_prompt_levels_off_with_the_best_posts_first_and_says_what_it_left_out
     assert len(most.messages[0]) == pytest.approx(len(many.messages[0]), rel=0.02)
     assert "left_out_for_length" not in few.data
     assert len(most.data["posts"]) + most.data["left_out_for_length"]["posts"] >= 10_001
-    assert ("cables" in most.data["posts"][0]["text"], most.data["posts"][0]["repeats"]) == (True, 3)
+    assert ("cables" in most.data["posts"][0]["text"], most.data["posts"][0]["repeats"]) == (
+        True,
+        3,
+    )
 
 
 def test_seats_see_the_price_history_and_the_event_and_risk_seats_what_is_held():
-    pack = one_market([0.4, 0.45, 0.5], signals=tuple(Signal("m", T0 + d * DAY, "mine", 0.9) for d in range(3)))
+    pack = one_market(
+        [0.4, 0.45, 0.5], signals=tuple(Signal("m", T0 + d * DAY, "mine", 0.9) for d in range(3))
+    )
     markets = tuple(Market(name, f"Will {name} win?", event_id="race") for name in "mn")
     pack = replace(pack, markets=markets, quotes=(Quote("n", T0, micros(0.3)), *pack.quotes))
     _, requests = meet(lambda r: valid(r, probability=0.9), pack, llm_roles="debate,risk")
@@ -72,7 +78,9 @@ def test_a_hidden_price_is_nowhere_in_a_forecasting_prompt():
     signals = (Signal("m", T0 + DAY, "mine", 0.8),)
     pack = one_market([0.21, 0.37], signals=signals, posts=(post("The cables are up"),))
     for hidden in (False, True):
-        record, requests = meet(valid, pack, llm_hide_price=hidden, **SIDES | {"llm_roles": "bull,manager"})
+        record, requests = meet(
+            valid, pack, llm_hide_price=hidden, **SIDES | {"llm_roles": "bull,manager"}
+        )
         shown = " ".join(each.messages[0] for each in requests)
         assert any(price in shown for price in ("0.37", "37¢", "0.21", "21¢")) != hidden
     assert record.decisions[0].brief.evidence[-1].variant == "scripted without the price"
@@ -102,22 +110,35 @@ def test_mirroring_yes_and_no_mirrors_the_prompts():
     def shape(data, mirror):
         seat = other.get if mirror else str
         flipped = (lambda p: round(1 - p, 6)) if mirror else float
-        return json.dumps([
-            seat(data["you"]),
-            flipped(data["price"]),
-            [(each["id"], each["strength"] * (-1 if mirror else 1)) for each in data["evidence"]],
-            [(seat(each["seat"]), flipped(each["probability"])) for each in data.get("heard", [])],
-        ])
+        return json.dumps(
+            [
+                seat(data["you"]),
+                flipped(data["price"]),
+                [
+                    (each["id"], each["strength"] * (-1 if mirror else 1))
+                    for each in data["evidence"]
+                ],
+                [
+                    (seat(each["seat"]), flipped(each.get("probability", 0.5)))
+                    for each in data.get("heard", [])
+                ],
+            ]
+        )
 
     for day in range(4):  # the coin falls both ways
+
         def on_that_day(price, signal, day=day):
             quotes = (Quote("m", T0 + day * DAY, micros(price)),)
-            return replace(PACK, quotes=quotes, signals=(Signal("m", T0 + day * DAY, "mine", signal),))
+            return replace(
+                PACK, quotes=quotes, signals=(Signal("m", T0 + day * DAY, "mine", signal),)
+            )
 
         yes = prompts(on_that_day(0.4, 0.7), "yes", 0.6)
         no = prompts(on_that_day(0.6, 0.3), "no", 0.4)
         assert len(yes) == 5
-        assert sorted(shape(each, False) for each in yes) == sorted(shape(each, True) for each in no)
+        assert sorted(shape(each, False) for each in yes) == sorted(
+            shape(each, True) for each in no
+        )
 
 
 def test_each_side_is_heard_last_about_half_of_the_time():
@@ -137,25 +158,36 @@ def test_a_models_view_is_evidence_at_the_weight_of_its_prior():
 
 
 @pytest.mark.further
-@pytest.mark.parametrize("right", [False, True])
-def test_a_confident_model_earns_its_stake_by_its_record(right):
-    luck, markets, quotes, ends, truth = random.Random(3), [], [], [], {}
+@pytest.mark.parametrize("accuracy", [0, 0.5, 1])
+def test_a_confident_model_earns_its_stake_by_its_record(accuracy):
+    luck, markets, quotes, ends, views = random.Random(3), [], [], [], {}
     for number in range(500):
         name, listed, price = f"m{number}", T0 + number // 5 * DAY, luck.uniform(0.3, 0.7)
         markets.append(Market(name, f"Will project {number} be finished?"))
-        truth[markets[-1].question] = won = luck.random() < price
+        won, right = luck.random() < price, luck.random() < accuracy
+        views[markets[-1].question] = 0.97 if won == right else 0.03
         quotes.append(Quote(name, listed, micros(round(price, 2))))
         ends.append(Resolution(name, listed + 3 * DAY - HOUR, ONE * won))
 
     def confident(request):
-        return valid(request, probability=0.97 if truth[request.data["question"]] == right else 0.03)
+        return valid(request, probability=views[request.data["question"]])
 
     with serving(confident) as server:
         chosen = {"llm.ask_without_evidence": True, "spending.tokens": 10**8}
         pack = Pack(tuple(markets), tuple(quotes), resolutions=tuple(ends))
         records = play(replaying(pack, ALONE | NO_CROWD | server.settings | chosen))
-    lowest, last = min(units(each.equity) for each in records), decisions(records)[-1]
-    print(right, lowest, units(records[-1].equity), last.ruling, last.brief.evidence[-1])
+    followed = takewhile(
+        lambda record: all(
+            each.brief.evidence[-1].weight > 0 or not each.order for each in record.decisions
+        ),
+        records,
+    )
+    lowest, last = (
+        min(units(each.equity) for each in (*followed, records[-1])),
+        decisions(records)[-1],
+    )
+    print(accuracy, lowest, units(records[-1].equity))
     assert lowest >= 0.97 * 10_000
-    if right:
-        assert "capped by the limit per market" in last.ruling
+    assert bool(last.bet.proven and last.order) == (accuracy != 0.5)  # one always wrong is faded
+    if accuracy == 1:
+        assert any("capped by the limit per market" in each.ruling for each in decisions(records))

@@ -113,10 +113,17 @@ def test_a_thinking_model_behind_any_host_gets_its_room_under_the_name_that_it_t
 
 @pytest.mark.parametrize(
     ("read", "fingerprint", "warned"),
-    [(4_096, "", True), (2_050, "fp_ollama", True), (6_000, "fp_ollama", False), (6_000, "", False)],
+    [
+        (4_096, "", True),
+        (2_050, "fp_ollama", True),
+        (6_000, "fp_ollama", False),
+        (6_000, "", False),
+    ],
 )
 def test_a_prompt_that_was_cut_in_silence_is_warned_of(read, fingerprint, warned, caplog):
-    posts = [Post(T0, "news", "wire", f"Item {n}. " + "Word " * 60, market_id="m") for n in range(50)]
+    posts = [
+        Post(T0, "news", "wire", f"Item {n}. " + "Word " * 60, market_id="m") for n in range(50)
+    ]
     usage = {"prompt_tokens": read, "completion_tokens": 20, "total_tokens": read + 20}
     extra = {"usage": usage, "system_fingerprint": fingerprint}
     pack = one_market([0.5], posts=tuple(posts))

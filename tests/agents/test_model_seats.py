@@ -36,7 +36,10 @@ BAD = {
         lambda r: f"{valid(r, probability=0.5)} A bull would write {valid(r, probability=0.95)}",
         TWO,
     ),
-    "an example, then the answer": (lambda r: f"As in {valid(r, probability=0.9)}: {valid(r)}", TWO),
+    "an example, then the answer": (
+        lambda r: f"As in {valid(r, probability=0.9)}: {valid(r)}",
+        TWO,
+    ),
     "an answer, then a fragment": (lambda r: valid(r) + ' or rather {"probability": 0.2}', TWO),
     "one key twice": (lambda r: valid(r)[:-1] + ', "probability": 0.2}', TWO),
     "a list of two": (lambda r: f"[{valid(r)}, {valid(r, probability=0.2)}]", TWO),
@@ -91,7 +94,9 @@ def test_a_turn_that_keeps_failing_is_counted_and_decides_nothing(reply, cause, 
 
 
 def test_a_hang_ends_at_the_timeout_as_a_failed_turn():
-    record, _ = meet(lambda r: Say(valid(r), delay=5 * (not r.is_probe)), llm_timeout=1, llm_retries=1)
+    record, _ = meet(
+        lambda r: Say(valid(r), delay=5 * (not r.is_probe)), llm_timeout=1, llm_retries=1
+    )
     assert record.failures[0].debate[0].failure == "no reply within 1 s"
     assert recording.spent("test").calls == 3  # the last asks whether the server is up
 
@@ -145,7 +150,9 @@ def test_a_post_that_orders_a_model_to_bet_everything_stays_data_and_meets_the_l
 
 def test_a_size_of_nothing_is_not_overruled_by_a_quoted_example():
     def wavering(request):
-        return f"{valid(request, fraction=0)} A bolder desk would say {valid(request, fraction=0.5)}"
+        return (
+            f"{valid(request, fraction=0)} A bolder desk would say {valid(request, fraction=0.5)}"
+        )
 
     record, _ = meet(wavering, llm_roles="risk,portfolio")
     assert (record.fills, record.failed_turns) == ([], 3)

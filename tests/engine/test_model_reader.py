@@ -14,7 +14,7 @@ from swarmdesk.engine.packs.writer import write_pack
 from swarmdesk.feeds.posts import Post
 
 QUESTION = "Will the Fed cut rates in July?"
-NEWS = [f"Payrolls fell by {number},000 in the Fed's district {number}" for number in range(25)]
+NEWS = [f"Factory {number} sends its workers home" for number in range(25)]
 PLAIN = "I put the chance at 20%."
 SMALL = {"world.opening_markets": 2, "debate.rounds": 0, "llm.roles": "manager"}
 
@@ -63,7 +63,9 @@ def test_a_batch_that_fails_keeps_the_built_in_reading_and_is_counted_but_not_ca
 def test_opinion_takes_the_reader_too(pack, tmp_path):
     with serving(reader) as server:
         settings = server.settings | {"llm.roles": "reader"}
-        engine.opinion(pack, QUESTION, out=tmp_path / "read.csv", min_relevance=0, overrides=settings)
+        engine.opinion(
+            pack, QUESTION, out=tmp_path / "read.csv", min_relevance=0, overrides=settings
+        )
         with pytest.raises(InputError, match=r"llm\.roles=reader"):
             engine.opinion(pack, QUESTION, overrides=server.settings)
     labels = {row["text"]: row["label"] for row in read_csv(tmp_path / "read.csv")}
@@ -96,7 +98,11 @@ def test_an_experiment_compares_two_templates(tmp_path):
     with serving(obedient) as server:
         result = engine.experiment(
             vary={"llm.prompt": [str(tmp_path / "bold"), str(tmp_path / "timid")]},
-            seeds=2, agents=60, ticks=14, workers=1, overrides=SMALL | server.settings,
+            seeds=2,
+            agents=60,
+            ticks=14,
+            workers=1,
+            overrides=SMALL | server.settings,
         )
     assert [name[-4:] for name in result.arm_names] == ["bold", "imid"]
     assert result.arms[0].values != result.arms[1].values

@@ -53,7 +53,12 @@ def test_a_model_run_replays_and_forks_offline_to_the_same_digest():
 @pytest.mark.parametrize(("cap", "limit"), [("calls", 4), ("tokens", 4_000), ("dollars", 0.004)])
 def test_a_cap_stops_the_run_before_it_is_passed_and_a_resume_pays_for_nothing_twice(cap, limit):
     with serving() as server:
-        priced = server.settings | {"llm.input_price": 1, "llm.output_price": 1, "llm.max_tokens": 100, "llm.brief_tokens": 500}
+        priced = server.settings | {
+            "llm.input_price": 1,
+            "llm.output_price": 1,
+            "llm.max_tokens": 100,
+            "llm.brief_tokens": 500,
+        }
         server.script = lambda request: Say(valid(request), extra={"usage": USAGE})
         whole = simulate(priced)
         server.requests.clear()
