@@ -1,4 +1,4 @@
-"""Writes SmolLM2-135M-Instruct as a GGUF file, which is what llama-server reads."""
+"""Writes a SmolLM2 model as a GGUF file for llama-server: `small_model.py FILE [SIZE]`."""
 
 import json
 import sys
@@ -8,7 +8,7 @@ import gguf
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+MODEL = f"HuggingFaceTB/SmolLM2-{sys.argv[2] if sys.argv[2:] else '135M'}-Instruct"
 
 
 def read(name):

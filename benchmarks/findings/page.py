@@ -12,6 +12,7 @@ from swarmdesk.engine.experiments.results import Comparison, Experiment, figure,
 
 NAMES = {"skill": "skill", "pnl": "profit"}
 WORLDS = {"simulated": "Simulated world", "planted": "Planted pack", "real": "Real pack"}
+READERS = "Reading implicit evidence"
 ELSEWHERE = """More
 
 [Every arm of every study](../benchmarks/findings/README.md) has its figures and intervals.
@@ -51,10 +52,12 @@ def write_page(findings: Sequence[Finding], backtest: Summary, command: str, met
     return "\n\n".join(map(_wrapped, blocks)) + "\n"
 
 
-def summarise(page: str) -> str:
-    """The manual's page: the write-up without each study's tables."""
+def summarise(page: str, before: str) -> str:
+    """The manual's page: the write-up without each study's tables. The section on readers needs a
+    language model, so it stays as it was `before`."""
     opening, *sections = page.strip().split("\n\n## ")
     kept = [each for each in sections if "\n### " not in each]
+    kept += [each for each in before.split("\n\n## ") if each.startswith(READERS)]
     return "\n\n## ".join([opening, *kept, ELSEWHERE]).replace("../../docs/", "")
 
 

@@ -133,7 +133,7 @@ def main() -> None:
     page = write_page(findings, real, command(options), method(options, real))
     options.out.write_text(page, encoding="utf-8")
     if options.out == PAGE:
-        SUMMARY.write_text(summarise(page), encoding="utf-8")
+        SUMMARY.write_text(summarise(page, SUMMARY.read_text(encoding="utf-8")), encoding="utf-8")
     print(options.out)
 
 

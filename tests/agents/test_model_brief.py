@@ -186,7 +186,6 @@ def test_a_confident_model_earns_its_stake_by_its_record(accuracy):
         min(units(each.equity) for each in (*followed, records[-1])),
         decisions(records)[-1],
     )
-    print(accuracy, lowest, units(records[-1].equity))
     assert lowest >= 0.97 * 10_000
     assert bool(last.bet.proven and last.order) == (accuracy != 0.5)  # one always wrong is faded
     if accuracy == 1:
