@@ -94,7 +94,8 @@ def test_the_findings_page_is_cut_from_the_write_up(monkeypatch):
     monkeypatch.syspath_prepend(folder)
     summarise = runpy.run_path(folder / "page.py")["summarise"]
     whole = (folder / "README.md").read_text("utf-8")
-    assert (DOCS / "findings.md").read_text("utf-8") == summarise(whole)
+    page = (DOCS / "findings.md").read_text("utf-8")
+    assert page == summarise(whole, before=page)
 
 
 def test_every_link_leads_somewhere_and_every_page_is_linked():
