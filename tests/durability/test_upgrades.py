@@ -28,7 +28,7 @@ from swarmdesk.report.document import write_report
 
 HOMES = sorted((Path(__file__).parent / "homes").glob("*.tar.xz"))
 # They say how far each run, schedule and journal has got.
-MOVING = ("runs", "schedules", "journals", "alembic_version")
+MOVING = ("runs", "states", "schedules", "journals", "alembic_version")
 
 
 @pytest.fixture(params=HOMES, ids=lambda path: path.name)

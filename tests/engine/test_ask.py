@@ -78,7 +78,9 @@ def test_a_live_market_is_read_by_its_slug(polymarket):
 def test_a_model_takes_its_seats_and_its_failure_is_the_commands():
     with serving() as server:
         answer = engine.ask(FED, 0.4, posts=[FOR], overrides=server.settings)
-        assert {turn.model for turn in answer.debate} == {"scripted"} and answer.probability > 0.5
+        *seats, weighing = answer.debate
+        assert {turn.model for turn in seats} == {"scripted"}
+        assert 0.5 < weighing.probability == answer.probability < 0.7  # the model said 70%
         server.script = lambda request: Say("No idea.")
         sets = [f"--set={key}={value}" for key, value in server.settings.items()]
         assert command(FED, "--price=0.4", "--post", FOR, *sets).exit_code == 1
