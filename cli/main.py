@@ -23,7 +23,7 @@ from swarmdesk.cli import (
     schedules,
     service,
 )
-from swarmdesk.cli.output import CONTROL
+from swarmdesk.cli.output import print_error
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.host import stop_telemetry
 
@@ -71,5 +71,5 @@ def main() -> None:
 
 
 def _fail(cause: str, status: int) -> NoReturn:
-    print(f"Error: {CONTROL.sub(' ', cause)}", file=sys.stderr)
+    print_error(cause)
     sys.exit(status)

@@ -37,6 +37,10 @@ def say(text: object = "", style: str = "") -> None:
     _console().print(plain(text, style), soft_wrap=True)
 
 
+def print_error(cause: str) -> None:
+    print(f"Error: {CONTROL.sub(' ', cause)}", file=sys.stderr)
+
+
 def heading(text: str) -> None:
     say(f"\n{text}", "bold")
 

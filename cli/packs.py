@@ -1,6 +1,5 @@
 """`fetch`, `import` and `pack`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,7 +7,7 @@ import typer
 
 from swarmdesk import engine
 from swarmdesk.cli.options import AsJson
-from swarmdesk.cli.output import CONTROL, heading, progress_bar, say, show
+from swarmdesk.cli.output import heading, print_error, progress_bar, say, show
 
 app = typer.Typer()
 fetch = typer.Typer(help="Download markets into a pack.", no_args_is_help=True)
@@ -83,7 +82,7 @@ def polymarket(
                 progress=progress,
             )
     except engine.VenueDown as error:
-        print(f"Error: {CONTROL.sub(' ', str(error))}", file=sys.stderr)
+        print_error(str(error))
         raise typer.Exit(1) from None
     show(fetched, as_json, _print_fetched)
 

@@ -1,12 +1,11 @@
 """A run's summary, for reading: the verdict, the strategy beside its baselines, then the rest."""
 
-import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import typer
 
-from swarmdesk.cli.output import CONTROL, dollars, estimate, say, show, table
+from swarmdesk.cli.output import dollars, estimate, print_error, say, show, table
 from swarmdesk.cli.what_if import print_outlook
 from swarmdesk.engine.analysis.significance import BASELINES, reading
 from swarmdesk.engine.analysis.telling import is_desk, obstacles, strategy_label
@@ -35,7 +34,7 @@ def show_ended(summary: "Summary", as_json: bool) -> None:
     """For the command that ran it. A run can reach its last tick and still have failed."""
     show(summary, as_json, print_summary)
     if summary.status == "failed":
-        print(f"Error: {CONTROL.sub(' ', summary.error)}", file=sys.stderr)
+        print_error(summary.error)
         raise typer.Exit(1)
 
 
