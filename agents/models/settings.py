@@ -2,23 +2,16 @@
 
 import re
 from datetime import date
-from typing import Literal, Self, get_args
+from typing import Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
 from swarmdesk.agents.models import templates
+from swarmdesk.agents.models.roles import GROUPS, Role, RoutedRole
 from swarmdesk.core.settings import Section
 
-Panel = Literal["generalist", "chartist", "reporter", "pollster", "historian"]
-Debate = Literal[
-    Panel, "bull", "bear", "manager", "reviewer", "judge", "editor", "proposer", "specialist"
-]
-Risk = Literal["aggressive", "conservative", "neutral"]
-RoutedRole = Literal[Debate, "debate", "panel"]
-Role = Literal[RoutedRole, Risk, "risk", "portfolio", "reflector", "reader", "voices"]
 BLIND = " without the price"
-GROUPS = {"debate": get_args(Debate), "panel": get_args(Panel), "risk": get_args(Risk)}
 
 
 class Model(Section):

@@ -5,23 +5,12 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from swarmdesk.agents.models.roles import TASKS
+
 if TYPE_CHECKING:
     from jinja2 import Template
 
 MAX_BYTES = 100_000
-PANEL = ("generalist", "chartist", "reporter", "pollster", "historian")
-RISK = ("aggressive", "conservative", "neutral", "portfolio")
-TASKS = {
-    "opening": ("bull", "bear"),
-    "rebuttal": ("bull", "bear"),
-    "forecast": (*PANEL, "manager", "editor", "proposer", "specialist"),
-    "review": ("reviewer",),
-    "comparison": ("judge",),
-    "ruling": ("judge",),
-    "stake": RISK,
-    "reflection": ("reflector",),
-    "reading": ("reader",),
-}
 
 
 @cache

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from swarmdesk.agents.models.replies import Shape, Share, Words
+from swarmdesk.agents.models.roles import TASKS
 from swarmdesk.agents.models.settings import LlmSettings, Model
-from swarmdesk.agents.models.templates import TASKS
 
 SHORT_LIST = Field(json_schema_extra={"maxItems": 8})
 Id = Annotated[str, Field(json_schema_extra={"x-ids": "evidence"})]
