@@ -43,6 +43,7 @@ class Site:
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
+            finalize=lambda value: wording.legible(value) if type(value) is str else value,
         )
         self._templates.filters |= {each.__name__: each for each in FILTERS}
         self._templates.filters |= {"number": "{:,.0f}".format, "share": "{:.1%}".format}

@@ -4,6 +4,8 @@ import re
 from datetime import datetime
 from pathlib import PurePath
 
+from rich.cells import cell_len, set_cell_size
+
 from swarmdesk.agents.desk.turns import Turn
 from swarmdesk.core.odds import percent
 from swarmdesk.report.views.influence import Flow
@@ -25,6 +27,14 @@ GROUPS = {
 }
 CUES = {"price": "the price", "edge": "the size of the edge"}
 CITATION = re.compile(r"\((E\d+)\)|\b(E\d+)\b")
+# XML forbids most of these. The last two ranges would reverse the figures that follow a name.
+CONTROLS = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]"
+)
+
+
+def legible(text: str) -> str:
+    return text if text.isprintable() else CONTROLS.sub(" ", text)
 
 
 def money(amount: float, digits: int = 2) -> str:
@@ -107,7 +117,9 @@ def metric(name: str) -> str:
 
 
 def shortened(name: str, longest: int) -> str:
-    return name if len(name) <= longest else f"{name[: longest - 1].rstrip()}…"
+    """To one line of `longest` letters, of which a Chinese or Japanese one counts as two."""
+    line = " ".join(legible(name).split())
+    return line if cell_len(line) <= longest else f"{set_cell_size(line, longest - 1).rstrip()}…"
 
 
 def stand(turn: Turn) -> str:

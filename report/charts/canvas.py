@@ -6,6 +6,7 @@ become classes, and the style sheet gives those their colours and scales the tex
 
 import io
 import threading
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec
@@ -21,6 +22,7 @@ from matplotlib.ticker import MaxNLocator
 
 from swarmdesk.engine.analysis.scoring import Floats
 from swarmdesk.report.experiment_plot import CLEAR, UNCLEAR
+from swarmdesk.report.wording import legible
 
 Arguments = ParamSpec("Arguments")
 
@@ -64,7 +66,11 @@ def chart(
     ) -> Callable[Arguments, Markup]:
         @wraps(draw)
         def drawn(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Markup:
-            with _DRAWING, matplotlib.rc_context(STYLE):
+            with _DRAWING, matplotlib.rc_context(STYLE), warnings.catch_warnings():
+                # The browser sets the text, in its own fonts.
+                warnings.filterwarnings(
+                    "ignore", r"Glyph \d+ |Matplotlib currently does not support"
+                )
                 figure, svg = Figure((WIDTH / 72, height / 72), dpi=72), io.StringIO()
                 draw(figure, *args, **kwargs)
                 blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
@@ -112,7 +118,7 @@ def value_axis(
 
 
 def _for_a_page(svg: str, label: str) -> Markup:
-    root = ElementTree.fromstring(svg)
+    root = ElementTree.fromstring(legible(svg))
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
         element.attrib = _plain_attributes(element.tag, element.attrib)
@@ -122,9 +128,20 @@ def _for_a_page(svg: str, label: str) -> Markup:
         element.tail = None
     for definitions in root.findall("defs[style]"):
         root.remove(definitions)
+    for link in list(root.iter("a")):
+        _make_scalable(link)
     root.attrib = {"class": "plot", "viewBox": root.attrib["viewBox"]}
     root.attrib |= {"role": "img", "aria-label": label}
     return Markup(ElementTree.tostring(root, encoding="unicode"))
+
+
+def _make_scalable(link: ElementTree.Element) -> None:
+    """A phone enlarges a linked mark, which must stay in its place: `x` and `y` would grow too."""
+    for mark in (*link.findall("path"), *link.iter("use")):
+        attributes = mark.attrib | {"class": f"mark {mark.get('class', '')}".strip()}
+        x, y = attributes.pop("x", 0), attributes.pop("y", 0)
+        ElementTree.SubElement(mark, mark.tag, attributes)
+        mark.tag, mark.attrib = "g", {"transform": f"translate({x} {y})"}
 
 
 def _plain_attributes(tag: str, given: Mapping[str, str]) -> dict[str, str]:
