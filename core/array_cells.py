@@ -5,7 +5,7 @@ Each reads the common spellings with Polars, in `quick`, and leaves null what it
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -41,6 +41,26 @@ class Names:
     def careful(self, table: Table, column: str) -> Sequence[int | None]:
         places = {name: at for at, name in enumerate(self.names)}
         return [places.get(name) for name in self.spelled(table, column)]
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Any text, read as its place in `found`, which grows. Each is kept as it was written."""
+
+    found: dict[str, int] = field(default_factory=dict)
+    dtype: ClassVar[type] = np.int32
+
+    def quick(self, cells: pl.Series) -> pl.Series:
+        text = cells if cells.dtype == pl.String else as_text(cells)
+        labels = text.drop_nulls().unique(maintain_order=True)
+        places = pl.Series(self._places(labels.to_list()), dtype=pl.Int64)
+        return text.replace_strict(labels, places, default=None, return_dtype=pl.Int64)
+
+    def careful(self, table: Table, column: str) -> Sequence[int | None]:
+        return self._places(table.cells[column])
+
+    def _places(self, labels: Sequence[str]) -> list[int]:
+        return [self.found.setdefault(label, len(self.found)) for label in labels]
 
 
 @dataclass(frozen=True)
@@ -97,7 +117,7 @@ class Amounts:
         return [None if amount is None else round(amount * MILLION) for amount in amounts]
 
 
-Kind = Names | Times | Amounts
+Kind = Names | Labels | Times | Amounts
 
 
 def _iso(text: pl.Series) -> pl.Series:

@@ -58,7 +58,7 @@ MARKETS = Layout(
     ),
 )
 PRICES = Layout("prices.csv", ("market_id", "time", "price"), ("bid", "ask", "volume"))
-TRADES = Layout("trades.csv", ("time", "market_id", "price", "shares", "side"))
+TRADES = Layout("trades.csv", ("time", "market_id", "price", "shares", "side"), ("wallet",))
 BOOKS = Layout("books.csv", ("market_id", "time", "bids", "asks"), ("tick", "min_size"))
 POSTS = Layout(
     "posts.csv", ("time", "platform", "author", "text"), ("community", "likes", "market_id")

@@ -1,18 +1,20 @@
-"""A pack's prices.csv and trades.csv, as columns of quotes."""
+"""A pack's prices.csv and trades.csv, as columns."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from swarmdesk.core.array_cells import Amounts, Kind, Names, Times
-from swarmdesk.core.arrays import read_arrays
+from swarmdesk.core.array_cells import Amounts, Kind, Labels, Names, Times
+from swarmdesk.core.arrays import EMPTY, read_arrays
 from swarmdesk.core.cells import shown
 from swarmdesk.core.columns import Table, cell_error
+from swarmdesk.core.tables import as_typed
 from swarmdesk.engine.packs.markets import known_ids
 from swarmdesk.engine.packs.series import sort_in_place, without_repeats
 from swarmdesk.market.money import ONE, exact
 from swarmdesk.market.quotes import MISSING, Quotes
+from swarmdesk.market.trades import COLUMNS, Trades, wallet_name
 
 PRICE = Amounts(1)
 SIDES = ("buy", "sell")
@@ -35,15 +37,29 @@ def read_quotes(path: Path, ids: Collection[str]) -> Quotes:
     return without_repeats(quotes)
 
 
-def read_trades(path: Path, ids: Collection[str]) -> Quotes:
-    """A quote for each trade, in order. Equal rows all count: two trades can be alike."""
+def read_trades(path: Path, ids: Collection[str]) -> Trades:
+    """In order of time, and then as filed. Equal rows all count: two trades can be alike."""
+    names, labels = sorted(ids), Labels()
+    _, columns = read_arrays(path, _traded(names), {"wallet": labels})
+    wallets = np.array([*(wallet_name(as_typed(each)) for each in labels.found), ""], object)
+    trades = Trades(
+        names,
+        *(columns.pop(name) for name in ("market_id", "time", "price", "shares")),
+        columns["side"] == SIDES.index("buy"),
+        wallets[columns.get("wallet", np.full(len(columns["side"]), EMPTY))],
+    )
+    columns.clear()  # so that sorting frees each old column as it goes
+    if (trades.time[1:] < trades.time[:-1]).any():
+        order = trades.time.argsort(kind="stable")
+        for name in COLUMNS:
+            setattr(trades, name, getattr(trades, name)[order])
+    return trades
+
+
+def read_trade_prices(path: Path, ids: Collection[str]) -> Quotes:
+    """A quote for each trade, in order."""
     names = sorted(ids)
-    required: dict[str, Kind] = {
-        **_priced(names),
-        "shares": Amounts(),
-        "side": Names(SIDES, _sides),
-    }
-    _, columns = read_arrays(path, required, {})
+    _, columns = read_arrays(path, _traded(names), {})
     whole, part = np.divmod(columns["shares"], ONE)  # shares × price would overflow
     dollars = whole * columns["price"] + part * columns["price"] // ONE
     quotes = Quotes(names, columns["market_id"], columns["time"], columns["price"], volume=dollars)
@@ -57,6 +73,10 @@ def _priced(names: Sequence[str]) -> dict[str, Kind]:
         return known_ids(table, table.texts(column), set(names))
 
     return {"market_id": Names(names, listed), "time": Times(), "price": PRICE}
+
+
+def _traded(names: Sequence[str]) -> dict[str, Kind]:
+    return {**_priced(names), "shares": Amounts(), "side": Names(SIDES, _sides)}
 
 
 def _sides(table: Table, column: str) -> list[str]:

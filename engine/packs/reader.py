@@ -19,7 +19,7 @@ from swarmdesk.engine.packs.layout import BOOKS, MARKETS, POSTS, PRICES, SIGNALS
 from swarmdesk.engine.packs.locking import reading
 from swarmdesk.engine.packs.markets import known_ids, read_markets
 from swarmdesk.engine.packs.pack import Pack
-from swarmdesk.engine.packs.prices import read_quotes, read_trades
+from swarmdesk.engine.packs.prices import read_quotes, read_trade_prices
 from swarmdesk.engine.packs.series import chained, sort_in_place
 from swarmdesk.feeds.posts import Platform, Post
 from swarmdesk.market.markets import Signal
@@ -81,7 +81,7 @@ def _with_trades(path: Path, pack: Pack) -> Pack:
     """A market that has no prices is priced from its trades."""
     quotes, ids = Quotes.of(pack.quotes), {market.market_id for market in pack.markets}
     if not quotes:
-        return replace(pack, quotes=read_trades(path, ids))
+        return replace(pack, quotes=read_trade_prices(path, ids))
     priced = np.bincount(quotes.market, minlength=len(ids)) > 0
     if priced.all():
         return pack
@@ -90,7 +90,7 @@ def _with_trades(path: Path, pack: Pack) -> Pack:
     except InputError as error:  # packs from before trades were read may have a file of that name
         log.warning("Trades are left out. %s", error)
         return pack
-    trades = read_trades(path, ids)
+    trades = read_trade_prices(path, ids)
     quotes = chained([quotes, trades[~priced[trades.market]]])
     sort_in_place(quotes)
     return replace(pack, quotes=quotes)
