@@ -10,7 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from swarmdesk.core import host
+from swarmdesk.core import files, host
 from swarmdesk.core.cells import shown
 from swarmdesk.core.columns import Table
 from swarmdesk.core.errors import InputError
@@ -128,14 +128,16 @@ def _table(path: Path, header: Header, records: Sequence[Record], wanted: Sequen
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with files.replacing(path) as draft:
+        draft_table(draft, columns, rows)
+
+
+def draft_table(draft: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """None is an empty cell. Text that a spreadsheet would run gets an apostrophe before it."""
-    try:
-        with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(columns)
-            writer.writerows(map(as_saved, row) for row in rows)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(columns)
+        writer.writerows(map(as_saved, row) for row in rows)
 
 
 def as_saved(value: object) -> str:

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock
 
-from swarmdesk.core import folders
+from swarmdesk.core import files, folders
 from swarmdesk.core.database import database_url
 from swarmdesk.core.embeddings import model_name
 from swarmdesk.core.errors import InputError
@@ -169,6 +169,6 @@ def _prefix() -> str:
         path = folders.home() / "index.name"
         with FileLock(path.with_suffix(".name.lock")):
             if not path.exists():
-                path.write_text(secrets.token_hex(8))
+                files.write_text(path, secrets.token_hex(8))
             token = path.read_text()
     return f"lessons-{fingerprint(str(url), token)}-"

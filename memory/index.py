@@ -16,7 +16,7 @@ import numpy as np
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
-from swarmdesk.core import folders
+from swarmdesk.core import files, folders
 from swarmdesk.core.database import database
 from swarmdesk.core.embeddings import Vectors, embed, model_name
 from swarmdesk.core.errors import InputError
@@ -190,7 +190,7 @@ def _level(collection: "Collection", report: Progress) -> None:
         _add(collection, {point: points[point] for point in sorted(points.keys() - held)}, report)
     notes = {"last": stamp.last, "mark": stamp.mark, "newest": _identity(stamp.last)}
     collection.modify(metadata={"model": model_name(), **notes})
-    _bookmark().write_text(str(stamp.last))
+    files.write_text(_bookmark(), str(stamp.last))
 
 
 def _bookmark() -> Path:

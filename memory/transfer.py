@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from pydantic import (
@@ -17,6 +17,7 @@ from pydantic import (
 )
 from pydantic_core import from_json, to_json
 
+from swarmdesk.core import files
 from swarmdesk.core.database import database
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.tables import read_table, write_table
@@ -85,24 +86,17 @@ class _Line(BaseModel):
 
 
 def write_lessons(lessons: Sequence[Lesson], path: Path, rules: Sequence[str] = ()) -> None:
-    """The file is replaced whole or not at all. Only Markdown has the rules."""
+    """Only Markdown has the rules."""
     suffix, lines = path.suffix.lower(), map(_line, lessons)
     if suffix in OTHER_FORMATS:
         raise InputError(f"Lessons are written as .csv, .json, .jsonl or .md, not as {suffix}.")
-    try:
+    with suppress(OSError):  # writing there then names the cause
         path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            if suffix == ".csv":
-                write_table(draft, list(_Line.model_fields), map(_cells, lines))
-            else:
-                with draft.open("w", encoding="utf-8", newline="\n") as file:
-                    file.writelines(
-                        _markdown(lessons, rules) if suffix == ".md" else _json(lines, suffix)
-                    )
-            draft.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    if suffix == ".csv":
+        write_table(path, list(_Line.model_fields), map(_cells, lines))
+        return
+    with files.replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(_markdown(lessons, rules) if suffix == ".md" else _json(lines, suffix))
 
 
 def _line(lesson: Lesson) -> _Line:

@@ -17,6 +17,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from swarmdesk.core import files
 from swarmdesk.core.errors import InputError
 from swarmdesk.engine.analysis.explanation import explain_many
 from swarmdesk.engine.experiments.results import Experiment
@@ -190,7 +191,5 @@ def _check_destination(out: Path) -> None:
 
 
 def _write(out: Path, html: str) -> int:
-    try:
-        return out.write_bytes(html.encode())
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror}.") from error
+    with files.replacing(out) as draft:
+        return draft.write_bytes(html.encode())

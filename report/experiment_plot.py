@@ -5,6 +5,7 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from swarmdesk.core import files
 from swarmdesk.core.errors import InputError
 from swarmdesk.engine.experiments.results import Experiment, figure
 
@@ -36,10 +37,8 @@ def save_plot(experiment: Experiment, path: Path) -> None:
         fontsize=10,
         parse_math=False,
     )
-    try:
-        picture.savefig(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    with files.replacing(path) as draft:
+        picture.savefig(draft)
 
 
 def draw_differences(axes: Axes, experiment: Experiment, metric: str) -> None:

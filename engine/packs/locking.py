@@ -14,6 +14,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from swarmdesk.core import files
 from swarmdesk.core.errors import InputError
 
 LOCK, DRAFTS, COMMITTED = ".lock", ".drafts", ".committed"
@@ -43,11 +44,11 @@ def changing(folder: Path) -> Iterator[Path]:
             try:
                 yield drafts
                 for draft in drafts.iterdir():
-                    with draft.open("ab") as file:
-                        os.fsync(file.fileno())
+                    files.flush(draft)
                 drafts.rename(folder / COMMITTED)
             finally:
                 shutil.rmtree(drafts, ignore_errors=True)
+            _append_or_undo(folder)
             _move_in(folder)
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
@@ -89,6 +90,21 @@ def _locked(folder: Path) -> Iterator[None]:
 @cache  # one object a folder, so that a thread can take the lock that it already holds
 def _lock(folder: Path, process: int) -> BaseFileLock:
     return FileLock(folder / LOCK, timeout=PATIENCE)
+
+
+def _append_or_undo(folder: Path) -> None:
+    """Tails alone need room once they are committed, so they go first, and all or none stay."""
+    tails = {path: path.name.partition(TAIL) for path in (folder / COMMITTED).glob(f"*{TAIL}*")}
+    try:
+        for path, (name, _, size) in tails.items():
+            _append(folder / name, int(size), path.read_bytes())
+    except OSError:
+        for name, _, size in tails.values():
+            os.truncate(folder / name, int(size))
+        shutil.rmtree((folder / COMMITTED).rename(folder / DRAFTS))
+        raise
+    for path in tails:
+        path.unlink()
 
 
 def _move_in(folder: Path) -> None:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from swarmdesk.core.errors import InputError
-from swarmdesk.core.tables import as_saved, write_table
+from swarmdesk.core import files
+from swarmdesk.core.tables import as_saved, draft_table
 from swarmdesk.core.times import iso
 from swarmdesk.engine.packs.layout import BOOKS, MARKETS, POSTS, PRICES, SIGNALS, Layout
 from swarmdesk.engine.packs.markets import VOID
@@ -23,26 +22,21 @@ Rows = Iterator[tuple[object, ...]]
 
 
 def write_pack(pack: Pack, folder: Path) -> None:
-    """No file is left over from an earlier pack."""
+    with files.replacing_in(folder) as drafts:
+        draft_pack(pack, folder, drafts)
+
+
+def draft_pack(pack: Pack, folder: Path, drafts: Path) -> None:
+    """No file is left over from an earlier pack in the folder."""
     tables = rows_of(pack)
     if not needs_books(pack, folder):
         del tables[BOOKS]
-    for layout in tables:
+    for layout, rows in tables.items():
         layout.writable(folder)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        # Drafts first, so that a full disk does not cost the pack that was there.
-        with TemporaryDirectory(prefix=".draft-", dir=folder) as drafts:
-            for layout, rows in tables.items():
-                draft = Path(drafts, layout.file)
-                write_table(draft, layout.columns, () if layout == PRICES else rows)
-            with Path(drafts, PRICES.file).open("ab") as file:
-                for cells in _price_cells(pack):
-                    cells.write_csv(file, include_header=False)
-            for layout in tables:
-                Path(drafts, layout.file).replace(folder / layout.file)
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror or error}.") from error
+        draft_table(drafts / layout.file, layout.columns, () if layout == PRICES else rows)
+    with (drafts / PRICES.file).open("ab") as file:
+        for cells in _price_cells(pack):
+            cells.write_csv(file, include_header=False)
 
 
 def needs_books(pack: Pack, folder: Path) -> bool:

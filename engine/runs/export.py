@@ -2,19 +2,21 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from swarmdesk.agents.crowd.layout import ACTIONS
+from swarmdesk.core import files
 from swarmdesk.core.errors import InputError
-from swarmdesk.core.tables import write_table
+from swarmdesk.core.tables import draft_table
 from swarmdesk.core.times import iso
 from swarmdesk.engine.analysis.history import History
 from swarmdesk.engine.packs.layout import BOOKS, POSTS
 from swarmdesk.engine.packs.pack import Pack
-from swarmdesk.engine.packs.writer import needs_books, post_rows, write_pack
+from swarmdesk.engine.packs.writer import draft_pack, needs_books, post_rows
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.strategies import kept_for
 from swarmdesk.engine.store.tables import RunRow
@@ -46,19 +48,23 @@ def export_run(run: str, folder: str | Path) -> list[Path]:
         paths.append(folder / BOOKS.file)
     if source:
         paths.append(folder / STRATEGY)
-    try:
-        _check_replaceable(paths, folder / RECEIPT)
-        folder.mkdir(parents=True, exist_ok=True)
+    receipt = folder / RECEIPT
+    with files.replacing_in(folder) as drafts:
+        _check_replaceable(paths, receipt)
         for name, (columns, rows) in results.items():
-            write_table(folder / f"{name}.csv", columns, rows)
-        write_pack(pack, folder)
+            draft_table(drafts / f"{name}.csv", columns, rows)
+        draft_pack(pack, folder, drafts)
         if source:
-            (folder / STRATEGY).write_text(source, "utf-8", errors="replace")
-        elif _is_ours(folder / STRATEGY, folder / RECEIPT):  # it would pass for this run's
-            (folder / STRATEGY).unlink()
-        (folder / RECEIPT).write_text("".join(f"{_line(path)}\n" for path in paths), "utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
+            (drafts / STRATEGY).write_text(source, "utf-8", errors="replace")
+        stale = not source and _is_ours(folder / STRATEGY, receipt)  # it would pass for this run's
+        # The receipt moves in first, and also lists the files that a crash might then leave.
+        listed = [*(drafts / path.name for path in paths), *filter(Path.exists, paths)]
+        lines = dict.fromkeys(f"{_line(path)}\n" for path in listed)
+        (drafts / RECEIPT).write_text("".join(lines), "utf-8")
+    if stale:
+        (folder / STRATEGY).unlink()
+    with suppress(InputError):
+        files.write_text(receipt, "".join(list(lines)[: len(paths)]))
     return paths
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import tomli_w
 
 from swarmdesk.agents.models import templates
+from swarmdesk.core import files
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.stored import revive
 from swarmdesk.engine.analysis.summary import Summary, summarise
@@ -38,7 +39,4 @@ def write_settings(run: str, path: str | Path) -> None:
     saved = settings.model_dump(exclude_none=True)
     if not settings.world.subjects:
         del saved["world"]  # a backtest has none, and its empty one would erase a scenario's
-    try:
-        Path(path).write_text(tomli_w.dumps(saved), encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    files.write_text(Path(path), tomli_w.dumps(saved))

@@ -9,6 +9,7 @@ import tomli_w
 from pydantic import BaseModel, ValidationError
 
 from swarmdesk.agents.trading.loading import DESK_NAME, title
+from swarmdesk.core import files
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress
 from swarmdesk.engine.config.layers import combine, scenario_layers, user_layers
@@ -138,7 +139,7 @@ def _follow(
         learner = _train(training, logged or (), hired, _log_of(out), progress)
     tuned = training.recipe_at(learner.mean, training.recipe.seed)
     desk = tuned.settings.model_dump(include=set(DESK_SECTIONS), exclude_none=True)
-    out.write_text(tomli_w.dumps(desk), encoding="utf-8")
+    files.write_text(out, tomli_w.dumps(desk))
     plan = Plan(
         arms=[Arm(name="start", recipe=training.recipe), Arm(name="tuned", recipe=tuned)],
         seeds=list(range(training.test_seeds)),
@@ -170,21 +171,16 @@ def _train(
 
     learner, order = training.learner(), [arrival.rollout for arrival in logged]
     arrivals = train(learner, training.updates, training.width, start, training.reward_of, order)
-    try:
-        file = path.open("w", encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
-    with file:
-        print(training.model_dump_json(), file=file, flush=True)
-        for number, arrival in enumerate(arrivals):
-            if number < len(logged) and arrival != logged[number]:
-                raise InputError(
-                    f"Played again, rollout {arrival.rollout} earns {arrival.reward:.6g}, and the "
-                    f"log has {logged[number].reward:.6g}: the code or an input has changed."
-                )
-            print(arrival.model_dump_json(), file=file, flush=True)
-            if progress:
-                progress("Updates", learner.version, training.updates)
+    files.write_text(path, f"{training.model_dump_json()}\n")
+    for number, arrival in enumerate(arrivals):
+        if number < len(logged) and arrival != logged[number]:
+            raise InputError(
+                f"Played again, rollout {arrival.rollout} earns {arrival.reward:.6g}, and the "
+                f"log has {logged[number].reward:.6g}: the code or an input has changed."
+            )
+        files.append_line(path, arrival.model_dump_json())
+        if progress:
+            progress("Updates", learner.version, training.updates)
     return learner
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+from swarmdesk.core import files
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress, silent
 from swarmdesk.engine.config.layers import combine, override_layer, user_layers
@@ -58,11 +59,7 @@ def new_scenario(
     world = WorldSettings(
         question=question, price=price, seeds=SEEDS, passages=passages, **vars(found)
     )
-    try:
-        text = scenario_text(world, [path.name for path in paths], method)
-        target.write_text(text, encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise InputError(f"Cannot write {target}: {error.strerror}.") from error
+    files.write_text(target, scenario_text(world, [path.name for path in paths], method))
     return get_scenario(target)
 
 
