@@ -17,7 +17,7 @@ from swarmdesk.cli.options import (
     chosen,
 )
 from swarmdesk.cli.output import dollars, estimate, heading, say, show, table
-from swarmdesk.cli.summary import WORLDS
+from swarmdesk.cli.summary import WORLDS, against_the_market
 
 RUNS_SHOWN = 10
 
@@ -184,10 +184,11 @@ def _print_trend(report: "engine.ScheduleReport") -> None:
         estimate(each.value, each.interval) if each else "none"
         for each in (report.skill, report.earlier_skill, report.later_skill, report.change)
     ]
-    say(
-        f"\nSkill {skills[0]} over {report.units:,} {report.unit}; profit {dollars(report.pnl)}.",
-        "bold",
-    )
+    thin = report.skill and not report.skill.interval
+    counted = f"{report.unit} ({report.units})" if thin else f"events ({report.events})"
+    verdict = against_the_market(report.verdict or "few", counted)
+    say(f"\nSkill {skills[0]} over {report.units:,} {report.unit}: {verdict}.", "bold")
+    say(f"Profit is {dollars(report.pnl)}.", "bold")
     say(f"Is it getting better? {report.trend.capitalize()}.", "bold")
     if report.change:
         say(f"Skill was {skills[1]} in the first half and {skills[2]} in the second.")

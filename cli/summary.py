@@ -7,7 +7,7 @@ import typer
 
 from swarmdesk.cli.output import dollars, estimate, print_error, say, show, table
 from swarmdesk.cli.what_if import print_outlook
-from swarmdesk.engine.analysis.significance import BASELINES, reading
+from swarmdesk.engine.analysis.significance import BASELINES, Reading, reading
 from swarmdesk.engine.analysis.telling import is_desk, obstacles, strategy_label
 
 if TYPE_CHECKING:
@@ -101,12 +101,17 @@ def _skill(score: "Score | Summary") -> str:
 def _on_skill(summary: "Summary") -> str:
     if summary.skill_interval is None:
         return "the market made no error" if summary.scored else "no market could be scored"
+    events = summary.scored_events
+    return against_the_market(reading(summary.skill_interval, events), f"events ({events})")
+
+
+def against_the_market(found: Reading, counted: str) -> str:
     return {
         "better": "better than the market",
         "worse": "worse than the market",
         "luck": "no different from the market, within luck",
-        "few": f"too few events ({summary.scored_events}) to judge by",
-    }[reading(summary.skill_interval, summary.scored_events)]
+        "few": f"too few {counted} to judge by",
+    }[found]
 
 
 def _on_profit(summary: "Summary", evaluation: "Evaluation") -> str:

@@ -1,8 +1,9 @@
 """How has a schedule done, and is it getting better?"""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -10,11 +11,14 @@ from pydantic import BaseModel
 from swarmdesk.engine.analysis.history import History
 from swarmdesk.engine.analysis.scoring import (
     Floats,
+    Sample,
+    could_be_luck,
     errors_by_event,
     interval,
     resampled_sums,
     tabulate,
 )
+from swarmdesk.engine.analysis.significance import Reading, reading
 from swarmdesk.engine.analysis.summary import summarise
 from swarmdesk.engine.analysis.telling import is_desk, strategy_label
 from swarmdesk.engine.schedules.registry import Schedule, find_schedule, is_what_if, view_schedule
@@ -57,6 +61,17 @@ class ScheduleReport(BaseModel, frozen=True):
     change: Pooled | None  # later less earlier
     trend: Literal["better", "worse", "no clear change", "too early to tell", "never scored"]
     strategy: str | None = None  # of its latest run, unless that is the desk
+    events: int = 0  # scored, in all its runs
+    verdict: Reading | None = None  # on `skill`, by the rule of a run's summary
+
+
+class _Unit(NamedTuple):
+    """A run or an event: what the intervals resample."""
+
+    ours: float  # squared errors, summed over its scored markets
+    theirs: float
+    events: int
+    sample: Callable[[], Sample]  # read only if there is a gain to doubt
 
 
 def schedule_report(name: str) -> ScheduleReport:
@@ -67,10 +82,12 @@ def schedule_report(name: str) -> ScheduleReport:
     if schedule.watch:  # a run that took another's place has played all of its polls again
         rows = rows[-1:]
     runs = [ScheduledRun(slot=slots[row.run_id], **dict(summarise(row))) for row in rows]
-    errors_of = _errors_by_event if schedule.long_lived else _errors_of_run
-    errors = np.array([pair for row in rows for pair in errors_of(row)]).reshape(-1, 2).T
-    earlier, later = np.array_split(errors, 2, axis=1)
-    change = _change(earlier, later)
+    units_of = _events if schedule.long_lived else _whole_run
+    units = [unit for row in rows for unit in units_of(row)]
+    half = (len(units) + 1) // 2
+    skill, earlier, later = _skill(units), _skill(units[:half]), _skill(units[half:])
+    change = _change(units[:half], units[half:]) if earlier and later else None
+    events = sum(unit.events for unit in units)
     low, high = change.interval if change and change.interval else (None, 0.0)
     latest = summarise(rows[-1]) if rows else None
     return ScheduleReport(
@@ -81,10 +98,12 @@ def schedule_report(name: str) -> ScheduleReport:
         pnl=round(sum(run.pnl for run in runs), 6),
         lessons=sum(run.lessons for run in runs),
         unit="events" if schedule.long_lived else "runs",
-        units=errors.shape[1],
-        skill=_skill(errors),
-        earlier_skill=_skill(earlier),
-        later_skill=_skill(later),
+        units=len(units),
+        events=events,
+        skill=skill,
+        verdict=skill and (reading(skill.interval, events) if skill.interval else "few"),
+        earlier_skill=earlier,
+        later_skill=later,
         change=change,
         trend="never scored"
         if is_what_if(schedule)
@@ -98,42 +117,67 @@ def schedule_report(name: str) -> ScheduleReport:
     )
 
 
-def _errors_of_run(run: RunRow) -> Iterator[tuple[float, float]]:
-    """The desk's squared errors and the market's, summed over the scored markets."""
+def _whole_run(run: RunRow) -> Iterator[_Unit]:
+    @cache
+    def sample() -> Sample:  # of a pruned run, the decisions that it has kept
+        history = History(run)
+        return tabulate(history.forecasts, history.results)
+
     summary = summarise(run)
     if summary.brier is not None and summary.market_brier:
-        yield summary.brier * summary.scored, summary.market_brier * summary.scored
+        ours, theirs = summary.brier * summary.scored, summary.market_brier * summary.scored
+        yield _Unit(ours, theirs, summary.scored_events, sample)
 
 
-def _errors_by_event(run: RunRow) -> Iterator[tuple[float, float]]:
+def _events(run: RunRow) -> Iterator[_Unit]:
     history, forecasts = History(run), defaultdict(list)
     for forecast in history.forecasts:  # in order of time, and so the events are too
         if result := history.results.get(forecast.market_id):
             forecasts[result.event].append(forecast)
     for of_event in forecasts.values():
-        ours, theirs = errors_by_event(tabulate(of_event, history.results))[:, 0]
+        sample = cache(partial(tabulate, of_event, history.results))
+        ours, theirs = errors_by_event(sample())[:, 0]
         if theirs:
-            yield ours, theirs
+            yield _Unit(ours, theirs, 1, sample)
 
 
-def _skill(errors: Floats) -> Pooled | None:
-    if not errors.size:
+def _skill(units: Sequence[_Unit]) -> Pooled | None:
+    if not units:
         return None
-    ours, theirs = errors.sum(axis=1)
-    enough = errors.shape[1] >= FEWEST
-    return Pooled(value=1 - ours / theirs, interval=interval(_skills(errors)) if enough else None)
+    if len(units) < FEWEST:
+        return Pooled(value=_pooled(units), interval=None)
+    low, high = interval(_resampled(units))
+    if low > 0 and _could_be_luck([unit.sample() for unit in units]):
+        low = 0.0
+    return Pooled(value=_pooled(units), interval=(low, high))
 
 
-def _change(earlier: Floats, later: Floats) -> Pooled | None:
-    before, after = _skill(earlier), _skill(later)
-    if not before or not after:
-        return None
+def _could_be_luck(samples: Sequence[Sample]) -> bool:
+    firsts = np.cumsum([0, *(each.event.max(initial=0) + 1 for each in samples)])
+    columns = [
+        (
+            each.weight * (each.probability - each.price),
+            each.price,
+            each.outcome,
+            each.event + first,
+        )
+        for each, first in zip(samples, firsts, strict=False)
+    ]
+    stakes, price, outcome, event = map(np.concatenate, zip(*columns, strict=True))
+    return not len(stakes) or could_be_luck(stakes, price, outcome, event)
+
+
+def _change(earlier: Sequence[_Unit], later: Sequence[_Unit]) -> Pooled:
     bounds = None
-    if before.interval and after.interval:  # reversed, since both draw on the same stream
-        bounds = interval(_skills(later) - _skills(earlier)[::-1])
-    return Pooled(value=after.value - before.value, interval=bounds)
+    if len(later) >= FEWEST:  # reversed, since both draw on the same stream
+        bounds = interval(_resampled(later) - _resampled(earlier)[::-1])
+    return Pooled(value=_pooled(later) - _pooled(earlier), interval=bounds)
 
 
-def _skills(errors: Floats) -> Floats:
-    ours, theirs = resampled_sums(errors)
+def _pooled(units: Sequence[_Unit]) -> float:
+    return 1 - sum(unit.ours for unit in units) / sum(unit.theirs for unit in units)
+
+
+def _resampled(units: Sequence[_Unit]) -> Floats:
+    ours, theirs = resampled_sums(np.array([(unit.ours, unit.theirs) for unit in units]).T)
     return np.asarray(1 - ours / theirs)

@@ -19,8 +19,11 @@ from swarmdesk.agents.models import recording
 from swarmdesk.core import locks
 from swarmdesk.core.cells import parse_time
 from swarmdesk.core.times import iso
+from swarmdesk.engine.analysis.scoring import Forecast, Result, tabulate
+from swarmdesk.engine.analysis.significance import reading
 from swarmdesk.engine.schedules import slots
 from swarmdesk.engine.schedules.registry import change_schedule, find_schedule
+from swarmdesk.engine.schedules.report import _skill, _Unit
 from swarmdesk.engine.schedules.tables import ScheduleRow
 from swarmdesk.engine.schedules.timing import slots_from
 
@@ -193,6 +196,18 @@ def test_a_long_lived_run_is_the_run_that_one_go_would_make():
         assert engine.explain(run.run_id, lesson.decision_id).market_id == lesson.market_id
 
 
+@pytest.mark.parametrize(
+    ("price", "events", "verdict"), [(0.95, 12, "luck"), (0.5, 12, "better"), (0.5, 6, "few")]
+)
+def test_a_schedule_of_favourites_that_all_came_in_may_be_luck(price, events, verdict):
+    """Twelve 95¢ favourites all win 54% of the time, and twelve coins once in 4,096."""
+    sample = tabulate([Forecast("m", price, 0.99)], {"m": Result("m", 1.0)})
+    units = [_Unit(0.01**2, (1 - price) ** 2, 1, lambda: sample)] * events
+    skill = _skill(units)
+    assert skill.value == pytest.approx(1 - 0.01**2 / (1 - price) ** 2)
+    assert reading(skill.interval, events) == verdict
+
+
 def test_a_live_schedule_trades_what_it_polls_and_waits_out_an_outage(polymarket, monkeypatch):
     polymarket.add(1, endDate="2099-01-01T00:00:00Z")
     polymarket.books[token(1)] = book([(0.39, 900)], [(0.41, 900)])
@@ -246,7 +261,8 @@ def test_retention_keeps_summaries_lessons_and_the_decisions_that_they_cite():
     theirs = sum(run.market_brier * run.scored for run in runs)
     assert report.skill.value == pytest.approx(1 - ours / theirs)
     assert report.pnl == pytest.approx(sum(run.pnl for run in runs))
-    assert report.trend == "too early to tell"
+    assert (report.trend, report.verdict) == ("too early to tell", "few")
+    assert report.events == sum(run.scored_events for run in runs)
 
     engine.remove_schedule("tidy")
     assert (engine.list_schedules(), len(engine.list_runs())) == ([], 4)
