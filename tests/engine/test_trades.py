@@ -14,7 +14,7 @@ def test_trades_are_read_in_order_of_time_with_their_wallets(tmp_path, form):
             "time": [T0 + 9, T0, T0, T0],
             "market_id": ["a", "b", "a", "a"],
             "price": [0.4, 0.3, 0.2, 0.2],
-            "shares": [10, 20.5, 30, 30],
+            "shares": [10.0, 20.5, 30, 30],
             "side": ["buy", "SELL", "buy", "buy"],
             "wallet": ["0xAB", " 0xab", None, "Ann"],
         }
