@@ -6,6 +6,7 @@ import typer
 
 from swarmdesk import engine
 from swarmdesk.cli.output import say, table
+from swarmdesk.engine.analysis.telling import world_in_words
 
 if TYPE_CHECKING:
     from swarmdesk.engine.experiments.results import Holdout
@@ -23,12 +24,10 @@ def print_experiment(result: "engine.Experiment") -> None:
     seeds = f"seeds {result.seeds[0]} to {result.seeds[-1]}"
     seeds = seeds if len(result.seeds) > 1 else f"seed {result.seeds[0]}"
     say(f"Experiment {result.experiment_id}: {result.source}, {seeds}, {result.status}", "bold")
-    if result.world == "simulated":
-        say("A simulated world: its results say nothing of real markets.")
-    elif len(result.seeds) == 1:
-        say("A recorded world: its events are resampled for the intervals.")
-    else:
-        say("A recorded world: seeds add no outcomes, so they are averaged and events resampled.")
+    say(world_in_words(result.world, result.provenance))
+    if result.world != "simulated":
+        averaged = "Seeds add no outcomes, so they are averaged. " * (len(result.seeds) > 1)
+        say(f"{averaged}Its events are resampled for the intervals.")
     if result.status != "done":
         say(f"{result.runs_done} of {result.runs_planned} runs are done.")
         return

@@ -17,7 +17,8 @@ from swarmdesk.cli.options import (
     chosen,
 )
 from swarmdesk.cli.output import dollars, estimate, heading, say, show, table
-from swarmdesk.cli.summary import WORLDS, against_the_market
+from swarmdesk.cli.summary import against_the_market
+from swarmdesk.engine.analysis.telling import world_in_words
 
 RUNS_SHOWN = 10
 
@@ -163,7 +164,7 @@ def _print_report(report: "engine.ScheduleReport") -> None:
     schedule = report.schedule
     counts = ", ".join(f"{count:,} {status}" for status, count in report.slots.items())
     say(f"Schedule {schedule.name}. Slots: {counts or 'none yet'}.", "bold")
-    say(WORLDS["live" if schedule.kind == "live" else "simulated"])
+    say(world_in_words("live" if schedule.kind == "live" else "simulated"))
     if not report.runs:
         return
     if report.strategy:

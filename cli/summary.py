@@ -8,7 +8,7 @@ import typer
 from swarmdesk.cli.output import dollars, estimate, print_error, say, show, table
 from swarmdesk.cli.what_if import print_outlook
 from swarmdesk.engine.analysis.significance import BASELINES, Reading, reading
-from swarmdesk.engine.analysis.telling import is_desk, obstacles, strategy_label
+from swarmdesk.engine.analysis.telling import is_desk, obstacles, strategy_label, world_in_words
 
 if TYPE_CHECKING:
     from swarmdesk.engine import Summary
@@ -19,11 +19,6 @@ if TYPE_CHECKING:
     from swarmdesk.engine.analysis.model_use import ModelUse
     from swarmdesk.engine.analysis.scoring import Score
 
-WORLDS = {
-    "simulated": "A simulated world: its results say nothing of real markets.",
-    "recorded": "A recorded world: paper fills against a pack's prices.",
-    "live": "A live world: paper fills against real prices, as they were read.",
-}
 OVERDUE_SHOWN = 3
 MILESTONES_SHOWN = 4
 
@@ -48,7 +43,7 @@ def print_summary(summary: "Summary") -> None:
         print_outlook(summary.what_if)
         table(("", ""), list(_counts(summary)))
         return
-    say(f"{WORLDS[summary.world]}\n")
+    say(f"{world_in_words(summary.world, summary.provenance)}\n")
     for caveat in _caveats(summary):
         say(caveat, "bold")
     if summary.learning:

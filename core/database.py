@@ -2,10 +2,13 @@
 
 import os
 import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import cache
 
 from filelock import FileLock
-from sqlalchemy import URL, Engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 from sqlmodel import create_engine
 
@@ -16,9 +19,38 @@ from swarmdesk.core.schema import migrate
 URL_VARIABLE = "SWARMDESK_DATABASE_URL"
 BUSY_SECONDS, CONNECT_SECONDS = 60, 10
 
+_snapshot: ContextVar[Callable[[], Connection] | None] = ContextVar("snapshot", default=None)
+
 
 def database() -> Engine:
     return _open(database_url())
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Within it, `reading` sees the database as it was at the first read, whoever writes."""
+    with ExitStack() as stack:
+        opener = _snapshot.get() or cache(lambda: stack.enter_context(_read_transaction()))
+        stack.callback(_snapshot.reset, _snapshot.set(opener))
+        yield
+
+
+@contextmanager
+def reading() -> Iterator[Connection]:
+    if opener := _snapshot.get():
+        yield opener()
+    else:
+        with database().connect() as connection:
+            yield connection
+
+
+@contextmanager
+def _read_transaction() -> Iterator[Connection]:
+    with database().connect() as connection:
+        connection.detach()  # or many snapshots would leave the pool nothing for their other work
+        repeatable = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+        connection.exec_driver_sql("BEGIN" if connection.dialect.name == "sqlite" else repeatable)
+        yield connection
 
 
 def database_url() -> URL:

@@ -18,6 +18,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from swarmdesk.core import files
+from swarmdesk.core.database import snapshot
 from swarmdesk.core.errors import InputError
 from swarmdesk.engine.analysis.explanation import explain_many
 from swarmdesk.engine.experiments.results import Experiment
@@ -45,6 +46,7 @@ class Written:
     left_out: tuple[str, ...]
 
 
+@snapshot()
 def write_report(run: str, out: str | Path, other: str | None = None) -> Written:
     """`run` may name an experiment. Given `other`, it opens with both runs side by side."""
     _check_destination(Path(out))
@@ -102,7 +104,7 @@ def _add_run(pages: Pages, site: Site, record: Record, sharing: int) -> tuple[st
     if len(run.markets) > charted and not record.run.pruned:
         notes.append(
             f"It draws {charted} of {counted(len(run.markets), 'market')}: those that moved the "
-            "profit most, then those with most decisions. `swarmdesk serve` draws every one."
+            "profit most, then those that resolved. `swarmdesk serve` draws every one."
         )
     pages[base] = partial(run.overview, tuple(notes))
     if record.learns:

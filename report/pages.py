@@ -84,7 +84,8 @@ class RunPages:
     def overview(self, left_out: tuple[str, ...] = ()) -> Markup:
         record = self.record
         quoted = [line for line in self.markets.values() if line.price is not None]
-        featured = [timeline(record, line, thin=True) for line in quoted[:FEATURED]]
+        chosen = [line for line in quoted if line.trades] or quoted
+        featured = [timeline(record, line, thin=True) for line in chosen[:FEATURED]]
         swayed, rumoured = influence(record), None
         if swayed.rumour:
             rumoured = timeline(record, self.markets[swayed.rumour.market_id], thin=True)
@@ -93,7 +94,7 @@ class RunPages:
             "run/overview",
             progress=run_line(record.run),
             summary=record.summary,
-            verdict=verdict(record.summary),
+            verdict=verdict(record.summary, record.profit),
             beside=comparison(self.site, Record(parent), record) if parent else None,
             baseline_names=BASELINES,
             curve=equity_curve(record),
@@ -103,7 +104,9 @@ class RunPages:
             influence=swayed,
             rumoured=rumoured,
             lessons=self._featured_lessons(),
-            patterns=summarise_lessons(run=record.run.run_id, limit=PATTERNS).patterns
+            patterns=summarise_lessons(
+                run=record.run.run_id, as_of=record.lessons_until, limit=PATTERNS
+            ).patterns
             if record.lessons
             else (),
             obstacles=list(obstacles(record.summary)),

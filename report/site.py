@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from swarmdesk.core.odds import cents, percent
+from swarmdesk.engine.analysis import telling
 from swarmdesk.report import wording
 
 FILTERS = (
@@ -48,6 +49,7 @@ class Site:
         self._templates.filters |= {each.__name__: each for each in FILTERS}
         self._templates.filters |= {"number": "{:,.0f}".format, "share": "{:.1%}".format}
         self._templates.globals |= {"site": self, "path": path, "wording": wording}
+        self._templates.globals |= {"telling": telling}
 
     def render(self, template: str, /, **context: object) -> Markup:
         return Markup(self._templates.get_template(f"{template}.html").render(context))

@@ -1,10 +1,11 @@
 """What a run shows, in plain words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from swarmdesk.engine.analysis.evaluation.positions import ProfitSplit
 from swarmdesk.engine.analysis.significance import BASELINES, Reading, reading
 from swarmdesk.engine.analysis.summary import Summary
-from swarmdesk.engine.analysis.telling import is_desk
+from swarmdesk.engine.analysis.telling import is_desk, is_invented
 from swarmdesk.engine.experiments.results import Experiment
 from swarmdesk.engine.experiments.wording import holdout_headline
 from swarmdesk.report.wording import (
@@ -29,6 +30,7 @@ class Answer:
     unit: str = ""
     tone: str = "plain"
     estimate: tuple[float, Interval] | None = None
+    parts: tuple[tuple[str, float], ...] = ()  # of the figure, by name
 
 
 @dataclass(frozen=True)
@@ -37,45 +39,73 @@ class Verdict:
     answers: tuple[Answer, ...]
 
 
-def verdict(summary: Summary) -> Verdict:
+def verdict(summary: Summary, split: ProfitSplit | None = None) -> Verdict:
+    """`split` is for a run that has not finished, and so has none in its summary."""
+    split = summary.evaluation.profit if summary.evaluation else split
     answers = [_skill(summary)] if is_desk(summary) or summary.scored else []
-    answers.append(_profit(summary))
+    answers.append(_with_parts(_profit(summary), summary, split))
     if summary.evaluation.baselines if summary.evaluation else is_desk(summary):
         answers.append(_rivals(summary))
-    return Verdict(_headline(summary), tuple(answers))
+    return Verdict(_headline(summary, split), tuple(answers))
+
+
+def _unrealised(split: ProfitSplit | None) -> float:
+    return round(split.open + split.stale, 2) if split else 0
+
+
+def _with_parts(answer: Answer, summary: Summary, split: ProfitSplit | None) -> Answer:
+    if not (split and _unrealised(split)):
+        return answer
+    parts = ("Realised", split.realised), ("Unrealised, in open shares", _unrealised(split))
+    if summary.evaluation and round(split.realised, 2) * summary.pnl <= 0:
+        words = f"Not settled: the {'gain' if summary.pnl > 0 else 'loss'} is unrealised"
+        answer = replace(answer, answer=words, tone="plain")
+    return replace(answer, parts=parts)
 
 
 def _who(summary: Summary) -> str:
     return "desk" if is_desk(summary) else "strategy"
 
 
-def _headline(summary: Summary) -> tuple[str, ...]:
+def _headline(summary: Summary, split: ProfitSplit | None) -> tuple[str, ...]:
     if summary.what_if:
         return ("A what-if, which has no score.",)
-    who, forecasts = _who(summary), "No forecast could be scored"
+    who, forecasts = _who(summary), "no forecast could be scored"
     if summary.skill_interval:
         forecasts = {
-            "better": f"The {who} forecast better than the market",
-            "worse": f"The {who} forecast worse than the market",
-            "luck": f"The {who} forecast about as well as the market",
-            "few": f"Too few events resolved to judge the {who}’s forecasts",
+            "better": f"the {who} forecast better than the market",
+            "worse": f"the {who} forecast worse than the market",
+            "luck": f"the {who} forecast about as well as the market",
+            "few": f"too few events resolved to judge the {who}’s forecasts",
         }[reading(summary.skill_interval, summary.scored_events)]
-    so_far = "" if summary.evaluation else " so far"
-    if is_desk(summary) or summary.scored:
-        return f"{forecasts}{so_far}.", f"It {_earnings(summary)}."
-    return (f"The strategy {_earnings(summary)}{so_far}.",)
+    so_far, earnings = "" if summary.evaluation else " so far", _earnings(summary, split)
+    first, *rest = (
+        (f"{forecasts}{so_far}.", f"It {earnings}.")
+        if is_desk(summary) or summary.scored
+        else (f"{so_far and 'so far '}the strategy {earnings}.",)
+    )
+    first = f"on invented data, {first}" if is_invented(summary.provenance) else first
+    return first[0].upper() + first[1:], *rest
 
 
-def _earnings(summary: Summary) -> str:
-    amount = rough_money(summary.pnl)
-    if not summary.evaluation:
-        return f"is {amount} {'down' if summary.pnl < 0 else 'up'}"
-    desk = summary.evaluation.desk
-    if not desk.return_interval:
-        return "made no trade"
-    beyond = reading(desk.return_interval, desk.events) in ("better", "worse")
-    luck = "more than luck explains" if beyond else "which could be luck"
-    return f"{'lost' if summary.pnl < 0 else 'made'} {amount}, {luck}"
+def _earnings(summary: Summary, split: ProfitSplit | None) -> str:
+    amount, luck = rough_money(summary.pnl), ""
+    words = f"is {amount} {'down' if summary.pnl < 0 else 'up'}"
+    if summary.evaluation:
+        desk = summary.evaluation.desk
+        if not desk.return_interval:
+            return "made no trade"
+        beyond = reading(desk.return_interval, desk.events) in ("better", "worse")
+        luck = ", more than luck explains" if beyond else ", which could be luck"
+    if split and (unrealised := _unrealised(split)):
+        return (
+            f"{words}{luck}: {_rounded(split.realised)} realised, {_rounded(unrealised)} unrealised"
+        )
+    return f"{'lost' if summary.pnl < 0 else 'made'} {amount}{luck}" if luck else words
+
+
+def _rounded(amount: float) -> str:
+    return signed_money(amount, 2 if 0.005 <= abs(amount) < 10 else 0)
 
 
 def _skill(summary: Summary) -> Answer:
@@ -101,10 +131,7 @@ def _skill(summary: Summary) -> Answer:
 
 
 def _profit(summary: Summary) -> Answer:
-    question, figure = (
-        "Did it make money?",
-        signed_money(summary.pnl, 0 if abs(summary.pnl) >= 10 else 2),
-    )
+    question, figure = "Did it make money?", _rounded(summary.pnl)
     if not summary.evaluation:
         detail = f"After {counted(summary.trades, 'trade')}, with open shares at the last price."
         return Answer(question, "It has not finished", detail, figure, "so far")

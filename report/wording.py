@@ -10,11 +10,6 @@ from swarmdesk.agents.desk.turns import Turn
 from swarmdesk.core.odds import percent
 from swarmdesk.report.views.influence import Flow
 
-WORLDS = {
-    "simulated": "Its markets and news are invented, so its results say nothing of real markets.",
-    "recorded": "Prices and outcomes are replayed from a pack, and every fill is on paper.",
-    "live": "Prices and outcomes are read from Polymarket, and every fill is on paper.",
-}
 SEATS = {"manager": "Research manager", "portfolio": "Portfolio manager"}
 SIDES = {"bear": "right", "conservative": "right", "neutral": "centre"}  # of a conversation
 METRICS = {"pnl": "Profit"}

@@ -16,6 +16,7 @@ from swarmdesk.engine.analysis.learning_curve import LearningCurve, learning_cur
 from swarmdesk.engine.analysis.model_use import ModelUse, model_use
 from swarmdesk.engine.analysis.outlook import Outlook, outlook_of
 from swarmdesk.engine.analysis.scoring import Forecast, Score, score
+from swarmdesk.engine.config.recipe import Provenance, provenance_of
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.strategies import StrategyUsed, used_by
 from swarmdesk.engine.store.tables import RunRow
@@ -59,6 +60,7 @@ class Summary(BaseModel, frozen=True):
     seconds: float
     digest: str
     name: str | None = None
+    provenance: Provenance | None = None  # of its pack, if that states one
     strategy: StrategyUsed = StrategyUsed()
     holds: dict[str, int] = {}  # the desk's, by reason
     refusals: dict[str, int] = {}  # of orders, by reason
@@ -74,7 +76,9 @@ class Summary(BaseModel, frozen=True):
 
 def summarise(run: RunRow) -> Summary:
     if run.summary is not None:
-        return revive(Summary, run.summary).model_copy(update={"strategy": used_by(run)})
+        provenance = provenance_of(run.world, run.source, run.recipe)
+        latest = {"strategy": used_by(run), "provenance": provenance}
+        return revive(Summary, run.summary).model_copy(update=latest)
     summary = work_out(run)
     if run.status == "done":  # a schedule's slot leaves this to whoever asks first
         unmoved = update(RunRow).filter_by(number=run.number, ticks=run.ticks, status="done")
@@ -90,6 +94,7 @@ def work_out(run: RunRow) -> Summary:
         **run.model_dump(include=set(Summary.model_fields) - {"started_at", "strategy"}),
         started_at=iso(run.started_at),
         strategy=used_by(run),
+        provenance=provenance_of(run.world, run.source, run.recipe),
         **asdict(state[0].reasons if state else Reasons({}, {}, {})),
         llm=model_use(history),
         forked_at=_forked_at(run),

@@ -1,4 +1,4 @@
-"""What traded in a run, and what held it back, in words for the terminal and the report alike."""
+"""A run's world, its strategy and what held that back, in words for terminal and report alike."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -6,10 +6,36 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # every command imports this
     from swarmdesk.engine.analysis.summary import Summary
+    from swarmdesk.engine.config.recipe import Provenance
 
 DESK = "desk"
 BRIEF = 2  # reasons for holding, where there were trades
 LONGEST_VALUE = 40
+LONGEST_NOTE = 300
+WORLDS = {
+    "simulated": "Its markets and news are invented, so its results say nothing of real markets.",
+    "recorded": "Prices and outcomes are replayed from a pack, and every fill is on paper.",
+    "live": "Prices and outcomes are read from Polymarket, and every fill is on paper.",
+}
+
+
+def is_invented(provenance: "Provenance | None") -> bool:
+    return provenance is not None and provenance.origin != "real"
+
+
+def world_name(world: str, provenance: "Provenance | None" = None) -> str:
+    invented = provenance and is_invented(provenance) and f"{provenance.origin} pack"
+    return (invented or f"{world} world").capitalize()
+
+
+def world_caveat(world: str, provenance: "Provenance | None" = None) -> str:
+    note = provenance.note if provenance else ""
+    caveat = WORLDS["simulated" if is_invented(provenance) else world]
+    return f"{caveat} {note[:LONGEST_NOTE]}{'…' * (len(note) > LONGEST_NOTE)}".rstrip()
+
+
+def world_in_words(world: str, provenance: "Provenance | None" = None) -> str:
+    return f"{world_name(world, provenance)}. {world_caveat(world, provenance)}"
 
 
 def is_desk(summary: "Summary") -> bool:

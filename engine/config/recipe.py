@@ -1,6 +1,6 @@
 """All that a run is made from. It is stored with the run, which can then be played again."""
 
-from typing import Any
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel
 
@@ -8,6 +8,15 @@ from swarmdesk.core.times import Time
 from swarmdesk.engine.config.settings import Settings
 
 SAMPLE = "sample"
+Origin = Literal["simulated", "generated", "real"]
+ORIGINS: tuple[Origin, ...] = get_args(Origin)
+
+
+class Provenance(BaseModel, frozen=True):
+    """Where a pack's data came from."""
+
+    origin: Origin
+    note: str
 
 
 class Stage(BaseModel, frozen=True):
@@ -36,6 +45,7 @@ class Recipe(BaseModel, frozen=True):
     pin: JournalPin | None = None
     companions: list[str] = []  # the runs of a what-if's other seeds
     control: str | None = None  # the run of the same desk with memory off
+    provenance: Provenance | None = None  # as its pack stated it
 
     @property
     def forked_at(self) -> int:
@@ -52,3 +62,11 @@ class Recipe(BaseModel, frozen=True):
 
 
 COLUMNS = ("world", "source", "seed", "settings")
+
+
+def provenance_of(world: str, source: str, recipe: dict[str, Any]) -> Provenance | None:
+    """`recipe` is as it is stored."""
+    if (world, source) == ("recorded", SAMPLE):
+        flaws = "Its flaws are planted: space markets are overpriced, and one author is reliable."
+        return Provenance(origin="generated", note=flaws)
+    return Provenance(**stated) if (stated := recipe.get("provenance")) else None

@@ -26,6 +26,7 @@ from swarmdesk.engine.experiments.runner import run_plan
 from swarmdesk.engine.experiments.workers import check_workers
 from swarmdesk.engine.lessons.inheritance import pin_journal
 from swarmdesk.engine.packs.layout import MARKETS
+from swarmdesk.engine.packs.provenance import read_provenance
 from swarmdesk.engine.runs.launch import pack_source
 from swarmdesk.memory import journals
 from swarmdesk.memory.lessons import WorldKind
@@ -66,10 +67,12 @@ def experiment(
     below = [*([] if recorded else scenario_layers(source)), *user_layers(configs, {}, None, None)]
     above = [*user_layers((), overrides, agents, ticks), strategy_layer(strategy, params)]
     layers = arm_layers(below, arms, above, vary or {})
+    provenance = read_provenance(pack_source(source)) if recorded else None
     recipes = {
         name: Recipe(
             world="recorded" if recorded else "simulated",
             source=pack_source(source) if recorded else str(source),
+            provenance=provenance,
             seed=seed,
             settings=combine(each),
             start=optional_time(start, "--from"),

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from swarmdesk.engine.analysis.significance import Reading
+from swarmdesk.engine.config.recipe import Provenance
 
 Interval = tuple[float, float]
 # `same`: no run differed on the metric. `unknown`: there is too little for an interval.
@@ -76,6 +77,7 @@ class Experiment(BaseModel, frozen=True):
     arms: list[ArmResult] = []  # these two are empty until it is done
     comparisons: list[Comparison] = []
     holdout: Holdout | None = None  # on a pack
+    provenance: Provenance | None = None  # of that pack
 
 
 def figure(metric: str, value: float | None, signed: bool = False) -> str:

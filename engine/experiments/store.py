@@ -14,6 +14,7 @@ from swarmdesk.core.database import database
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.stored import revive
 from swarmdesk.core.times import iso
+from swarmdesk.engine.config.recipe import provenance_of
 from swarmdesk.engine.experiments.plan import Plan
 from swarmdesk.engine.experiments.results import Experiment
 from swarmdesk.engine.experiments.tables import ExperimentRow, TrialRow
@@ -44,7 +45,10 @@ def find(name: str) -> ExperimentRow:
 
 def view(row: ExperimentRow) -> Experiment:
     status = "done" if row.done else "running" if locks.is_held(lock_of(row)) else "interrupted"
-    return revive(Experiment, row.result | {"status": status, "runs_done": row.runs_done})
+    recipe = row.plan["arms"][0]["recipe"]
+    provenance = provenance_of(recipe["world"], recipe["source"], recipe)
+    latest = {"status": status, "runs_done": row.runs_done, "provenance": provenance}
+    return revive(Experiment, row.result | latest)
 
 
 def lock_of(row: ExperimentRow) -> str:

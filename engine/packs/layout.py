@@ -64,7 +64,8 @@ POSTS = Layout(
     "posts.csv", ("time", "platform", "author", "text"), ("community", "likes", "market_id")
 )
 SIGNALS = Layout("signals.csv", ("time", "market_id", "name", "probability"))
-TABLES = (MARKETS, PRICES, TRADES, BOOKS, POSTS, SIGNALS)
+PROVENANCE = Layout("provenance.csv", ("origin",), ("note",))
+TABLES = (MARKETS, PRICES, TRADES, BOOKS, POSTS, SIGNALS, PROVENANCE)
 
 
 POLLS = Layout("polls.csv", ("time", "quoted"))

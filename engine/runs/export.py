@@ -14,7 +14,8 @@ from swarmdesk.core.errors import InputError
 from swarmdesk.core.tables import draft_table
 from swarmdesk.core.times import iso
 from swarmdesk.engine.analysis.history import History
-from swarmdesk.engine.packs.layout import BOOKS, POSTS
+from swarmdesk.engine.config.recipe import provenance_of
+from swarmdesk.engine.packs.layout import BOOKS, POSTS, PROVENANCE
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.writer import draft_pack, needs_books, post_rows
 from swarmdesk.engine.store import reader, tables
@@ -199,6 +200,14 @@ def _trace(run: RunRow) -> Table:
     return trace.COLUMNS, np.frombuffer(readings, trace.READING).tolist()
 
 
+def _provenance(run: RunRow) -> Table:
+    if run.world == "simulated":
+        note = f"It was exported from the scenario {Path(run.source).name}, seed {run.seed}."
+        return PROVENANCE.columns, [("simulated", note)]
+    stated = provenance_of(run.world, run.source, run.recipe)
+    return PROVENANCE.columns, [(stated.origin, stated.note)] if stated else []
+
+
 RESULTS: dict[str, Callable[[RunRow], Table]] = {
     "decisions": _decisions,
     "fills": _fills,
@@ -209,4 +218,5 @@ RESULTS: dict[str, Callable[[RunRow], Table]] = {
     "activity": _activity,
     "agents": _agents,
     "trace": _trace,
+    "provenance": _provenance,
 }

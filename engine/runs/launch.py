@@ -12,6 +12,7 @@ from swarmdesk.engine.config.layers import combine, scenario_layers, strategy_la
 from swarmdesk.engine.config.recipe import SAMPLE, Recipe
 from swarmdesk.engine.packs.frames import saved_frames
 from swarmdesk.engine.packs.layout import MARKETS
+from swarmdesk.engine.packs.provenance import read_provenance
 from swarmdesk.engine.runs.lookup import get_run
 from swarmdesk.engine.runs.runner import check_name, execute
 
@@ -74,9 +75,11 @@ def backtest(
 ) -> Summary:
     """Run the same loop on a recorded pack: a folder, frames by name, or `sample`."""
     check_seed(seed)
+    source = pack_source(pack)
     recipe = Recipe(
         world="recorded",
-        source=pack_source(pack),
+        source=source,
+        provenance=read_provenance(source),
         seed=seed,
         settings=combine(
             [*user_layers(configs, overrides, agents, None), strategy_layer(strategy, params)]

@@ -6,6 +6,7 @@ import tomli_w
 
 from swarmdesk.agents.models import templates
 from swarmdesk.core import files
+from swarmdesk.core.database import snapshot
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.stored import revive
 from swarmdesk.engine.analysis.summary import Summary, summarise
@@ -13,11 +14,13 @@ from swarmdesk.engine.config.settings import Settings
 from swarmdesk.engine.store import reader
 
 
+@snapshot()
 def list_runs() -> list[Summary]:
     """Every run, newest first, with those that are unfinished."""
     return [summarise(run) for run in reader.all_runs()]
 
 
+@snapshot()
 def get_run(run: str = "last") -> Summary:
     """A run's summary."""
     return summarise(reader.find_run(run))

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from sqlalchemy import delete, update
 from sqlmodel import Session, col, select
 
-from swarmdesk.core.database import database
+from swarmdesk.core.database import database, reading
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import iso
 from swarmdesk.engine.schedules.tables import ScheduleRow
@@ -66,12 +66,12 @@ def change_schedule(name: str, **values: object) -> None:
 
 
 def all_schedules() -> list[ScheduleRow]:
-    with Session(database()) as session:
+    with reading() as connection, Session(connection) as session:
         return list(session.exec(select(ScheduleRow).order_by(col(ScheduleRow.name))))
 
 
 def schedule_by_name(name: str) -> ScheduleRow | None:
-    with Session(database()) as session:
+    with reading() as connection, Session(connection) as session:
         return session.get(ScheduleRow, name)
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, insert, update
 from sqlmodel import Session, col, select
 
 from swarmdesk.core import locks
-from swarmdesk.core.database import database
+from swarmdesk.core.database import database, reading
 from swarmdesk.core.times import Time, iso
 from swarmdesk.engine.schedules.registry import find_schedule
 from swarmdesk.engine.schedules.tables import ScheduleRow, SlotRow
@@ -62,7 +62,7 @@ def slot_rows(
 ) -> list[SlotRow]:
     """Oldest first, without the newest `skip`."""
     query = select(SlotRow).where(*conditions).order_by(col(SlotRow.due).desc()).limit(latest)
-    with Session(database()) as session:
+    with reading() as connection, Session(connection) as session:
         return list(session.exec(query.offset(skip)))[::-1]
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, delete, select
 from sqlmodel import col
 
 from swarmdesk.core.bulk import insert_absent
-from swarmdesk.core.database import database
+from swarmdesk.core.database import reading
 from swarmdesk.engine.store.tables import PriceRow, RunRow
 from swarmdesk.market.quotes import COLUMNS, Column, Quotes
 
@@ -39,7 +39,7 @@ def keep(connection: Connection, quotes: Quotes) -> str:
 def read(digest: str) -> Quotes:
     query = select(col(PriceRow.data)).filter_by(digest=digest).order_by(col(PriceRow.start))
     columns = {}
-    with database().connect() as connection:
+    with reading() as connection:
         for name in ("ids", *COLUMNS):
             if parts := list(map(_unpack, connection.scalars(query.filter_by(name=name)))):
                 columns[name] = np.concatenate(parts)

@@ -9,7 +9,7 @@ from sqlalchemy import select as select_columns
 from sqlmodel import Session, SQLModel, col, select
 
 from swarmdesk.core import locks
-from swarmdesk.core.database import database
+from swarmdesk.core.database import database, reading
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.stored import revive
 from swarmdesk.engine.config.recipe import COLUMNS, Recipe
@@ -52,7 +52,7 @@ def rows(table: type[SQLModel], run: RunRow, *names: str, **equal: object) -> li
     source = inspect(table, raiseerr=True).local_table
     columns = [source.columns[name] for name in names] or [source]
     query = select_columns(*columns).filter_by(run=run.number, **equal)
-    with database().connect() as connection:
+    with reading() as connection:
         found = list(connection.execute(query.order_by(*source.primary_key)).all())
         if blocks.holds(run, table):
             found += blocks.read(connection, table, run, names, equal)
@@ -67,7 +67,7 @@ def items(kind: type[Item], table: type[SQLModel], run: RunRow, **equal: object)
 
 def unfinished_runs(journal: str) -> set[str]:
     query = select(RunRow.run_id).where(RunRow.status != "done", RunRow.journal == journal)
-    with Session(database()) as session:
+    with reading() as connection, Session(connection) as session:
         return set(session.exec(query))
 
 
@@ -83,14 +83,18 @@ def _runs(
     *conditions: ColumnElement[bool], limit: int | None = None, offset: int = 0
 ) -> list[RunRow]:
     query = select(RunRow).where(*conditions).order_by(col(RunRow.number).desc()).limit(limit)
-    with Session(database()) as session:
+    with reading() as connection, Session(connection) as session:
         runs = list(session.exec(query.offset(offset)))
-        for run in runs:
-            if run.status == "running" and not locks.is_held(run.run_id):
-                session.refresh(run)  # it may have ended since the query
-                session.expunge(run)
-                run.status = "interrupted" if run.status == "running" else run.status
-        return runs
+    for run in runs:
+        if run.status == "running" and not locks.is_held(run.run_id) and not _has_ended(run):
+            run.status = "interrupted"
+    return runs
+
+
+def _has_ended(run: RunRow) -> bool:
+    """Since it was read: so this looks past any snapshot."""
+    with database().connect() as connection:
+        return connection.scalar(select(RunRow.status).filter_by(number=run.number)) != "running"
 
 
 def recipe_of(run: RunRow) -> Recipe:
@@ -98,7 +102,7 @@ def recipe_of(run: RunRow) -> Recipe:
 
 
 def count(table: type[SQLModel], run: RunRow) -> int:
-    with database().connect() as connection:
+    with reading() as connection:
         query = select_columns(func.count()).select_from(table).filter_by(run=run.number)
         blocked = select_columns(func.sum(BlockRow.rows))
         blocked = blocked.filter_by(run=run.number, kind=table.__tablename__)

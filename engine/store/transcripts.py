@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlmodel import col
 
 from swarmdesk.agents.desk.debate.decision import Decision, Failure
-from swarmdesk.core.database import database
+from swarmdesk.core.database import reading
 from swarmdesk.core.stored import revive
 from swarmdesk.engine.store import blocks
 from swarmdesk.engine.store.tables import RunRow, TranscriptRow
@@ -47,7 +47,7 @@ def read_decisions(run: RunRow, ids: Sequence[int] | None = None) -> Iterator[De
     parts = (
         [query] if ids is None else [query.where(key.in_(each)) for each in batches(sorted(ids))]
     )
-    with database().connect() as connection:
+    with reading() as connection:
         for part in parts:
             yield from map(unpack_decision, connection.scalars(part).all())
         for number, stored in blocks.read(connection, TranscriptRow, run, (), {}, ids):

@@ -1,13 +1,15 @@
 """The web application."""
 
+from collections.abc import AsyncIterator
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
+from swarmdesk.core.database import snapshot
 from swarmdesk.core.errors import InputError
 from swarmdesk.report.dashboard import api, routes
 from swarmdesk.report.dashboard.guard import Guard
@@ -20,6 +22,7 @@ def create_app(host: str, token: str | None) -> FastAPI:
         openapi_url="/api/openapi.json",
         docs_url=None,  # both of these pages load their scripts from other sites
         redoc_url=None,
+        dependencies=[Depends(_one_moment)],
     )
     app.add_middleware(GZipMiddleware, compresslevel=3)
     app.middleware("http")(Guard(host, token))
@@ -28,6 +31,12 @@ def create_app(host: str, token: str | None) -> FastAPI:
     for kind in (InputError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
     return app
+
+
+async def _one_moment() -> AsyncIterator[None]:
+    """It is async so that the threads which answer the request inherit its context."""
+    with snapshot():
+        yield
 
 
 def _refuse(request: Request, error: Exception) -> Response:

@@ -60,7 +60,7 @@ class Timeline(BaseModel, frozen=True):
 
 
 def market_lines(record: Record) -> dict[str, MarketLine]:
-    """Those that moved the profit most come first, and then the most debated."""
+    """Those that moved the profit most come first, then the resolved, then the most debated."""
     profits = profit_by_market(record.trades, record)
     trades = Counter(trade.fill.market_id for trade in record.trades)
     lines = []
@@ -80,8 +80,11 @@ def market_lines(record: Record) -> dict[str, MarketLine]:
                 pnl=round(profits.get(market_id, 0) / ONE, 6),
             )
         )
-    lines.sort(key=lambda line: (-abs(line.pnl), -line.trades, -line.decisions, line.market_id))
-    return {line.market_id: line for line in lines}
+    return {line.market_id: line for line in sorted(lines, key=_rank)}
+
+
+def _rank(line: MarketLine) -> tuple[float, int, bool, int, str]:
+    return -abs(line.pnl), -line.trades, line.payout is None, -line.decisions, line.market_id
 
 
 def find_market(record: Record, market_id: str) -> MarketLine:

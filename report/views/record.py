@@ -9,11 +9,13 @@ from sqlalchemy import Row
 
 from swarmdesk.agents.crowd.influence import Influence, Reach, unpack_influence
 from swarmdesk.agents.trading.loading import DESK_NAME
-from swarmdesk.core.times import Time
+from swarmdesk.core.times import Time, iso
+from swarmdesk.engine.analysis.evaluation.positions import ProfitSplit, desk_positions, split_profit
 from swarmdesk.engine.analysis.evaluation.trades import Trade, desk_trades
 from swarmdesk.engine.analysis.explanation import has_own_strategy
 from swarmdesk.engine.analysis.history import History
 from swarmdesk.engine.analysis.summary import Summary, summarise
+from swarmdesk.engine.config.recipe import Provenance, provenance_of
 from swarmdesk.engine.lessons.search import list_lessons
 from swarmdesk.engine.lessons.views import LessonView
 from swarmdesk.engine.store import reader, tables
@@ -28,6 +30,21 @@ class Record(History):
     @cached_property
     def summary(self) -> Summary:
         return summarise(self.run)
+
+    @property
+    def world(self) -> str:
+        return self.run.world
+
+    @property
+    def provenance(self) -> Provenance | None:
+        return provenance_of(self.run.world, self.run.source, self.run.recipe)
+
+    @cached_property
+    def profit(self) -> ProfitSplit | None:
+        """Unknown only of a run that was pruned before it had finished."""
+        if evaluation := self.summary.evaluation:
+            return evaluation.profit
+        return None if self.run.pruned else split_profit(desk_positions(self), self)
 
     @cached_property
     def by_desk(self) -> bool:
@@ -47,7 +64,6 @@ class Record(History):
 
     @cached_property
     def trades(self) -> list[Trade]:
-        # A run may be writing. Fills are read first, so that all that they refer to is there.
         return desk_trades(self) if not self.run.pruned and self.fills else []
 
     @cached_property
@@ -94,10 +110,15 @@ class Record(History):
                 reaches[reach.market_id].append((time, reach))
         return dict(reaches)
 
+    @property
+    def lessons_until(self) -> str | None:
+        """Journals are read outside the snapshot, and the run may have written more since."""
+        return iso(self.end) if self.run.summary is None else None
+
     @cached_property
     def lessons(self) -> list[LessonView]:
         """Newest first."""
-        return list_lessons(run=self.run.run_id)
+        return list_lessons(run=self.run.run_id, as_of=self.lessons_until)
 
     @cached_property
     def lessons_by_market(self) -> dict[str, list[LessonView]]:

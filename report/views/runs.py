@@ -8,6 +8,7 @@ from swarmdesk.agents.trading.loading import DESK_NAME, title
 from swarmdesk.core.times import iso
 from swarmdesk.engine.analysis.evaluation.positions import desk_positions
 from swarmdesk.engine.analysis.telling import label
+from swarmdesk.engine.config.recipe import Provenance, provenance_of
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.market.money import ONE, units
@@ -34,6 +35,7 @@ class RunLine(BaseModel, frozen=True):
     skill: float | None  # once it has stopped
     skill_interval: tuple[float, float] | None
     name: str | None
+    provenance: Provenance | None
     strategy: str | None  # with its parameters, unless it is the desk
 
 
@@ -94,6 +96,7 @@ def run_line(run: RunRow) -> RunLine:
     return RunLine(
         **run.model_dump(include=set(RunLine.model_fields) - {"started_at", "strategy"}),
         strategy=None if name == DESK_NAME else label(title(name), chosen["params"]),
+        provenance=provenance_of(run.world, run.source, run.recipe),
         started_at=iso(run.started_at),
         agents=run.settings["crowd"]["agents"],
         what_if=run.world == "simulated" and run.settings["world"]["question"] is not None,

@@ -46,7 +46,7 @@ def test_a_first_sitting(run):
     assert (summary["status"], summary["ticks"], summary["agents"]) == ("done", 40, 100)
     assert run("runs", "list", "--json") == [summary]
     assert summary["run_id"] in run("runs", "list")
-    assert "simulated world" in run("runs", "show", summary["run_id"][:5])
+    assert "Simulated world" in run("runs", "show", summary["run_id"][:5])
     explained = run("explain", "last", "--full")
     assert all(part in explained for part in ("Evidence", "bull", "bear", "neutral", "Fill"))
     (lesson,) = run("lessons", "search", "election", "--limit", 1, "--json")

@@ -15,7 +15,7 @@ from swarmdesk.market.money import ONE, micros
 from swarmdesk.market.orders import Order, fill_of
 
 ORDER = Order("desk", "m", "buy", "yes", 200 * ONE, micros(0.55), decision_id=1)
-REPORT = Clue("a report", push=0.8, counted=0.4)
+REPORT = Clue("a report", push=0.8, shift=0.4, counted=0.4)
 GOOD = Case(
     decision_id=1,
     time=0,
@@ -56,8 +56,8 @@ def test_a_sound_decision_passes_every_step():
 @pytest.mark.parametrize(
     ("step", "flaw"),
     [
-        ("saw", {"clues": (Clue("a murmur", 0.1, 0.4),)}),
-        ("weighed", {"clues": (REPORT, Clue("a rumour", -2, -0.5))}),
+        ("saw", {"clues": (Clue("a murmur", 0.1, 0.4, 0.4),)}),
+        ("weighed", {"clues": (REPORT, Clue("a rumour", -2, -0.5, -0.5))}),
         ("beat", {"probability": 0.95}),
         ("sized", {"stake": 401 * ONE}),  # full Kelly is (0.7 − 0.5) / 0.5 of $1,000
         ("filled", {"shares": 99}),
@@ -108,3 +108,13 @@ def test_a_world_that_cannot_be_rebuilt_is_graded_on_its_outcomes(monkeypatch):
     found = diagnose()
     assert found.truth == "outcome"
     assert 0 < found.graded < found.decisions
+
+
+def test_the_strongest_pointer_is_the_one_that_explain_shows_as_strongest():
+    price_action = Clue("the price action", push=1.6, shift=0.047, counted=0.047)
+    ignored = Clue("a crank", push=2, shift=-0.1, counted=0)
+    notes = [graded(clues=each).steps[0].note for each in ((price_action, REPORT), (ignored,))]
+    assert notes == [
+        "The strongest pointer to YES was a report.",
+        "The desk gave no weight to a crank, which pointed to YES.",
+    ]

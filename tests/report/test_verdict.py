@@ -1,12 +1,15 @@
 import pytest
 
+from swarmdesk.engine.analysis.evaluation.positions import ProfitSplit
 from swarmdesk.report.verdict import verdict
 
 
-def changed(summary, desk, **values):
+def changed(summary, desk, split=None, **values):
     evaluation = summary.evaluation
     played = evaluation.desk.model_copy(update=desk)
-    evaluation = evaluation.model_copy(update={"desk": played})
+    realised, fresh, stale = split or (played.pnl, 0, 0)
+    profit = ProfitSplit(realised=realised, open=fresh, stale=stale)
+    evaluation = evaluation.model_copy(update={"desk": played, "profit": profit})
     return summary.model_copy(update=values | {"evaluation": evaluation, "pnl": played.pnl})
 
 
@@ -47,3 +50,20 @@ def test_a_profit_on_markets_that_are_still_open_could_be_luck(played):
     assert found.headline[1] == "It made $1,200, which could be luck."
     assert found.answers[1].answer == "Yes, but it could be luck"
     assert "Too few events have resolved" in found.answers[1].detail
+
+
+@pytest.mark.parametrize(
+    ("realised", "sentence", "answer"),
+    [
+        (0, "$0 realised, +$80 unrealised.", "Not settled: the gain is unrealised"),
+        (-20, "−$20 realised, +$100 unrealised.", "Not settled: the gain is unrealised"),
+        (84.5, "+$84 realised, −$4.50 unrealised.", "Yes, but it could be luck"),
+    ],
+)
+def test_realised_and_unrealised_profit_stand_apart(played, realised, sentence, answer):
+    desk = {"pnl": 80, "return_interval": (-0.1, 0.2), "events": 30}
+    summary = changed(played.simulated, desk, (realised, 79 - realised, 1))
+    found = verdict(summary)
+    assert found.headline[1] == f"It is $80 up, which could be luck: {sentence}"
+    assert found.answers[1].answer == answer
+    assert [amount for _, amount in found.answers[1].parts] == [realised, 80 - realised]

@@ -14,6 +14,7 @@ from swarmdesk.market.orders import Order
 class Clue(NamedTuple):
     label: str
     push: float  # its raw size, positive toward YES
+    shift: float  # as the desk weighed it before the debate, which is what `explain` shows
     counted: float  # the log-odds that it added to the forecast
 
 
@@ -36,11 +37,16 @@ class Case(NamedTuple):
 def case_of(decision: Decision) -> Case:
     brief, verdict = decision.brief, decision.verdict
     clues = [
-        Clue(item.label, item.push, item.shift * verdict.standing.get(item.evidence_id, 0))
+        Clue(
+            item.label,
+            item.push,
+            item.shift,
+            item.shift * verdict.standing.get(item.evidence_id, 0),
+        )
         for item in brief.evidence
     ]
     if verdict.from_lessons:
-        clues.append(Clue("similar markets' lessons", verdict.from_lessons, verdict.from_lessons))
+        clues.append(Clue("similar markets' lessons", *[verdict.from_lessons] * 3))
     return Case(
         decision.decision_id,
         brief.now,

@@ -27,7 +27,10 @@ def _saw(case: Case, truth: float, known: Outcomes) -> Finding:
     side = "YES" if truth > case.price else "NO"
     if not (clues := _deciding(case, truth)):
         return False, f"Nothing in the brief pointed strongly to {side}."
-    strongest = max(clues, key=lambda clue: abs(clue.push))
+    way = 1 if truth > case.price else -1
+    strongest = max(case.clues, key=lambda clue: way * clue.shift)
+    if way * strongest.shift <= 0:
+        return True, f"The desk gave no weight to {clues[0].label}, which pointed to {side}."
     return True, f"The strongest pointer to {side} was {strongest.label}."
 
 
@@ -37,7 +40,7 @@ def _weighed(case: Case, truth: float, known: Outcomes) -> Finding:
     way = 1 if truth > case.price else -1
     right = way * sum(clue.counted for clue in _deciding(case, truth)) + 0.0
     wrong = sum(abs(clue.counted) for clue in case.clues if way * clue.counted < 0)
-    note = f"It counted {right:.3f} in log-odds, and what pointed the wrong way {wrong:.3f}."
+    note = f"The deciding evidence counted {right:.3f} in log-odds, and all against it {wrong:.3f}."
     return right > wrong, note
 
 
