@@ -176,7 +176,8 @@ class ReplayVenue:
             return []
         cost = divide_up(shares * limit, ONE) if resting else supply.cost(shares)
         cash = cost if order.side == "buy" else shares - cost
-        fee = 0 if resting else supply.fee(shares, self.fees(market_id))
+        fees = self.fees(market_id)
+        fee = 0 if resting else supply.fee(shares, fees if order.side == "buy" else fees.of_sale())
         fill = fill_of(order, self.now, shares, cash, fee, maker=resting)
         # The rate may have risen while the order waited.
         if self.ledger.cash[order.account] + fill.cash_change < 0:

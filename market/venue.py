@@ -67,8 +67,8 @@ class Venue(Protocol):
 
 
 def worst_cost(order: Order, fees: FeeSchedule) -> Micros:
-    """The most that a buy can take in cash. The fee peaks at 50¢, and a maker pays none."""
-    fee = 0 if order.post_only else fees.on(order.shares, min(order.limit, ONE // 2))
+    """The most that a buy can take in cash. A maker pays no fee."""
+    fee = 0 if order.post_only else fees.on(order.shares, min(order.limit, fees.peak))
     return divide_up(order.shares * order.limit, ONE) + fee
 
 
@@ -133,5 +133,5 @@ def check_together(venue: Venue, orders: Sequence[Order], now: Time) -> bool:
 
 def shares_within(dollars: float, order: Order, fees: FeeSchedule) -> float:
     """The most that this much buys at the order's limit, with room for the fee's rounding."""
-    fee = 0 if order.post_only else fees.per_share(min(order.limit, ONE // 2))
+    fee = 0 if order.post_only else fees.per_share(min(order.limit, fees.peak))
     return (dollars - CENT * fees.whole_cents) * ONE / (order.limit + fee + FEE_STEP)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from swarmdesk.core.cells import parse_time
@@ -8,6 +10,7 @@ from swarmdesk.market.money import ONE, micros
 from swarmdesk.market.orders import Order, OrderRefused
 from swarmdesk.market.replay_venue import ReplayVenue
 from swarmdesk.market.settings import VenueSettings
+from swarmdesk.market.venue import worst_cost
 
 
 def venue_at(price, **settings):
@@ -51,7 +54,11 @@ def test_a_waiting_order_lapses_past_its_limit_or_its_expiry(time, price):
     ("date", "category", "fee"),
     [
         ("2025-12-01", "Sports", 0),
-        ("2026-02-01", "Crypto", 1.5625),
+        ("2026-02-01", "Crypto", 0.78125),
+        ("2026-02-01", "Sports", 0),
+        ("2026-02-18", "Sports", 0.21875),
+        ("2026-03-30", "Crypto", 1.8),
+        ("2026-06-15", "Crypto", 1.75),
         ("2026-04-01", "Sports", 0.75),
         ("2026-12-01", "Politics", 0.25),
         ("2026-12-01", "Geopolitics", 0),
@@ -60,6 +67,17 @@ def test_a_waiting_order_lapses_past_its_limit_or_its_expiry(time, price):
 def test_the_fee_is_that_of_the_date(date, category, fee):
     fees = fee_schedule(Market("m", "?", category=category), parse_time(date, "date"), None)
     assert fees.on(100 * ONE, ONE // 2) == micros(fee)
+
+
+def test_the_first_fees_grow_with_the_price_of_the_token_that_is_bought_or_sold():
+    venue, now = venue_at(0.8, spread=0, impact=0), parse_time("2026-03-01", "date")
+    venue.markets["m"] = Market("m", "?", fee_rate=0.25, fee_exponent=2, venue="polymarket")
+    venue.advance(now, [Quote("m", now, micros(0.8))])
+    sale = replace(buy(100, 0.8), side="sell")
+    orders = [buy(100, 0.8), sale, replace(buy(100, 0.2), token="no")]
+    fees = [fill.fee for order in orders for fill in venue.submit(order)]
+    assert fees == [micros(0.512), micros(0.512), micros(0.128)]  # 100 × p × 0.25 × 0.16²
+    assert worst_cost(buy(100, 0.9), venue.fees("m")) == micros(90.864)  # it peaks at 60¢
 
 
 def test_a_real_bid_and_ask_replace_the_assumed_spread_and_volume_caps_the_depth():
