@@ -4,7 +4,7 @@ import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
@@ -29,6 +29,10 @@ def gamma_market(number, **fields):
         "feeType": None,
         "volumeNum": 1000.0 * number,
     } | fields
+
+
+def without(record, *names):
+    return {name: value for name, value in record.items() if name not in names}
 
 
 def token(number):
@@ -72,8 +76,10 @@ class FakePolymarket:
             case ["gamma", "markets" | "events" as kind, "slug", slug]:
                 records = getattr(self, kind).values()
                 return next((each for each in records if each["slug"] == slug), None)
-            case ["gamma", "markets" | "events" as kind, number]:
-                return getattr(self, kind).get(number)
+            case ["gamma", "markets", number] if number in self.markets:
+                return without(self.markets[number], "events", "tags")
+            case ["gamma", "events", number]:
+                return self.events.get(number)
             case ["gamma", "tags", "slug", "politics"]:
                 return {"id": "2", "slug": "politics"}
             case ["gamma", "public-search"]:
@@ -93,11 +99,14 @@ class FakePolymarket:
             each
             for each in self.markets.values()
             if each["closed"] == (query.get("closed") == "true")
+            and each.get("version", "v1") in query.get("version", "v1")
             and query.get("end_date_min", "") <= each["endDate"] <= query.get("end_date_max", "9")
             and query.get("tag_id") in (None, *(tag["id"] for tag in each.get("tags", ())))
         ]
         order = float if query.get("order") == "volumeNum" else str
         found.sort(key=lambda each: order(each.get("volumeNum", 0)), reverse=True)
+        if query.get("include_tag") != "true":
+            found = [without(each, "tags") for each in found]
         page, cursor = self._page(found, query.get("after_cursor"))
         return {"markets": page} | ({"next_cursor": cursor} if cursor else {})
 
@@ -108,7 +117,10 @@ class FakePolymarket:
             start, end, width = (int(query[name]) for name in ("start", "end", "bucket_seconds"))
             assert 0 < start < end <= start + 15 * 86_400
             fine = (each for each in points if each["resolution_seconds"] == width)
-            points = [each for each in fine if start <= each["timestamp"] < end]
+            ends = [
+                each | {"timestamp": end - 1} for each in points if not each["resolution_seconds"]
+            ]
+            points = [each for each in fine if start <= each["timestamp"] < end] + ends[-1:]
         else:
             points = [each for each in points if not 0 < each["resolution_seconds"] < 10_800]
         page, cursor = self._page(points, query.get("cursor"))
@@ -124,7 +136,7 @@ def serving(fake):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             url = urlsplit(self.path)
-            query = dict(parse_qsl(url.query))
+            query = {name: " ".join(values) for name, values in parse_qs(url.query).items()}
             fake.requests.append((url.path, query))
             trouble, headers = fake.trouble(url.path, query), {}
             if isinstance(trouble, tuple):

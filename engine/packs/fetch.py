@@ -24,7 +24,7 @@ from swarmdesk.market.polymarket.client import Client, connect
 from swarmdesk.market.polymarket.client import Endpoints as Endpoints
 from swarmdesk.market.polymarket.client import VenueDown as VenueDown
 from swarmdesk.market.polymarket.history import WIDTHS, History, read_history
-from swarmdesk.market.polymarket.listings import Listing, as_exclusive
+from swarmdesk.market.polymarket.listings import Listing, as_exclusive, without_twins
 
 DEFAULT_LIMIT, MAX_LIMIT = 100, 100_000
 SAVE_EVERY = 10  # seconds, and longer once a save is slow
@@ -80,7 +80,7 @@ def fetch_polymarket(
         if search is not None or tag is not None or not (slugs or update):
             found += _listed(client, search, tag, filters, limit, result)
         listings = list({each.market.market_id: each for each in reversed(found)}.values())[::-1]
-        due = listings if again else _out_of_date(listings, old, now - WIDTHS[every])
+        due = listings if again else _out_of_date(listings, old, now - 2 * WIDTHS[every])
         result.found, result.up_to_date = len(listings), len(listings) - len(due)
         _download(client, due, WIDTHS[every], now, result, report)
     if not listings:
@@ -146,6 +146,7 @@ def _listed(
         kinds = {"open": [False], "closed": [True], "all": [False, True]}[filters.status]
         lists = (catalogue.browse(client, filters, tag_id, closed) for closed in kinds)
         matches = heapq.merge(*lists, key=lambda listing: -listing.volume)
+    matches = without_twins(matches)
     kept = list(islice(matches, limit))
     if beyond := next(matches, None):
         result.notes.append(f"More than {limit:,} markets match. Raise --limit for the rest.")
@@ -155,6 +156,7 @@ def _listed(
 
 
 def _out_of_date(listings: Sequence[Listing], old: Pack, recent: Time) -> list[Listing]:
+    """After a price newer than `recent`, the next bucket is still unfinished."""
     resolved, closed = {end.market_id for end in old.resolutions}, old.closings()
     latest = {quote.market_id: quote.known_at for quote in old.quotes if not quote.book}
     polled_only = {quote.market_id for quote in old.quotes} - latest.keys()

@@ -55,18 +55,28 @@ def not_found(name: str) -> InputError:
 def look_up(client: Client, name: str) -> list[Listing] | None:
     """A market, or all of an event's. None if Polymarket knows neither."""
     slug = slug_of(name)
-    path = slug if slug.isdecimal() else f"slug/{slug}"
     # An event often has the slug of its first market, and then the whole event is meant.
-    if not slug.isdecimal() and (event := client.get("gamma", f"/events/{path}", GammaEvent)):
+    if not slug.isdecimal() and (event := client.get("gamma", f"/events/slug/{slug}", GammaEvent)):
         return listings_of(event)
-    if record := client.get("gamma", f"/markets/{path}", GammaMarket):
+    if record := _by_id(client, slug) if slug.isdecimal() else _by_slug(client, slug):
         return [listing] if (listing := listing_of(record)) else []
     return None
 
 
 def market_by_id(client: Client, market_id: str) -> Listing | None:
-    record = client.get("gamma", f"/markets/{slug_of(market_id)}", GammaMarket)
+    record = _by_id(client, slug_of(market_id))
     return listing_of(record) if record else None
+
+
+def _by_id(client: Client, market_id: str) -> GammaMarket | None:
+    """The reply for an id has no event or tags, and that for its slug has."""
+    record = client.get("gamma", f"/markets/{market_id}", GammaMarket)
+    whole = _by_slug(client, record.slug) if record and re.fullmatch(_SLUG, record.slug) else None
+    return whole if whole and record and whole.id == record.id else record
+
+
+def _by_slug(client: Client, slug: str) -> GammaMarket | None:
+    return client.get("gamma", f"/markets/slug/{slug}", GammaMarket, {"include_tag": "true"})
 
 
 def search(client: Client, text: str) -> Iterator[list[Listing]]:
@@ -109,18 +119,15 @@ def browse(client: Client, filters: Filters, tag: str | None, closed: bool) -> I
         "limit": PAGE,
         "order": "volumeNum",  # `volume` sorts as text
         "ascending": "false",
+        "version": ("v1", "v2"),  # unasked, it leaves out version 2
+        "include_tag": "true",
         "tag_id": tag,
         "volume_num_min": filters.min_volume,
         "end_date_min": None if filters.ends_from is None else iso(filters.ends_from),
         "end_date_max": None if filters.ends_until is None else iso(filters.ends_until),
     }
-    cursor, followed = None, set()
-    while True:
-        page = client.get("gamma", "/markets/keyset", MarketPage, {**query, "after_cursor": cursor})
-        if page is None or page.next_cursor in followed:
-            cause = "HTTP 404" if page is None else "its pages go round in a circle"
-            raise client.down("gamma", "/markets/keyset", cause)
+    page = None
+    for page in client.pages("gamma", "/markets/keyset", MarketPage, query, "after_cursor"):
         yield from (listing for record in page.markets if (listing := listing_of(record)))
-        if not (cursor := page.next_cursor):
-            return
-        followed.add(cursor)
+    if page is None:
+        raise client.down("gamma", "/markets/keyset", "HTTP 404")

@@ -14,10 +14,12 @@ from pydantic import BaseModel, ValidationError
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
 from swarmdesk.core.errors import InputError
+from swarmdesk.market.polymarket.replies import Paged
 
 Api = Literal["gamma", "clob", "data"]
 Reply = TypeVar("Reply", bound=BaseModel)
-Query = Mapping[str, str | int | float | None]
+Page = TypeVar("Page", bound=Paged)
+Query = Mapping[str, str | int | float | tuple[str, ...] | None]  # a tuple repeats its key
 
 ATTEMPTS = 5
 FIRST_WAIT = 0.5  # seconds, doubled at each attempt
@@ -88,6 +90,21 @@ class Client:
         except _Passing as error:
             raise self.down(api, path, f"{error}, {ATTEMPTS} times over") from None
 
+    def pages(
+        self, api: Api, path: str, shape: type[Page], query: Query, cursor_name: str
+    ) -> Iterator[Page]:
+        """Every page of a list, with the filters repeated on each. A 404 for the first has none."""
+        cursor, followed = None, set()
+        while page := self.get(api, path, shape, {**query, cursor_name: cursor}):
+            yield page
+            if (cursor := page.cursor) is None:
+                return
+            if not cursor or cursor in followed:
+                break
+            followed.add(cursor)
+        if page or cursor:
+            raise self.down(api, path, "it has more pages, and gives no way to reach them")
+
     def down(self, api: Api, path: str, cause: str) -> VenueDown:
         address = httpx.URL(self.urls[api] + path).copy_with(userinfo=b"")
         return VenueDown(f"Polymarket cannot be read at {address}: {cause}.")
@@ -114,7 +131,10 @@ class Client:
                 raise self.down(api, path, f"{status}, and it asks for a wait of {wait:g} s")
             raise _Passing(status, wait)
         if not reply.is_success:
-            raise self.down(api, path, f"{status} {body[:200].decode(errors='replace')!r}")
+            cause = f"{status} {body[:200].decode(errors='replace')!r}"
+            if reply.status_code in (400, 422):  # waiting would not help
+                raise InputError(f"Polymarket refuses the request to {path}: {cause}.")
+            raise self.down(api, path, cause)
         try:
             return shape.model_validate_json(body)
         except ValidationError as error:

@@ -1,7 +1,8 @@
-"""A market's past prices, each dated by when it could first have been known."""
+"""A market's past prices, each dated by when it was quoted."""
 
 from dataclasses import dataclass
 from itertools import dropwhile
+from operator import attrgetter
 
 from swarmdesk.core.times import DAY, HOUR, Time
 from swarmdesk.market.markets import Quote
@@ -15,6 +16,7 @@ KEPT_FOR = {1_800: 90 * DAY, 300: 60 * DAY, 60: 7 * DAY}  # wider buckets are ke
 WINDOW = 15 * DAY
 PAGE = 10_000
 PATH = "/v2/prices-history"
+_TIME = attrgetter("timestamp")
 
 
 @dataclass(frozen=True)
@@ -25,25 +27,29 @@ class History:
 
 
 def read_history(client: Client, listing: Listing, width: int, now: Time) -> History:
-    points = _points(client, listing, width, now) if listing.token_id else []
+    buckets, last_tick = _whole_life(client, listing, width) if listing.token_id else ([], None)
     closed_at = resolved_at = None
     if listing.closed:
         known = [time for time in (listing.closed_at, listing.decided_at) if time is not None]
-        # The latest real tick has no width either, so the price must be the payout too.
-        last, payouts = points[-1] if points else None, (0, ONE, listing.payout)
-        if last and not last.resolution_seconds and micros(last.price or 0) in payouts:
-            known.append(points.pop().timestamp)
+        if last_tick and micros(last_tick.price or 0) in (0, ONE, listing.payout):
+            known.append(last_tick.timestamp)
         # Without a date, all that is sure is that it has ended by now.
         closed_at = min(now, *known) if known else now
         resolved_at = min(now, max(known, default=now)) if listing.payout is not None else None
-    # A bucket is stamped at its start, and holds prices up to its end.
-    prices = {each.timestamp + each.resolution_seconds: micros(each.price or 0) for each in points}
-    end = now + 1 if closed_at is None else closed_at
-    quotes = [
-        Quote(listing.market.market_id, time, price)
-        for time, price in sorted(prices.items())
-        if time < end
-    ]
+    end = now if closed_at is None else closed_at
+    if width in KEPT_FOR and buckets:
+        # An expired width gives an empty page, so the coarse prices stay for the time before.
+        since = max(now - KEPT_FOR[width], buckets[0].timestamp, 1)
+        if fine := _windows(client, listing, width, since, end):
+            buckets = [each for each in buckets if each.timestamp < fine[0].timestamp] + fine
+    # A bucket is stamped at its start, and holds the price then. That is only inferred for wide
+    # ones, so none is kept that reaches past the close. No order can be priced at 0 or 1.
+    prices = {
+        each.timestamp: micros(each.price)
+        for each in buckets
+        if each.price and each.price < 1 and each.timestamp + each.resolution_seconds <= end
+    }
+    quotes = [Quote(listing.market.market_id, *each) for each in prices.items()]
     return History(without_placeholders(quotes), closed_at, resolved_at)
 
 
@@ -52,43 +58,35 @@ def without_placeholders(quotes: list[Quote]) -> list[Quote]:
     return list(dropwhile(lambda quote: quote.price == ONE // 2, quotes))
 
 
-def _points(client: Client, listing: Listing, width: int, now: Time) -> list[Point]:
+def _whole_life(client: Client, listing: Listing, width: int) -> tuple[list[Point], Point | None]:
+    """Coarse buckets, and the last point of no width: the payout, or else the latest tick."""
     token, coarse = listing.token_id, max(width, WIDTHS["3h"])
-    points = _pages(client, {"token_id": token, "interval": "max", "bucket_seconds": coarse})
+    points = _points(client, {"token_id": token, "interval": "max", "bucket_seconds": coarse})
     if points is None:
         query: Query = {"market": token, "interval": "max", "fidelity": coarse // 60}
         older = client.get("clob", "/prices-history", OlderHistory, query) or OlderHistory()
-        points = [Point(timestamp=each.t, price=each.p) for each in older.history]
-    elif width in KEPT_FOR and points:
-        # An expired width gives an empty page, so the coarse prices stay for the time before.
-        fine: list[Point] = []
-        end = min(now, listing.closed_at or now)
-        for start in range(max(now - KEPT_FOR[width], points[0].timestamp, 1), end, WINDOW):
-            window = {"start": start, "end": min(end, start + WINDOW), "bucket_seconds": width}
-            fine += _pages(client, {"token_id": token, **window}) or []
-        since = fine[0].timestamp if fine else now
-        points = fine + [
-            each
-            for each in points
-            if each.timestamp + each.resolution_seconds <= since or not each.resolution_seconds
+        points = [  # each is a sample of one second, but for a payout
+            Point(timestamp=each.t, price=each.p, resolution_seconds=int(each.p not in (0, 1)))
+            for each in older.history
         ]
-    return sorted((each for each in points if each.price is not None), key=_order)
+    ticks = [each for each in points if not each.resolution_seconds and each.price is not None]
+    return _buckets(points), max(ticks, key=_TIME, default=None)
 
 
-def _order(point: Point) -> tuple[Time, bool]:
-    return point.timestamp, not point.resolution_seconds
-
-
-def _pages(client: Client, query: Query) -> list[Point] | None:
+def _windows(client: Client, listing: Listing, width: int, since: Time, end: Time) -> list[Point]:
     points: list[Point] = []
-    cursor, followed = None, set()
-    while page := client.get("data", PATH, HistoryPage, {**query, "limit": PAGE, "cursor": cursor}):
-        points += page.data
-        if not page.pagination.has_more:
-            return points
-        if not (cursor := page.pagination.next_cursor) or cursor in followed:
-            break
-        followed.add(cursor)
-    if page or cursor:
-        raise client.down("data", PATH, "it has more of a history, and gives no way to reach it")
-    return None
+    for start in range(since, end, WINDOW):
+        window = {"start": start, "end": min(end, start + WINDOW), "bucket_seconds": width}
+        points += _points(client, {"token_id": listing.token_id, **window}) or []
+    return _buckets(points)
+
+
+def _buckets(points: list[Point]) -> list[Point]:
+    """A resolved market's payout ends every window that is asked for, as a point of no width."""
+    return sorted((each for each in points if each.resolution_seconds), key=_TIME)
+
+
+def _points(client: Client, query: Query) -> list[Point] | None:
+    """None is a 404."""
+    pages = list(client.pages("data", PATH, HistoryPage, {**query, "limit": PAGE}, "cursor"))
+    return [point for page in pages for point in page.data] if pages else None

@@ -1,10 +1,12 @@
 """What Gamma's record of a market means."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from swarmdesk.core.times import Time
+from swarmdesk.market.fees import POLYMARKET
 from swarmdesk.market.markets import Market
 from swarmdesk.market.money import ONE, Micros, micros
 from swarmdesk.market.polymarket.replies import EventHead, GammaEvent, GammaMarket
@@ -29,6 +31,7 @@ _UNNAMED = re.compile(
     r"|Placeholder) (?:[A-Z]{1,2}|\d+)"
 )
 _HALF = Decimal("0.5")
+TWIN = "polyv2-"  # starts the slug of a market's copy on version 2 of the exchange
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Listing:
     payout: Micros | None  # None while open, and where the result is unknown
     volume: float
     fee_unknown: bool  # it charges a fee, and does not say how much
+    last_trade: Micros | None  # of YES
 
 
 def listing_of(record: GammaMarket, event: EventHead | None = None) -> Listing | None:
@@ -66,7 +70,9 @@ def listing_of(record: GammaMarket, event: EventHead | None = None) -> Listing |
         record.end_date,
         rate,
         exponent,
+        venue=POLYMARKET,
     )
+    last = micros(record.last_trade_price) if 0 < record.last_trade_price < 1 else None
     return Listing(
         market,
         name=record.slug or record.id,
@@ -78,6 +84,7 @@ def listing_of(record: GammaMarket, event: EventHead | None = None) -> Listing |
         payout=_payout(record, yes),
         volume=record.volume_num,
         fee_unknown=bool(record.fees_enabled) and rate is None,
+        last_trade=last and (ONE - last if yes else last),
     )
 
 
@@ -85,7 +92,18 @@ def listings_of(event: GammaEvent) -> list[Listing]:
     found = [listing for record in event.markets if (listing := listing_of(record, event))]
     # An augmented event can gain outcomes, so those named so far need not add up to 1.
     whole = len(found) == len(event.markets) > 1 and not event.neg_risk_augmented
-    return [as_exclusive(each, event.neg_risk and whole and bool(event.id)) for each in found]
+    ranked = sorted(found, key=lambda each: (-each.volume, each.name.startswith(TWIN)))
+    kept = {each.market.market_id for each in without_twins(ranked)}
+    exclusive = event.neg_risk and whole and len(kept) > 1 and bool(event.id)
+    return [as_exclusive(each, exclusive) for each in found if each.market.market_id in kept]
+
+
+def without_twins(listings: Iterable[Listing]) -> Iterator[Listing]:
+    """A market and its twin are one bet, so only the first of them is kept."""
+    slugs: dict[str, str] = {}
+    for listing in listings:
+        if slugs.setdefault(listing.name.removeprefix(TWIN), listing.name) == listing.name:
+            yield listing
 
 
 def as_exclusive(listing: Listing, exclusive: bool) -> Listing:

@@ -86,6 +86,7 @@ class GammaMarket(_Reply):
     fee_schedule: Fees = Fees()
     fee_type: str = ""
     volume_num: float = 0
+    last_trade_price: Decimal = Decimal(0)  # of the first outcome
     events: list[EventHead] = []
     tags: list[Tag] = []
 
@@ -94,14 +95,27 @@ class GammaEvent(EventHead):
     markets: list[GammaMarket] = []
 
 
-class MarketPage(_Reply):
-    markets: list[GammaMarket]
-    next_cursor: str = ""
-
-
 class Paging(_Reply):
     has_more: bool = False
     next_cursor: str = ""
+
+
+class Paged(_Reply):
+    """Gamma puts the cursor at the top, and the Data API under `pagination`."""
+
+    next_cursor: str = ""
+    pagination: Paging = Paging()
+
+    @property
+    def cursor(self) -> str | None:
+        """None on the last page."""
+        if "has_more" in self.pagination.model_fields_set:
+            return self.pagination.next_cursor if self.pagination.has_more else None
+        return self.next_cursor or self.pagination.next_cursor or None
+
+
+class MarketPage(Paged):
+    markets: list[GammaMarket]
 
 
 class SearchPage(_Reply):
@@ -117,7 +131,6 @@ class BookLevel(_Reply):
 class Book(_Reply):
     bids: list[BookLevel] = []
     asks: list[BookLevel] = []
-    last_trade_price: Price | None = None
     tick_size: Price | None = None
     min_order_size: Size | None = None
 
@@ -128,9 +141,8 @@ class Point(_Reply):
     resolution_seconds: Seconds = 0
 
 
-class HistoryPage(_Reply):
+class HistoryPage(Paged):
     data: list[Point] = []
-    pagination: Paging = Paging()
 
 
 class OlderPoint(_Reply):

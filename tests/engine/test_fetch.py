@@ -1,16 +1,17 @@
 import json
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from builders import T0, read_csv
+from builders import T0, play, read_csv, replaying
 from fake_polymarket import CUT_OFF, HALF_JSON, gamma_market, polymarket_fixture, token  # noqa: F401
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import DAY, HOUR
 from swarmdesk.engine.packs.fetch import fetch_polymarket
 from swarmdesk.engine.packs.reader import read_pack, read_parts
-from swarmdesk.market.markets import Resolution
+from swarmdesk.market.markets import Resolution, Signal
 from swarmdesk.market.money import ONE
 from swarmdesk.market.polymarket import client
 from swarmdesk.market.polymarket.client import VenueDown
@@ -35,20 +36,79 @@ def ids(out):
     return [market.market_id for market in read_parts(out).markets]
 
 
-def test_a_price_is_known_at_its_buckets_end_and_the_payout_is_no_price(polymarket, out):
+def test_a_price_is_dated_at_its_buckets_start_and_the_payout_is_no_price(polymarket, out):
     placeholder, spanning = (T0 - HALF_DAY, 0.5, HALF_DAY), (T0 + DAY, 0.99, HALF_DAY)
     polymarket.add(1, [placeholder, *PRICES, spanning, (CLOSED_AT + HOUR, 1, 0)], **WON)
     polymarket.page_size = 2
     fetch_polymarket(out, slugs=["bridge-1"])
-    assert prices(out) == [(T0 + HALF_DAY, 0.3), (T0 + DAY, 0.4)]
+    assert prices(out) == [(T0, 0.3), (T0 + HALF_DAY, 0.4)]
     assert read_pack(out).resolutions == (Resolution("1", CLOSED_AT + HOUR, ONE, False, CLOSED_AT),)
 
 
-def test_the_latest_tick_is_kept_and_an_unfinished_bucket_is_not(polymarket, out):
-    now = int(time.time())
-    polymarket.add(1, [(now - 100, 0.6, HALF_DAY), (now - 50, 0.7, 0)])
+def test_neither_the_latest_tick_nor_an_unfinished_bucket_is_a_price(polymarket, out):
+    start = int(time.time()) - HALF_DAY - 100
+    polymarket.add(
+        1, [(start, 0.4, HALF_DAY), (start + HALF_DAY, 0.6, HALF_DAY), (start + 9, 0.7, 0)]
+    )
     fetch_polymarket(out, slugs=["1"])
-    assert prices(out) == [(now - 50, 0.7)]
+    assert prices(out) == [(start, 0.4)]
+    assert fetch_polymarket(out, slugs=["1"]).up_to_date == 1
+
+
+@pytest.mark.parametrize("payout", [0, 0.5, 1])
+@pytest.mark.parametrize(("every", "width"), [("30m", 1_800), ("5m", 300), ("1m", 60)])
+def test_the_payout_that_ends_every_window_is_no_price(polymarket, out, every, width, payout):
+    now = int(time.time())
+    points = [(now - 99 * DAY, 0.1, 3 * HOUR), (now - 3 * DAY, 0.2, width), (now - DAY, payout, 0)]
+    paid = json.dumps([str(payout), str(1 - payout)])
+    polymarket.add(1, points, closed=True, outcomePrices=paid, umaResolutionStatus="resolved")
+    fetch_polymarket(out, slugs=["1"], every=every)
+    assert prices(out) == [(now - 99 * DAY, 0.1), (now - 3 * DAY, 0.2)]
+    assert read_pack(out).closings() == {"1": now - DAY}
+
+
+def test_news_inside_a_bucket_is_not_traded_at_the_price_from_before_it(polymarket, out):
+    def fills(after):
+        polymarket.add(1, [(T0 + n * HALF_DAY, p, HALF_DAY) for n, p in enumerate([0.3, after])])
+        fetch_polymarket(folder := out / str(after), slugs=["1"])
+        pack = replace(read_pack(folder), signals=(Signal("1", T0 + HOUR, "news", 0.9),))
+        return [
+            each for tick in play(replaying(pack, {"run.tick_hours": 1})) for each in tick.fills
+        ]
+
+    assert [fill.time for fill in fills(0.3)] == [T0 + HALF_DAY]
+    assert fills(0.9) == []
+
+
+def test_a_list_has_version_2_markets_and_one_of_each_pair_of_twins(polymarket, out):
+    for number, slug in [(2, "new"), (3, "bridge-3"), (1, "polyv2-bridge-3")]:
+        polymarket.add(number, PRICES, slug=slug)
+        if number < 3:
+            polymarket.markets[str(number)] |= {"version": "v2", "clobTokenIds": None}
+            polymarket.markets[str(number)]["positionIds"] = [token(number), "0"]
+    assert fetch_polymarket(out).prices == 4
+    assert ids(out) == ["2", "3"]
+    markets = list(polymarket.markets.values())
+    polymarket.events["9"] = {"id": 9, "slug": "first", "negRisk": True, "markets": markets}
+    fetch_polymarket(event := out / "event", slugs=["first"])
+    assert {each.market_id: each.exclusive for each in read_parts(event).markets} == {
+        "2": True,
+        "3": True,
+    }
+
+
+def test_a_market_named_by_its_id_has_its_event_and_its_category(polymarket, out):
+    polymarket.add(1, PRICES, events=[{"id": 9}], tags=[{"id": "5", "slug": "sports"}])
+    fetch_polymarket(out, slugs=["1"])
+    (market,) = read_parts(out).markets
+    assert (market.event_id, market.category) == ("9", "Sports")
+
+
+def test_a_request_that_is_refused_is_no_outage(polymarket, out):
+    polymarket.fail(422)
+    with pytest.raises(InputError, match="refuses the request to /markets/keyset: HTTP 422"):
+        fetch_polymarket(out)
+    assert len(polymarket.requests) == 1
 
 
 def test_fine_prices_come_in_windows_and_coarse_ones_stay_for_the_time_before(polymarket, out):
@@ -148,7 +208,7 @@ def test_an_update_adds_to_the_users_own_files_and_loses_nothing(polymarket, out
     polymarket.add(1, PRICES, **WON)
     polymarket.add(2, PRICES, **WON)
     assert "question: 2." in fetch_polymarket(out, update=True).notes[0]
-    assert prices(out) == [(T0 + HALF_DAY, 0.31), (T0 + DAY, 0.4)]
+    assert prices(out) == [(T0, 0.3), (T0 + HALF_DAY, 0.31)]
     assert [end.market_id for end in read_pack(out).resolutions] == ["1"]
     title, _, first, _ = (out / "markets.csv").read_text().splitlines()
     assert title == "My list" and first.startswith("keep;Will bridge 1")
@@ -201,4 +261,4 @@ def test_the_sample_replies(polymarket, out):
         "30829",
         "no",
     )
-    assert prices(out) == [(1_794_114_900, 0.49), (1_794_115_200, 0.5)]
+    assert prices(out) == [(1_794_114_600, 0.49), (1_794_114_900, 0.5)]

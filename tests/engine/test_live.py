@@ -72,6 +72,13 @@ def test_a_poll_records_the_book(pack):
     assert read_csv(pack / "books.csv")[0]["asks"] == "0.41x20 0.42x900"
 
 
+def test_a_wide_book_shows_gammas_last_trade_and_not_its_own_which_may_be_nos(pack, polymarket):
+    polymarket.books[token(1)] = book([(0.1, 50)], [(0.9, 50)], last="0.75")
+    polymarket.markets["1"]["lastTradePrice"] = 0.25
+    poll(pack, ["1"], T0)
+    assert [quote.price for quote in read_pack(pack).quotes] == [250_000]
+
+
 def test_the_desk_walks_the_real_book_is_paid_and_the_pack_backtests(pack, polymarket):
     poll(pack, WATCH, T0)
     add_signal(pack, T0 + DAY)

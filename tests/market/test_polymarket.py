@@ -48,6 +48,10 @@ def test_the_token_goes_by_label_and_by_version():
     assert listing(clobTokenIds=None).token_id == ""
 
 
+def test_the_last_trade_is_turned_into_a_price_of_yes():
+    assert listing(lastTradePrice=0.3, outcomes='["No", "Yes"]').last_trade == 700_000
+
+
 def test_a_closed_market_is_not_tradable_whatever_else_it_says():
     assert listing().tradable
     assert not any(
@@ -82,9 +86,11 @@ def test_any_field_may_be_null():
     ],
 )
 def test_the_price_that_a_book_shows(bids, asks, last, shown):
-    reply = book([(price, 10) for price in bids], [(price, 10) for price in asks], last)
+    reply = book([(price, 10) for price in bids], [(price, 10) for price in asks], last="0.77")
     for sides in (reply, reply | {side: reply[side][::-1] for side in ("bids", "asks")}):
-        quote = quote_of(Book.model_validate(sides), "m", 0)
+        quote = quote_of(
+            Book.model_validate(sides), "m", 0, listing(lastTradePrice=last).last_trade
+        )
         assert (quote and (quote.price / ONE, quote.bid / ONE, quote.ask / ONE)) == shown
 
 
@@ -109,7 +115,8 @@ def test_an_option_comes_before_the_environment(monkeypatch):
 
 @pytest.mark.skipif(not SAMPLES.exists(), reason="the sample replies in ../shared are absent")
 def test_the_sample_book_and_older_history():
-    quote = quote_of(Book.model_validate_json((SAMPLES / "clob_book.json").read_text()), "m", 0)
+    reply = Book.model_validate_json((SAMPLES / "clob_book.json").read_text())
+    quote = quote_of(reply, "m", 0, 270_000)
     assert (quote.price, quote.book) == (
         270_000,
         "0.02x56306 0.01x51369.24|0.98x60226 0.99x3223|0.01|5",
