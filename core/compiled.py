@@ -15,7 +15,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmdesk.core import folders
+from swarmdesk.core import folders, kernel_cache
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Result = TypeVar("Result")
@@ -47,6 +47,7 @@ def _compile(function: Function, allocates: bool) -> Function:
     )
     compiled = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=allocates)(function)
     numba.config.CACHE_DIR = usual
+    kernel_cache.seal(compiled)
     return cast(Function, compiled)
 
 

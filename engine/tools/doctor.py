@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 from collections.abc import Callable
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
@@ -15,6 +16,7 @@ from sqlalchemy.exc import DatabaseError, OperationalError
 from swarmdesk.core import embeddings, encoders, folders, host, locks
 from swarmdesk.core.database import URL_VARIABLE, database, database_url
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.kernel_cache import damaged_kernels
 from swarmdesk.engine.schedules.health import service_health
 from swarmdesk.engine.schedules.registry import all_schedules
 from swarmdesk.engine.schedules.slots import SERVICE_LOCK
@@ -133,6 +135,10 @@ def _caches() -> Finding:
     if damage := embeddings.cache_damage():
         path = folders.cache() / embeddings.CACHE
         return "warning", f"{path} is damaged: {damage}", "The next run makes it again."
+    import_module("swarmdesk.agents.crowd.warm_up")  # it imports every kernel
+    if damaged := damaged_kernels():
+        found = f"{len(damaged):,} of the kernels' files are damaged, such as {damaged[0]}"
+        return "warning", found, "The next run with a crowd makes them again."
     return "ok", str(folders.cache()), ""
 
 

@@ -71,3 +71,33 @@ def test_nearest_finds_the_closest_entry_and_the_first_of_a_tie():
     tables["entries"] = np.random.default_rng(0).integers(0, 33, (200, 16)) / 32
     find_all = numba.njit(lambda tables: [nearest(table.entries, 0.5) for table in tables])
     assert find_all(tables) == np.abs(tables["entries"] - 0.5).argmin(axis=1).tolist()
+
+
+KERNEL = """
+from swarmdesk.core.compiled import kernel
+from swarmdesk.core.kernel_cache import damaged_kernels
+
+@kernel
+def double(x):
+    return 2 * x
+
+print(len(damaged_kernels()), double(21), sum(double.stats.cache_hits.values()))
+"""
+
+
+@pytest.mark.further
+def test_a_damaged_kernel_is_found_and_compiled_again(tmp_path):
+    def damaged_result_and_hits():
+        environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path)}
+        return subprocess.check_output([sys.executable, script], env=environment, text=True)
+
+    (script := tmp_path / "double.py").write_text(KERNEL)
+    assert damaged_result_and_hits() == "0 42 0\n"
+    for pattern, damage in (
+        ("*.nbi", lambda content: content[:20]),
+        ("*.nbc", lambda content: content[:500] + bytes(500) + content[1000:]),
+    ):
+        (path,) = tmp_path.rglob(pattern)
+        path.write_bytes(damage(path.read_bytes()))
+        assert damaged_result_and_hits() == "1 42 0\n"
+    assert damaged_result_and_hits() == "0 42 1\n"
