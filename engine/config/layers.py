@@ -88,6 +88,10 @@ def read_layer(path: str | Path) -> Layer:
         raise InputError(f"{path}: {error.strerror}.") from error
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not UTF-8 TOML: {error}.") from error
+    except InputError:
+        raise
+    except ValueError as error:  # Python's own limit on digits
+        raise InputError(f"{path} has a number with thousands of digits.") from error
 
 
 def override_layer(overrides: Mapping[str, object]) -> Layer:
@@ -143,7 +147,7 @@ def _typed(value: object, kind: object) -> object:
     if value.startswith(("[", '"', "'")):
         try:
             return tomllib.loads(f"value = {value}")["value"]
-        except (tomllib.TOMLDecodeError, RecursionError):
+        except (ValueError, RecursionError):
             value = value.strip("[]")  # a shell has eaten the quotes of its items
     if get_origin(kind) is list:
         return [item.strip() for item in value.split(",") if item.strip()]
@@ -161,7 +165,7 @@ def _guessed(value: object) -> object:
     )
     try:
         found = tomllib.loads(f"value = {spelled}")["value"]
-    except (tomllib.TOMLDecodeError, RecursionError):
+    except (ValueError, RecursionError):
         return value
     return found if isinstance(found, int | float | str | list) else value
 
