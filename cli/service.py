@@ -18,6 +18,9 @@ from swarmdesk.cli.schedules import print_slots
 OnFailure = Annotated[
     str | None, typer.Option(metavar="COMMAND", help="A shell command to run when a slot fails.")
 ]
+Timeout = Annotated[
+    str, typer.Option(metavar="SPAN", help="Fail a slot whose run makes no tick for this long.")
+]
 
 log = logging.getLogger("swarmdesk")
 
@@ -29,6 +32,7 @@ def serve(
         str | None, typer.Option(envvar="SWARMDESK_TOKEN", help="The dashboard's password.")
     ] = None,
     on_failure: OnFailure = None,
+    timeout: Timeout = "1h",
 ) -> None:
     """Run the schedules and the dashboard until stopped."""
     _date_the_log()
@@ -36,13 +40,13 @@ def serve(
     for number in (signal.SIGINT, signal.SIGTERM):
         # From a thread: the handler may interrupt a wait that holds the event's own lock.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
-    engine.serve(stop, on_failure=on_failure, beside=_dashboard(host, port, token))
+    engine.serve(stop, on_failure=on_failure, beside=_dashboard(host, port, token), timeout=timeout)
 
 
-def run_due(on_failure: OnFailure = None, as_json: AsJson = False) -> None:
+def run_due(on_failure: OnFailure = None, timeout: Timeout = "1h", as_json: AsJson = False) -> None:
     """Run what is due and exit: for cron, and for laptops that sleep. Exit 1 if a slot fails."""
     _date_the_log()
-    slots = engine.run_due(on_failure=on_failure)
+    slots = engine.run_due(on_failure=on_failure, timeout=timeout)
     show(slots, as_json, lambda _: print_slots(slots, "No slot was run."))
     if any(slot.status == "failed" for slot in slots):
         raise typer.Exit(1)

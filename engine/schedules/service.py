@@ -5,6 +5,7 @@ import os
 import subprocess
 import threading
 import time
+from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -18,11 +19,12 @@ from swarmdesk.engine.schedules import slots
 from swarmdesk.engine.schedules.registry import all_schedules, schedule_by_name
 from swarmdesk.engine.schedules.slots import Slot
 from swarmdesk.engine.schedules.tables import SlotRow
-from swarmdesk.engine.schedules.timing import slots_from, trigger_of
+from swarmdesk.engine.schedules.timing import seconds_in, slots_from, trigger_of
 from swarmdesk.engine.schedules.worker import Stopped, Worker
 
 POLL_SECONDS = 0.5
 ON_FAILURE_SECONDS = 60
+TIMEOUT = "1h"
 
 log = logging.getLogger("swarmdesk")
 
@@ -33,21 +35,26 @@ def serve(
     *,
     on_failure: str | None = None,
     beside: AbstractContextManager[object] | None = None,
+    timeout: str = TIMEOUT,
 ) -> None:
-    """Run the schedules until `stop` is set. `beside` is entered once the home is ours."""
-    stop, worker = stop or threading.Event(), Worker()
+    """Run the schedules until `stop` is set. `beside` is entered once the home is ours.
+
+    A slot fails if its run commits no tick for `timeout`.
+    """
+    stop, worker = stop or threading.Event(), Worker(seconds_in(timeout, "--timeout"))
     scheduler = BackgroundScheduler(
         executors={"default": ThreadPoolExecutor(1)},
         job_defaults={"coalesce": True, "misfire_grace_time": None},
         timezone=UTC,
     )
-    job = partial(_attend, worker=worker, on_failure=on_failure)
-    with _sole_service(), beside or nullcontext():
+    with _sole_service() as keep_lock, beside or nullcontext():
+        job = partial(_attend, worker=worker, on_failure=on_failure, keep_lock=keep_lock)
         scheduler.start()
         log.info("Running the schedules of %s.", folders.home())
         try:
             while not stop.is_set():
                 with suppress(OperationalError):  # the jobs report a database that is away
+                    keep_lock()
                     _keep_jobs_current(scheduler, job)
                 worker.retire_if_idle()
                 stop.wait(POLL_SECONDS)
@@ -57,19 +64,19 @@ def serve(
             log.info("Stopped.")
 
 
-def run_due(*, on_failure: str | None = None) -> list[Slot]:
+def run_due(*, on_failure: str | None = None, timeout: str = TIMEOUT) -> list[Slot]:
     """Finish interrupted slots and run those that are due, as `serve` would. Returns them."""
-    worker = Worker()
+    worker = Worker(seconds_in(timeout, "--timeout"))
     try:
-        with _sole_service(), closing(worker):
-            ran = (_attend(schedule.name, worker, on_failure) for schedule in all_schedules())
+        with _sole_service() as keep_lock, closing(worker):
+            ran = (_attend(each.name, worker, on_failure, keep_lock) for each in all_schedules())
             return [slot for each in ran for slot in each]
     except locks.Held:
         log.warning("Another process is running the schedules, so this one has nothing to do.")
         return []
 
 
-def _sole_service() -> AbstractContextManager[None]:
+def _sole_service() -> AbstractContextManager[Callable[[], None]]:
     refusal = (
         f"Another `swarmdesk serve` or `schedule run-due` is already running on {folders.home()}."
     )
@@ -90,9 +97,12 @@ def _keep_jobs_current(scheduler: BackgroundScheduler, job: partial[list[Slot]])
             jobs[key].modify(next_run_time=now)  # it fell due during a run, or a laptop's sleep
 
 
-def _attend(name: str, worker: Worker, on_failure: str | None) -> list[Slot]:
+def _attend(
+    name: str, worker: Worker, on_failure: str | None, keep_lock: Callable[[], None]
+) -> list[Slot]:
     ran = []
     try:
+        keep_lock()
         if _active(name, worker) and (slot := slots.unfinished_slot(name)):
             ran.append(_run_slot(slot, worker, on_failure))
         schedule = schedule_by_name(name)
@@ -104,6 +114,8 @@ def _attend(name: str, worker: Worker, on_failure: str | None) -> list[Slot]:
             ran.append(_run_slot(slot, worker, on_failure))
     except Stopped:
         log.info("%s: a restart will finish what was interrupted.", name)
+    except locks.Held:
+        log.warning("%s: another process has taken over the schedules.", name)
     return ran
 
 
@@ -116,7 +128,7 @@ def _run_slot(row: SlotRow, worker: Worker, on_failure: str | None) -> Slot:
     title = f"{row.schedule}: slot {slots.view_slot(row).slot}"
     log.info("%s %s run %s.", title, "resumes" if row.started_at else "starts", row.run_id)
     slots.change_slot(row, started_at=int(time.time()))
-    error = worker.work(row.schedule)
+    error = worker.work(row)
     try:
         slots.end_slot(row, error)
     finally:  # a full disk must still raise the alarm

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import queue
+import select
 import signal
 import subprocess
 import sys
@@ -11,14 +12,20 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import IO
+
+from sqlalchemy.exc import OperationalError
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.engine.schedules.registry import schedule_by_name
 from swarmdesk.engine.schedules.slots import unfinished_slot
+from swarmdesk.engine.schedules.tables import SlotRow
+from swarmdesk.engine.store import reader
 
 # A new process costs seconds, and an old one holds a model and an index in memory.
 MOST_SLOTS, IDLE_SECONDS = 20, 120
 GRACE_SECONDS, SHUTDOWN_SECONDS = 5, 3
+LOOK_SECONDS = 2  # between looks at a slot's progress
 
 log = logging.getLogger("swarmdesk")
 
@@ -29,19 +36,24 @@ class Stopped(Exception):
 
 @dataclass
 class Worker:
+    timeout: int  # seconds for which a run may commit no tick
     process: subprocess.Popen[str] | None = None
     slots: int = 0
     idle_since: float | None = None
     stopped: threading.Event = field(default_factory=threading.Event)
     lock: threading.RLock = field(default_factory=threading.RLock)
 
-    def work(self, name: str) -> str:
-        """Run the schedule's claimed slot. Returns why it failed, or nothing."""
+    def work(self, slot: SlotRow) -> str:
+        """Run a claimed slot. Returns why it failed, or nothing."""
         process = self._ready()
         assert process.stdin and process.stdout
         try:
-            process.stdin.write(f"{json.dumps(name)}\n")
+            process.stdin.write(f"{json.dumps(slot.schedule)}\n")
             process.stdin.flush()
+            if not self._answers(process.stdout, slot):
+                with self.lock:
+                    self._retire()
+                return f"It was stopped after {self.timeout:,} s without a tick. See --timeout."
             return str(json.loads(process.stdout.readline()))
         except (OSError, ValueError):
             # A shutdown signals every process at once, and the worker may be the first to go.
@@ -62,6 +74,19 @@ class Worker:
         with self.lock:
             self.stopped.set()
             self._retire()
+
+    def _answers(self, replies: IO[str], slot: SlotRow) -> bool:
+        """False if it hangs. A long run is not cut short while its ticks go on."""
+        ticks, since = 0, time.monotonic()
+        while not select.select([replies], [], [], min(LOOK_SECONDS, self.timeout))[0]:
+            if self.stopped.is_set():
+                raise Stopped
+            with suppress(OperationalError):
+                if (run := reader.run_by_id(slot.run_id or "")) and run.ticks != ticks:
+                    ticks, since = run.ticks, time.monotonic()
+            if time.monotonic() - since > self.timeout:
+                return False
+        return True
 
     def _ready(self) -> subprocess.Popen[str]:
         with self.lock:

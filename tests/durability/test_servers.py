@@ -6,14 +6,20 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
 from swarmdesk import engine
+from swarmdesk.core import locks
 from swarmdesk.core.database import database
+from swarmdesk.engine.schedules.slots import SERVICE_LOCK
 
 pytestmark = pytest.mark.further
 
@@ -24,7 +30,12 @@ def free_port():
 
 
 @pytest.fixture
-def postgres():
+def postgres(server):
+    return server.url
+
+
+@pytest.fixture
+def server():
     programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
     owner = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
     port = free_port()
@@ -39,7 +50,10 @@ def postgres():
         run("initdb", "--auth=trust", "--username=desk", "--encoding=UTF8", "--no-sync")
         run("pg_ctl", "-o", f"-h 127.0.0.1 -p {port} -k {folder}", "-l", "log", "start")
         try:
-            yield f"postgresql://desk@127.0.0.1:{port}/postgres"
+            yield SimpleNamespace(
+                url=f"postgresql://desk@127.0.0.1:{port}/postgres",
+                restart=lambda: run("pg_ctl", "-m", "fast", "-l", "log", "restart"),
+            )
             database().dispose()
         finally:
             run("pg_ctl", "-m", "immediate", "stop")
@@ -102,3 +116,31 @@ def test_the_servers_give_what_the_embedded_stores_give(postgres, chroma, tmp_pa
 
     engine.simulate(agents=20, ticks=2, progress=look_from_another_machine)
     assert seen == ["running"]
+
+
+def test_a_service_takes_its_lock_again_after_a_restart(server, monkeypatch):
+    def is_soon_served():
+        return any(time.sleep(0.1) or locks.is_held(SERVICE_LOCK) for _ in range(200))
+
+    monkeypatch.setenv("SWARMDESK_DATABASE_URL", server.url)
+    with ThreadPoolExecutor(1) as pool:
+        service = pool.submit(engine.serve, stop := threading.Event())
+        try:
+            assert is_soon_served()
+            server.restart()
+            assert is_soon_served()
+        finally:
+            stop.set()
+    service.result()
+
+
+def test_a_service_stops_if_another_took_its_lock_in_a_restart(server, monkeypatch):
+    @contextmanager
+    def overtaken():
+        server.restart()
+        with locks.holding(SERVICE_LOCK, ""):
+            yield
+
+    monkeypatch.setenv("SWARMDESK_DATABASE_URL", server.url)
+    with pytest.raises(engine.InputError, match="Another"):
+        engine.serve(beside=overtaken())

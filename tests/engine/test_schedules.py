@@ -118,6 +118,20 @@ def test_a_shutdown_that_reaches_the_worker_first_fails_no_slot():
         assert statuses("daily") == ["interrupted"]
 
 
+@pytest.mark.further
+def test_a_slot_that_hangs_fails_and_a_slow_one_that_ticks_does_not(tmp_path):
+    (code := tmp_path / "slow.py").write_text(
+        "import time\ndef nap(ctx, seconds=0): time.sleep(seconds)\n"
+    )
+    for name, seconds in (("hung", 3_600), ("slow", 2)):
+        strategy = {"strategy.name": f"{code}:nap", "strategy.params.seconds": seconds}
+        engine.add_schedule(name, every="1h", agents=10, ticks=15, overrides=strategy)
+    engine.simulate(agents=10, ticks=1)  # so that no slot has to compile
+    hung, slow = engine.run_due(timeout="25s")
+    assert (hung.status, slow.status) == ("failed", "done")
+    assert "25 s without a tick" in hung.error
+
+
 def test_a_cap_that_a_resume_has_raised_stays_raised():
     with scripted.serving() as server:
         capped = server.settings | BY_MODEL | {"spending.calls": 1}
@@ -315,3 +329,19 @@ def test_a_bad_schedule_is_refused_and_not_stored(arguments, cause):
     with pytest.raises(engine.InputError, match=cause):
         engine.add_schedule("bad", **arguments)
     assert engine.list_schedules() == []
+
+
+@pytest.mark.parametrize(
+    ("cron", "times"),
+    [
+        ("0 0 1 jan-dec/3 *", ["2026-01-01T00:00", "2026-04-01T00:00", "2026-07-01T00:00"]),
+        ("0 0 1 feb/4,3 *", ["2026-02-01T00:00", "2026-03-01T00:00", "2026-06-01T00:00"]),
+        ("*/60 * * * *", ["2026-01-01T00:00", "2026-01-01T01:00", "2026-01-01T02:00"]),
+        ("5 */24 * * *", ["2026-01-01T00:05", "2026-01-02T00:05", "2026-01-03T00:05"]),
+        ("0 0 last * *", ["2026-01-31T00:00", "2026-02-28T00:00", "2026-03-31T00:00"]),
+    ],
+)
+def test_steps_mean_what_they_mean_to_cron(cron, times):
+    schedule = ScheduleRow(name="", every=None, cron=cron, source="", settings={}, next_seed=0)
+    due = islice(slots_from(schedule, parse_time("2026-01-01", "")), 3)
+    assert [iso(each)[:16] for each in due] == times
