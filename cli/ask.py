@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from swarmdesk import engine
-from swarmdesk.cli.options import AsJson, Configs, Sets, overrides
+from swarmdesk.cli.options import AsJson, Columns, Configs, Sets, Timezone, column_names, overrides
 from swarmdesk.cli.output import heading, say, show, table
 from swarmdesk.cli.reasoning import print_moves, print_turns, print_verdict
 
@@ -21,9 +21,7 @@ def ask(
     post: Annotated[
         list[str] | None, typer.Option(metavar="TEXT", help="Fresh news on it. Repeatable.")
     ] = None,
-    posts: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A table of posts, with a text column.")
-    ] = None,
+    posts: Annotated[Path | None, typer.Option(metavar="FILE", help="A table of posts.")] = None,
     closes: Annotated[str | None, typer.Option(metavar="T", help="Its planned close.")] = None,
     journal: Annotated[
         str | None, typer.Option(metavar="NAME", help="Lessons to go by. It is only read.")
@@ -32,6 +30,8 @@ def ask(
         str | None,
         typer.Option(metavar="SLUG", help="A live Polymarket market, for question and price."),
     ] = None,
+    columns: Columns = None,
+    timezone: Timezone = None,
     configs: Configs = None,
     sets: Sets = None,
     as_json: AsJson = False,
@@ -43,6 +43,8 @@ def ask(
         posts=post or (),
         posts_file=posts,
         closes=closes,
+        columns=column_names(columns),
+        timezone=timezone,
         journal=journal,
         market=market,
         configs=configs or (),

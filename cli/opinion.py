@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from swarmdesk import engine
-from swarmdesk.cli.options import AsJson, Configs, Sets, overrides
+from swarmdesk.cli.options import AsJson, Columns, Configs, Sets, Timezone, column_names, overrides
 from swarmdesk.cli.output import heading, progress_bar, say, show, table
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ EXCERPT = 200
 
 @app.command()
 def opinion(
-    posts: Annotated[Path, typer.Argument(help="A CSV file with a text column, or a pack.")],
+    posts: Annotated[Path, typer.Argument(help="A table of posts, or a pack.")],
     question: Annotated[str, typer.Option(metavar="TEXT", help="One that YES or NO answers.")],
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A CSV file, to get a row for each post.")
@@ -29,6 +29,8 @@ def opinion(
     min_relevance: Annotated[
         float, typer.Option(help="From 0 to 1: the summary leaves out posts below it.")
     ] = 0.25,
+    columns: Columns = None,
+    timezone: Timezone = None,
     configs: Configs = None,
     sets: Sets = None,
     as_json: AsJson = False,
@@ -41,6 +43,8 @@ def opinion(
             question,
             out=out,
             min_relevance=min_relevance,
+            columns=column_names(columns),
+            timezone=timezone,
             configs=configs or (),
             overrides=overrides(sets),
             progress=progress,

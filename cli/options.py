@@ -32,6 +32,20 @@ Sets = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="One setting, after any --config. Repeatable."),
 ]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column", metavar="OURS=THEIRS", help="A table's name for one of our columns. Repeatable."
+    ),
+]
+Timezone = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Of a table's times that name none, such as Europe/Paris."),
+]
+
+
+def column_names(columns: list[str] | None) -> dict[str, str]:
+    return overrides(columns, "--column", "time=created")
 
 
 def overrides(

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from swarmdesk import engine
-from swarmdesk.cli.options import AsJson
+from swarmdesk.cli.options import AsJson, Columns, Timezone, column_names
 from swarmdesk.cli.output import heading, print_error, progress_bar, say, show
 
 app = typer.Typer()
@@ -117,9 +117,11 @@ def import_(
         str | None, _option("The chart's column that won, or yes or no.", "NAME")
     ] = None,
     resolved_at: Annotated[str | None, _option("When the winner became known.", "T")] = None,
+    columns: Columns = None,
+    timezone: Timezone = None,
     as_json: AsJson = False,
 ) -> None:
-    """Add Polymarket charts, Reddit dumps, X pages or CSV files to a pack."""
+    """Add tables of posts, markets, prices or trades, charts, Reddit dumps or X pages to a pack."""
     with progress_bar() as progress:
         imported = engine.import_files(
             files,
@@ -136,6 +138,8 @@ def import_(
             question=question,
             winner=winner,
             resolved_at=resolved_at,
+            columns=column_names(columns),
+            timezone=timezone,
             progress=progress,
         )
     show(imported, as_json, _print_imported)
@@ -170,10 +174,13 @@ def _print_fetched(done: "engine.Fetched") -> None:
 
 
 def _print_imported(done: "engine.Imported") -> None:
+    for read in done.columns:
+        say(str(read))
     added = _counts(
         market=done.markets,
         price=done.prices,
         outcome=done.outcomes,
+        trade=done.trades,
         post=done.posts,
         signal=done.signals,
     )

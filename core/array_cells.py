@@ -6,6 +6,7 @@ Each reads the common spellings with Polars, in `quick`, and leaves null what it
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from typing import ClassVar
 
 import numpy as np
@@ -20,6 +21,7 @@ _ISO = (
     r"^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9]"
     r"(\.[0-9]{1,9})?(Z| UTC|[+-]([01][0-9]|2[0-3]):[0-5][0-9])?$"
 )
+_NO_ZONE = r"^.{19}(\.[0-9]+)?$"
 
 
 @dataclass(frozen=True)
@@ -64,15 +66,32 @@ class Labels:
 
 
 @dataclass(frozen=True)
-class Times:
+class Hashes:
+    """Any text, as a number by which equal ones are found."""
+
     dtype: ClassVar[type] = np.int64
 
     def quick(self, cells: pl.Series) -> pl.Series:
-        if cells.dtype in (pl.Datetime, pl.Date):
+        text = cells if cells.dtype == pl.String else as_text(cells)
+        return (text.hash() // 2).cast(pl.Int64).set(text.fill_null("") == "", None)
+
+    def careful(self, table: Table, column: str) -> Sequence[int | None]:
+        return [None] * len(table)
+
+
+@dataclass(frozen=True)
+class Times:
+    zone: tzinfo | None = None  # of those that name none
+    dtype: ClassVar[type] = np.int64
+
+    def quick(self, cells: pl.Series) -> pl.Series:
+        if self.zone is None and cells.dtype in (pl.Datetime, pl.Date):
             seconds = -(-cells.dt.epoch("us") // MILLION)
             return seconds.set(~cells.dt.year().is_between(2, 9998), None)
         text = cells if cells.dtype == pl.String else as_text(cells)
         seconds = _iso(text)
+        if self.zone is not None:
+            seconds = seconds.zip_with(~text.str.contains(_NO_ZONE), _local(seconds, self.zone))
         if seconds.null_count():
             count = pl.first().cast(pl.Float64, strict=False)
             epoch = (
@@ -86,7 +105,7 @@ class Times:
         return seconds
 
     def careful(self, table: Table, column: str) -> Sequence[int | None]:
-        return table.times(column)
+        return table.times(column, self.zone)
 
 
 @dataclass(frozen=True)
@@ -117,7 +136,15 @@ class Amounts:
         return [None if amount is None else round(amount * MILLION) for amount in amounts]
 
 
-Kind = Names | Labels | Times | Amounts
+Kind = Names | Labels | Hashes | Times | Amounts
+
+
+def _local(seconds: pl.Series, zone: tzinfo) -> pl.Series:
+    """Times that were read as UTC, and are the zone's. Polars knows zones only by their names."""
+    if (offset := zone.utcoffset(None)) is not None:
+        return seconds - int(offset.total_seconds())
+    clock = (seconds * 1000).cast(pl.Datetime("ms")).dt
+    return clock.replace_time_zone(str(zone), ambiguous="latest", non_existent="null").dt.epoch("s")
 
 
 def _iso(text: pl.Series) -> pl.Series:

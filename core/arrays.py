@@ -35,10 +35,17 @@ class _Column:
 
 
 def read_arrays(
-    path: Path, required: Mapping[str, Kind], optional: Mapping[str, Kind]
+    path: Path,
+    required: Mapping[str, Kind],
+    optional: Mapping[str, Kind],
+    header: Sequence[str] = (),
 ) -> tuple[Array, dict[str, Array]]:
-    """Each row's line, and the columns. An optional one that no row fills is left out."""
-    separator, batches = open_batches(path, list(required), list(optional))
+    """Each row's line, and the columns. An optional one that no row fills is left out.
+
+    `header` names all the columns if the file must have them all, though cells may be empty.
+    """
+    named = (header, ()) if header else (list(required), list(optional))
+    separator, batches = open_batches(path, *named)
     columns = {
         name: _Column(kind, name in required) for name, kind in {**required, **optional}.items()
     }

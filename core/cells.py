@@ -6,19 +6,39 @@ A spelling with two meanings gives two readings, and the caller settles which is
 import math
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 from swarmdesk.core.errors import InputError
-from swarmdesk.core.times import DAY, Time, from_datetime
+from swarmdesk.core.times import DAY, Time, from_datetime, to_datetime
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 POINT, COMMA = "a decimal point", "a decimal comma"
 PLAIN = ""  # the key of a reading that is the same under every convention
 
+_US = {"et": "New_York", "ct": "Chicago", "mt": "Denver", "pt": "Los_Angeles"}
+_HOURS = {"utc": 0, "gmt": 0, "est": -5, "edt": -4, "mdt": -6, "pdt": -7, "pst": -8}
+_HOURS |= {"cet": 1, "cest": 2, "eet": 2, "eest": 3, "sgt": 8, "hkt": 8, "jst": 9, "kst": 9}
+ZONES: dict[str, tzinfo] = {
+    **{name: ZoneInfo(f"America/{city}") for name, city in _US.items()},
+    **{name: timezone(timedelta(hours=hours)) for name, hours in _HOURS.items()},
+}
+_SEVERAL_ZONES = ("cst", "cdt", "mst", "ist", "bst", "ast")
+
 _FIRST, _LAST = from_datetime(datetime.min), from_datetime(datetime(9999, 12, 31, 23, 59, 59))
 _LONGEST = 100  # characters in a number or a time
 _SPREADSHEET_EPOCH = 25_569  # 1970-01-01 as a spreadsheet's day number
+_PER_SECOND = {
+    9: 1,
+    10: 1,
+    11: 1,
+    12: 10**3,
+    13: 10**3,
+    14: 10**3,
+    16: 10**6,
+    19: 10**9,
+}  # by digits
 _NUMBER = {
     style: re.compile(
         rf"[+-]?(\d+|[1-9]\d{{0,2}}([{group} '’]\d{{3}})+|(?=[{mark}]\d))([{mark}]\d*)?"
@@ -36,12 +56,17 @@ _YEAR_FIRST = re.compile(r"(\d{4})([-/.]) ?(\d\d?)\2 ?(\d\d?)\.?(?:[T, ]+(.*))?"
 # 24-01-05 is left out: its year may be at either end.
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|(?<!-)\d\d)\.?(?:[T, ]+(.*))?")
 _MONTH = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
+_ZONE_NAME = re.compile(r":\d\d(?: ?[APap][Mm])? (?!UTC|GMT|[AP]M)([A-Z]{1,4}T|WIB|MSK)\b")
 _TIME_HINT = "Write it like 2026-01-31 or 2026-01-31T14:00:00Z."
 
 
 def shown(text: str) -> str:
     """A cell as a message quotes it."""
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def is_zone(word: str) -> bool:
+    return word in ZONES or word in _SEVERAL_ZONES
 
 
 def number_readings(text: str) -> dict[str, Decimal]:
@@ -76,9 +101,12 @@ def ambiguous_time(text: str) -> str:
     return f"{shown(text)} is ambiguous: the day or the month may come first. {_TIME_HINT}"
 
 
-def time_readings(text: str) -> dict[str, Time]:
-    """What the text means under each order of day and month that fits it."""
-    body = " ".join(text.split())
+def time_readings(text: str, zone: tzinfo | None = None) -> dict[str, Time]:
+    """What the text means under each order of day and month that fits it.
+
+    A time is in `zone` unless it says otherwise, and in UTC without one.
+    """
+    body = " ".join(text.replace("·", " ").split())
     if re.fullmatch(r"\d([.,]\d+)?[eE]\+?\d+", body):
         raise InputError(f"{shown(text)} is a time that a spreadsheet has rounded. {_TIME_HINT}")
     readings: dict[str, Time] = {}
@@ -89,69 +117,81 @@ def time_readings(text: str) -> dict[str, Time]:
         orders = {DAY_FIRST: (second, first), MONTH_FIRST: (first, second)}
         for style, (month, day) in orders.items():
             with suppress(ValueError, ArithmeticError):
-                time = _on(date(year, month, day), parts[5])
+                time = _in(zone, _on(date(year, month, day), parts[5], zone))
                 readings[PLAIN if month == day else style] = time
     elif len(body) <= _LONGEST:
         with suppress(ValueError, ArithmeticError):
-            readings[PLAIN] = _plain_time(body)
+            readings[PLAIN] = _in(zone, _plain_time(body, zone))
     if not readings:
+        if zone is None and len(body) <= _LONGEST and (name := _ZONE_NAME.search(body)):
+            raise InputError(
+                f"{shown(text)} is not a time in a known zone: {name[1]} may mean several. Write "
+                "its offset, or import it with --timezone, such as America/Chicago."
+            )
         raise InputError(f"{shown(text)} is not a time. {_TIME_HINT}")
     # "Never" is often written as the last instant of 9999, which rounds up off the calendar.
     return {style: min(max(time, _FIRST), _LAST) for style, time in readings.items()}
 
 
-def _plain_time(text: str) -> Time:
+def _in(zone: tzinfo | None, moment: datetime) -> Time:
+    """Of a time that comes twice as the clocks go back, the later: nothing is known early."""
+    placed = moment if moment.tzinfo else moment.replace(tzinfo=zone or UTC)
+    if isinstance(placed.tzinfo, ZoneInfo):
+        return max(from_datetime(placed), from_datetime(placed.replace(fold=1)))
+    return from_datetime(placed)
+
+
+def _plain_time(text: str, zone: tzinfo | None) -> datetime:
     if compact := _COMPACT.fullmatch(text):
         with suppress(ValueError):
-            return from_datetime(datetime.fromisoformat(f"{compact[1]}T{compact[2] or '00'}"))
+            return datetime.fromisoformat(f"{compact[1]}T{compact[2] or '00'}")
     if count := _COUNT.fullmatch(text):
         return _counted(len(count[1]), Decimal(f"{count[1]}.{count[2] or 0}"))
     with suppress(ValueError):
-        return from_datetime(datetime.fromisoformat(text))
+        return datetime.fromisoformat(text)
     if parts := _YEAR_FIRST.fullmatch(text.upper()):
-        return _on(date(int(parts[1]), int(parts[3]), int(parts[4])), parts[5])
+        return _on(date(int(parts[1]), int(parts[3]), int(parts[4])), parts[5], zone)
     if not _MONTH.search(text):
         raise ValueError(text)
-    return _in_words(text)
+    return _in_words(text, zone)
 
 
-def _counted(digits: int, count: Decimal) -> Time:
+def _counted(digits: int, count: Decimal) -> datetime:
     """The number of digits gives the unit. A year or a row number must not pass for 1970."""
     if digits == 5:
-        return round((count - _SPREADSHEET_EPOCH) * DAY)
-    if 9 <= digits <= 11:
-        return math.ceil(count)
-    if 12 <= digits <= 14:
-        return math.ceil(count / 1000)
-    raise ValueError(count)
+        return to_datetime(round((count - _SPREADSHEET_EPOCH) * DAY)).replace(tzinfo=None)
+    if not (per_second := _PER_SECOND.get(digits)):
+        raise ValueError(count)
+    return to_datetime(min(math.ceil(count / per_second), _LAST))
 
 
-def _on(day: date, clock: str | None) -> Time:
+def _on(day: date, clock: str | None, zone: tzinfo | None) -> datetime:
     if clock and not re.match(r"\d\d?(:\d\d| ?[ap]\.?m)|UTC$", clock, re.IGNORECASE):
         raise ValueError(clock)
     text = f"{day} {clock or '00:00'}"
     with suppress(ValueError):
-        return from_datetime(datetime.fromisoformat(text))
-    return _in_words(text)
+        return datetime.fromisoformat(text)
+    return _in_words(text, zone)
 
 
-def _in_words(text: str) -> Time:
+def _in_words(text: str, zone: tzinfo | None) -> datetime:
     from dateutil import parser  # slow to import, and ISO times never need it
 
+    def named(name: str | None, seconds: int | None) -> tzinfo | int | None:
+        """dateutil would ignore a name that it does not know, or ask the machine."""
+        if not name or seconds is not None:
+            return seconds
+        if not (found := ZONES.get(name.casefold(), zone)):
+            raise ValueError(name)
+        return found
+
     # dateutil reads GMT+2 as POSIX does, two hours behind; people mean two hours ahead.
-    text = re.sub(r"(?i)(?:UTC|GMT) ?(?=[+-]\d)", "", text)
+    text = re.sub(r"(?i)(?:UTC|GMT) ?(?=[+-]\d)| \([A-Z][a-z]+ [\w ]+\)$", "", text)
     # It also fills gaps from a default, so only a whole date is the same under two of them.
     one, other = (
-        parser.parse(text, default=default, tzinfos=_offset)
+        parser.parse(text, default=default, tzinfos=named)
         for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
     )
     if one != other:
         raise ValueError(text)
-    return from_datetime(one)
-
-
-def _offset(name: str | None, seconds: int | None) -> int:
-    """Names such as CST mean several zones, and dateutil would ignore them or ask the machine."""
-    if name and seconds is None:
-        raise ValueError(name)
-    return seconds or 0
+    return one

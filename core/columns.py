@@ -1,8 +1,11 @@
 """A table that has been read: its columns as texts, numbers or times."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,7 +17,8 @@ from swarmdesk.core.times import Time
 T = TypeVar("T")
 
 LARGEST = 10**12  # in millionths it still fits 64 bits
-_NOTHING = frozenset({"", "-", "na", "n/a", "null", "none"})
+NOTHING = frozenset({"", "-", "na", "n/a", "null", "none", "nat", "<na>"})
+_SHORTENED, _SCALES = re.compile(r"(-?\d{1,3}(?:[.,]\d\d?)?) ?([kKmM])"), {"k": 10**3, "m": 10**6}
 
 
 def cell_error(path: Path, line: int, column: str, cause: str) -> InputError:
@@ -29,12 +33,13 @@ class Table:
     separator: str
     lines: Sequence[int]  # where each row starts in the file
     cells: dict[str, Sequence[str]]
+    names: Mapping[str, str] = field(default_factory=dict)  # the file's, where they are not ours
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def error(self, index: int, column: str, cause: str) -> InputError:
-        return cell_error(self.path, self.lines[index], column, cause)
+        return cell_error(self.path, self.lines[index], self.names.get(column, column), cause)
 
     def texts(self, column: str) -> list[str]:
         return self.filled(column, [text or None for text in self.cells[column]])
@@ -46,8 +51,19 @@ class Table:
             raise self.error(values.index(None), column, "A value is needed, and there is none.")
         return present
 
-    def times(self, column: str) -> list[Time | None]:
-        return self._settled(column, cells.time_readings, cells.ambiguous_time)
+    def times(self, column: str, zone: tzinfo | None = None) -> list[Time | None]:
+        return self._settled(column, partial(cells.time_readings, zone=zone), cells.ambiguous_time)
+
+    def counts(self, column: str) -> list[int | None]:
+        """Whole numbers, also as a page shortens them: 1.2K."""
+
+        def in_full(text: str) -> str:
+            if not (short := _SHORTENED.fullmatch(text)):
+                return text
+            return str(int(Decimal(short[1].replace(",", ".")) * _SCALES[short[2].lower()]))
+
+        full = replace(self, cells={column: list(map(in_full, self.cells[column]))})
+        return [None if each is None else int(each) for each in full.numbers(column, whole=True)]
 
     def numbers(
         self,
@@ -81,9 +97,12 @@ class Table:
                 "Write it like 1234 or 1.2340."
             )
 
-        # Where commas part the cells, 1.234 is what every program writes; 1,234 stays in doubt.
+        # Where commas part the cells, 1.234 is what every program writes; 1,234 stays in doubt,
+        # unless it is a count, which nobody writes with three decimals by hand.
         def usual(text: str) -> str | None:
-            return cells.POINT if self.separator == "," and "," not in text else None
+            if self.separator == "," and "," not in text:
+                return cells.POINT
+            return (cells.POINT if "," in text else cells.COMMA) if whole else None
 
         return self._settled(column, read, doubt, usual)
 
@@ -100,7 +119,7 @@ class Table:
         unsure: dict[str, dict[str, T]] = {}
         proofs: dict[str, str] = {}
         for text in dict.fromkeys(texts):
-            if text.casefold() in _NOTHING:
+            if text.casefold() in NOTHING:
                 continue
             try:
                 readings = read(text)

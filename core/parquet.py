@@ -11,9 +11,14 @@ from swarmdesk.core.errors import InputError
 EXACT = 2**53  # past it, a float is not the whole number that was meant
 
 
-def column_names(path: Path) -> list[str]:
+def column_names(path: Path, flat: bool = False) -> list[str]:
     with _reading(path):
-        return pl.scan_parquet(path, glob=False).collect_schema().names()
+        kinds = pl.scan_parquet(path, glob=False).collect_schema()
+    return [name for name, kind in kinds.items() if not flat or _is_flat(kind)]
+
+
+def _is_flat(kind: pl.DataType) -> bool:
+    return not kind.is_nested() and kind not in (pl.Duration, pl.Time)
 
 
 def batches(path: Path, names: Mapping[str, str], size: int) -> Iterator[pl.DataFrame]:
@@ -22,7 +27,7 @@ def batches(path: Path, names: Mapping[str, str], size: int) -> Iterator[pl.Data
         scan = pl.scan_parquet(path, glob=False)
         wanted = scan.select(pl.col(theirs).alias(ours) for ours, theirs in names.items())
         for name, kind in wanted.collect_schema().items():
-            if kind.is_nested() or kind in (pl.Duration, pl.Time):
+            if not _is_flat(kind):
                 raise InputError(f"{path}, column {name}: {kind} is not text, a number or a date.")
         for start in range(0, scan.select(pl.len()).collect().item() or 1, size):
             batch = wanted.slice(start, size).collect()
@@ -31,9 +36,9 @@ def batches(path: Path, names: Mapping[str, str], size: int) -> Iterator[pl.Data
 
 def as_text(cells: pl.Series) -> pl.Series:
     if isinstance(cells.dtype, pl.Datetime):
-        if cells.dtype.time_zone:
-            cells = cells.dt.convert_time_zone("UTC")
-        return cells.dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
+        if not cells.dtype.time_zone:
+            return cells.dt.to_string("%Y-%m-%dT%H:%M:%S%.f")
+        return cells.dt.convert_time_zone("UTC").dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
     if cells.dtype.is_float():
         # One empty cell makes pandas read a column of ids as floats.
         number = pl.first().fill_nan(None)

@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from itertools import chain, islice
@@ -52,9 +52,13 @@ def open_table(
     if is_parquet(path):
         names = parquet_names(path, required, optional)
         return OpenTable([], Header(0, ",", list(names)), _parquet_rows(path, names))
+    return _opened(path, limit, lambda top: _header(path, top, required, optional))
+
+
+def _opened(path: Path, limit: int, find_header: Callable[[list[str]], Header]) -> OpenTable:
     lines = _lines(path, limit)
     top = _top(lines)
-    header = _header(path, top, required, optional)
+    header = find_header(top)
     body = chain(top[header.line :], lines)
     single = len(header.names) == 1
     records = (
@@ -63,15 +67,24 @@ def open_table(
     return OpenTable(top[: header.line - 1], header, records)
 
 
-def header_candidates(path: Path) -> Iterator[list[str]]:
-    """Each line that could be the header, under each separator: to tell what a file holds."""
+def read_whole(
+    path: Path, likeness: Callable[[list[str]], tuple[int, int]], rows: int | None, limit: int
+) -> tuple[Header, Table]:
+    """Every column, of the first `rows` or all. The header is the line that is most like one."""
     if is_parquet(path):
         from swarmdesk.core import parquet
 
-        yield parquet.column_names(path)
-        return
-    for line in _top(_lines(path, MAX_FILE_BYTES)):
-        yield from (_split(line, separator) for separator in SEPARATORS)
+        header = Header(0, ",", parquet.column_names(path, flat=True))
+        records = _parquet_rows(path, {name: name for name in header.names})
+    else:
+        _, header, records = _opened(path, limit, lambda top: _likeliest(path, top, likeness))
+    kept = list(islice(records, rows))
+    cells: dict[str, Sequence[str]] = {
+        name.strip(): [as_typed(row[place]) for _, row in kept]
+        for place, name in enumerate(header.names)
+        if name.strip()
+    }
+    return header, Table(path, header.separator, [line for line, _ in kept], cells)
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
@@ -102,7 +115,9 @@ def places_of(path: Path, header: Header, wanted: Sequence[str]) -> dict[str, in
 
 def parquet_names(path: Path, required: Sequence[str], optional: Sequence[str]) -> dict[str, str]:
     """The file's own name for each of the wanted columns that it has."""
-    header = Header(0, ",", next(header_candidates(path)))
+    from swarmdesk.core import parquet
+
+    header = Header(0, ",", parquet.column_names(path))
     places = places_of(path, header, (*required, *optional))
     if not places.keys() >= set(required):
         raise _no_column(path, header, required, optional, f"It needs {', '.join(required)}.")
@@ -197,13 +212,8 @@ def _header(
         keys = {column_key(name) for name in header.names}
         return len(keys & needed), len(keys & known)
 
-    separators, seen = SEPARATORS, []
-    filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    for number, line in filled:
-        if hint := re.match(r'(?i)"?sep=(.)', line):
-            separators = hint[1] + SEPARATORS
-            continue
-        splits = [Header(number, each, _split(line, each)) for each in separators]
+    seen = []
+    for splits in _splits(lines):
         seen.append(max(splits, key=lambda header: (fit(header), len(header.names))))
         if fit(seen[-1])[0] == len(needed):
             return seen[-1]
@@ -215,6 +225,28 @@ def _header(
         f"and reads {shown(lines[header.line - 1].strip())}."
     )
     raise _no_column(path, header, required, optional, needs)
+
+
+def _likeliest(
+    path: Path, lines: Sequence[str], likeness: Callable[[list[str]], tuple[int, int]]
+) -> Header:
+    seen = [
+        max(splits, key=lambda header: (likeness(header.names), len(header.names)))
+        for splits in _splits(lines)
+    ]
+    if not seen:
+        raise InputError(f"{path} is empty: it is not a file that can be imported or read.")
+    return max(seen, key=lambda header: likeness(header.names))
+
+
+def _splits(lines: Sequence[str]) -> Iterator[list[Header]]:
+    """Each line that could be the header, under each separator."""
+    separators = SEPARATORS
+    for number, line in enumerate(lines, 1):
+        if hint := re.match(r'(?i)"?sep=(.)', line):
+            separators = hint[1] + SEPARATORS
+        elif line.strip():
+            yield [Header(number, each, _split(line, each)) for each in separators]
 
 
 def _no_column(

@@ -1,6 +1,9 @@
 """Times are whole seconds since the epoch inside, and UTC ISO 8601 outside."""
 
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from swarmdesk.core.errors import InputError
 
 Time = int
 HOUR = 3_600
@@ -29,3 +32,10 @@ def span(seconds: float) -> str:
     if seconds < 2 * DAY:
         count, unit = (round(seconds / HOUR), "hour")
     return f"{count} {unit}{'' if count == 1 else 's'}"
+
+
+def zone_named(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise InputError(f"--timezone takes a name such as Europe/Paris, not {name!r}.") from error

@@ -7,6 +7,7 @@ import polars as pl
 
 from swarmdesk.engine.packs.extend import joined
 from swarmdesk.engine.packs.pack import Pack
+from swarmdesk.engine.packs.saved.sheet import ColumnsRead
 from swarmdesk.engine.packs.series import chained, moments
 
 MANY_POSTS = 100_000
@@ -24,9 +25,11 @@ class Imported:
     signals: int = 0
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
     notes: list[str] = field(default_factory=list)
+    trades: int = 0
+    columns: list[ColumnsRead] = field(default_factory=list)  # for each table
 
 
-def account(result: Imported, old: Pack, found: Pack, new: Pack) -> None:
+def account(result: Imported, old: Pack, found: Pack, new: Pack, traded: bool) -> None:
     result.markets, result.prices = len(new.markets), len(new.quotes)
     result.outcomes, result.signals = len(new.resolutions), len(new.signals)
     for name in ("quotes", "signals"):
@@ -45,7 +48,7 @@ def account(result: Imported, old: Pack, found: Pack, new: Pack) -> None:
         result.notes.append(
             "The pack has other outcomes, which stand. Edit markets.csv to change them."
         )
-    if not pack.quotes:
+    if not pack.quotes and not traded:
         result.notes.append(
             "The pack has no prices yet: import a chart, or run `fetch polymarket`."
         )

@@ -1,56 +1,47 @@
 """Adds the files that people bring to a pack: all of them, or nothing."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress, silent
-from swarmdesk.core.tables import column_key, header_candidates
 from swarmdesk.core.times import Time
 from swarmdesk.engine.config.arguments import optional_time
-from swarmdesk.engine.packs import charts
 from swarmdesk.engine.packs.extend import draft_additions, joined, what_is_new
 from swarmdesk.engine.packs.imported import Imported, account
-from swarmdesk.engine.packs.layout import MARKETS, POSTS, PRICES, SIGNALS
+from swarmdesk.engine.packs.layout import MARKETS, PRICES, TABLES, TRADES
 from swarmdesk.engine.packs.locking import changing
-from swarmdesk.engine.packs.markets import read_markets
 from swarmdesk.engine.packs.new_posts import draft_posts
+from swarmdesk.engine.packs.new_trades import draft_trades
 from swarmdesk.engine.packs.pack import Pack
-from swarmdesk.engine.packs.plain_posts import post_columns, read_plain_posts
 from swarmdesk.engine.packs.prices import read_quotes
 from swarmdesk.engine.packs.reader import (
     PLATFORMS,
     read_parts,
-    read_signals,
 )
+from swarmdesk.engine.packs.saved import sources
+from swarmdesk.engine.packs.saved.markets import read_saved_markets
+from swarmdesk.engine.packs.saved.posts import platform_of
+from swarmdesk.engine.packs.saved.prices import read_saved_prices
+from swarmdesk.engine.packs.saved.sheet import Choices, Sheet, check_choices
+from swarmdesk.engine.packs.saved.sources import Kind
+from swarmdesk.engine.packs.saved.ticks import Catalogue
+from swarmdesk.engine.packs.saved.trades import read_saved_trades
 from swarmdesk.feeds.importers.dumps import is_dump, read_dump
 from swarmdesk.feeds.importers.pseudonyms import Pseudonyms
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market.quotes import MISSING, Quotes
 
-Kind = Literal["dump", "posts", "chart", "markets", "prices", "signals"]
-
 LONGEST_POST = 100_000  # characters; Reddit allows 40,000
-_TABLES: dict[Kind, Sequence[str]] = {
-    "chart": (charts.TIME,),
-    "signals": SIGNALS.required,
-    "prices": PRICES.required,
-    "markets": MARKETS.required,
-}
 
-
-@dataclass(frozen=True)
-class _Source:
-    path: Path
-    kind: Kind
-    columns: dict[str, str] = field(default_factory=dict)  # of posts
+Tables = dict[Kind, list[Sheet]]
 
 
 def import_files(
@@ -70,106 +61,116 @@ def import_files(
     winner: str | None = None,
     resolved_at: str | datetime | None = None,
     progress: Progress | None = None,
+    columns: Mapping[str, str] | None = None,
+    timezone: str | None = None,
 ) -> Imported:
-    """Add chart downloads, Reddit dumps, X pages and CSV files to a pack, or start one."""
+    """Add tables of posts, markets, prices or trades, charts and dumps to a pack, or start one.
+
+    `columns` gives their name for any of ours, and `timezone` the zone of times that name none.
+    """
     folder, result = Path(out), Imported(str(out))
-    report = progress or silent
-    sources = [_identify(Path(file), folder) for file in files]
+    choices = Choices.of(columns, timezone, dict.fromkeys(sources.COLUMNS))
+    dumps, tables = _identify(map(Path, files), folder, choices)
     if platform is not None and platform.casefold() not in PLATFORMS:
         raise InputError(f"--platform is twitter, reddit or news, not {platform!r}.")
-    if (winner is None) != (resolved_at is None):
+    if (winner is None) != (resolved_at is None) and (winner or not tables["markets"]):
         raise InputError("--winner and --resolved-at go together: an outcome needs its time.")
-    if (question or winner) and all(source.kind != "chart" for source in sources):
+    if not tables["a chart"] and (winner or (question and not tables["prices"] + tables["trades"])):
         raise InputError("--question and --winner describe a chart download, and no file is one.")
     ended = optional_time(resolved_at, "--resolved-at")
     wanted = _sieve(
         match, communities, optional_time(start, "--from"), optional_time(until, "--until")
     )
+    places = [_platform(sheet, platform) for sheet in tables["posts"]]
 
-    def posts(ids: Collection[str]) -> Iterator[Post]:
-        pseudonyms, usual = Pseudonyms(), PLATFORMS.get((platform or "").casefold())
-        for source in sources:
-            read: Iterable[Post] = ()
-            if source.kind == "dump":
-                read = read_dump(
-                    source.path, result.skipped, skip_bad_lines, _meter(source.path, report)
-                )
-            elif source.kind == "posts":
-                read = read_plain_posts(
-                    source.path, source.columns, ids, usual, keep_likes, result.skipped
-                )
-            for post in read:
-                if len(post.text) > LONGEST_POST:
-                    result.skipped[f"posts over {LONGEST_POST:,} characters"] += 1
-                elif not wanted(post):
-                    result.skipped["posts outside the filters"] += 1
-                else:
-                    post = replace(post, market_id=post.market_id or market) if market else post
-                    yield post if keep_names else pseudonyms.disguise(post)
+    def read_posts(ids: Collection[str]) -> Iterator[Post]:
+        for path in dumps:
+            yield from read_dump(path, result.skipped, skip_bad_lines, _meter(path, progress))
+        for sheet, place in zip(tables["posts"], places, strict=True):
+            yield from sources.posts_in(sheet, ids, place, keep_likes, result.skipped)
+
+    def kept_posts(ids: Collection[str]) -> Iterator[Post]:
+        pseudonyms = Pseudonyms()
+        for post in read_posts(ids):
+            if len(post.text) > LONGEST_POST:
+                result.skipped[f"posts over {LONGEST_POST:,} characters"] += 1
+            elif not wanted(post):
+                result.skipped["posts outside the filters"] += 1
+            else:
+                post = replace(post, market_id=post.market_id or market) if market else post
+                yield post if keep_names else pseudonyms.disguise(post)
 
     with changing(folder) as drafts:
         old = read_parts(folder, posts=False)
-        found = _tables(sources, old, lambda path: charts.read_chart(path, question, winner, ended))
-        new = what_is_new(old, found)
-        ids = {each.market_id for each in old.markets + new.markets}
-        if market and market not in ids:
+        parts = [sources.chart_in(sheet, question, winner, ended) for sheet in tables["a chart"]]
+        parts += [read_saved_markets(sheet, ended) for sheet in tables["markets"]]
+        listed = {each.market_id: each for part in (*parts, old) for each in part.markets}
+        catalogue = Catalogue(listed, market, question)
+        parts += [Pack((), read_saved_prices(sheet, catalogue)) for sheet in tables["prices"]]
+        if tables["trades"]:
+            trades = (read_saved_trades(e, catalogue, result.skipped) for e in tables["trades"])
+            draft_trades(folder, drafts, set(listed), trades, result)
+        signals = (
+            each for sheet in tables["signals"] for each in sources.signals_in(sheet, listed)
+        )
+        found = joined(*parts, Pack(tuple(catalogue.new), (), signals=tuple(signals)))
+        if market and market not in listed:
             raise InputError(f"--market {market!r} is not in {folder / MARKETS.file}.")
+        new = what_is_new(old, found)
         volumes = Quotes.of(new.quotes).volume
         if volumes is None or (volumes == MISSING).all():
             draft_additions(folder, drafts, new, tails=True)
         else:
             draft_additions(folder, drafts, new)
-            _check_volumes(folder, drafts, joined(old, new), ids)
-        draft_posts(folder, drafts, posts(ids), ids, result)
-    account(result, old, found, new)
-    if new.markets and not question and any(source.kind == "chart" for source in sources):
+            _check_volumes(folder, drafts, joined(old, new), listed)
+        draft_posts(folder, drafts, kept_posts(listed), listed, result)
+    _say_how_read(result, tables, places)
+    account(result, old, found, new, traded=TRADES.find(folder) is not None)
+    if new.markets and not question and tables["a chart"]:
         result.notes.append(
             f"A chart has no questions, so one reads {new.markets[0].question!r}. Posts are "
             'matched by them: edit markets.csv, or import with --question "Will {} win?".'
         )
-    if not keep_likes and any("likes" in source.columns for source in sources):
+    if not keep_likes and any("likes" in sheet.taken for sheet in tables["posts"]):
         result.notes.append(
             "Likes were left out. If they date from each post's time, give --keep-likes."
         )
     return result
 
 
-def _identify(path: Path, folder: Path) -> _Source:
-    if path.resolve().parent == folder.resolve() and path.name in (
-        name for each in (MARKETS, PRICES, POSTS, SIGNALS) for name in (each.file, each.parquet)
-    ):
-        raise InputError(f"{path} is the pack's own file. Name another folder with --out.")
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path} is not a file. Name the files to import, one by one.")
-    if is_dump(path):
-        return _Source(path, "dump")
-    for header in header_candidates(path):
-        keys, columns = set(map(column_key, header)), post_columns(header)
-        for kind, required in _TABLES.items():
-            if keys.issuperset(map(column_key, required)):
-                return _Source(path, kind)
-        if "text" in columns and "time" in columns:
-            return _Source(path, "posts", columns)
-    raise InputError(
-        f"{path} is not a file that can be imported. Posts need the columns time and text; prices "
-        "need market_id, time and price; markets need market_id and question; a Polymarket chart "
-        f"has {charts.TIME}; a Reddit or X dump has a JSON object on each line."
-    )
+def _identify(paths: Iterable[Path], folder: Path, choices: Choices) -> tuple[list[Path], Tables]:
+    dumps, tables = [], defaultdict(list)
+    own = [name for each in TABLES for name in (each.file, each.parquet)]
+    for path in paths:
+        if path.resolve().parent == folder.resolve() and path.name in own:
+            raise InputError(f"{path} is the pack's own file. Name another folder with --out.")
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a file. Name the files to import, one by one.")
+        if is_dump(path):
+            dumps.append(path)
+        else:
+            kind, sheet = sources.identify(path, choices)
+            tables[kind].append(sheet)
+    check_choices(choices, [sheet for sheets in tables.values() for sheet in sheets])
+    return dumps, tables
 
 
-def _tables(sources: Sequence[_Source], old: Pack, read_chart: Callable[[Path], Pack]) -> Pack:
-    parts = [read_chart(source.path) for source in sources if source.kind == "chart"]
-    for source in sources:
-        if source.kind == "markets":
-            markets, resolutions, closings = read_markets(source.path)
-            parts.append(Pack(tuple(markets), (), tuple(resolutions), unresolved=tuple(closings)))
-    ids = {market.market_id for part in (old, *parts) for market in part.markets}
-    for source in sources:
-        if source.kind == "prices":
-            parts.append(Pack((), read_quotes(source.path, ids)))
-        elif source.kind == "signals":
-            parts.append(Pack((), (), signals=tuple(read_signals(source.path, ids))))
-    return joined(*parts)
+def _platform(sheet: Sheet, given: str | None) -> str:
+    """Of the rows that name none."""
+    found = PLATFORMS[given.casefold()] if given else platform_of(sheet)
+    if not found and "platform" not in sheet.taken:
+        raise InputError(
+            f"{sheet.path} has no platform column. Give --platform twitter, reddit or news."
+        )
+    return found
+
+
+def _say_how_read(result: Imported, tables: Tables, places: Sequence[str]) -> None:
+    for kind, sheets in tables.items():
+        for at, sheet in enumerate(sheets):
+            origin = kind == "posts" and "platform" not in sheet.taken and f" from {places[at]}"
+            result.columns.append(sheet.read_as(f"{kind}{origin or ''}"))
+            result.notes += sheet.notes
 
 
 def _check_volumes(folder: Path, drafts: Path, pack: Pack, ids: Collection[str]) -> None:
@@ -201,6 +202,7 @@ def _sieve(
     )
 
 
-def _meter(path: Path, report: Progress) -> Callable[[int], None]:
+def _meter(path: Path, progress: Progress | None) -> Callable[[int], None]:
+    report = progress or silent
     stage, size = f"Reading {path.name} (MB)", path.stat().st_size
     return lambda done: report(stage, done >> 20, max(1, size >> 20))

@@ -19,7 +19,10 @@ MAX_EXPONENT = 4
 
 
 def read_markets(path: Path) -> tuple[list[Market], list[Resolution], list[Closing]]:
-    table = read_table(path, MARKETS.required, MARKETS.optional)
+    return markets_of(read_table(path, MARKETS.required, MARKETS.optional))
+
+
+def markets_of(table: Table) -> tuple[list[Market], list[Resolution], list[Closing]]:
     ids, seen = table.texts("market_id"), dict[str, int]()
     for index, market_id in enumerate(ids):
         if (first := seen.setdefault(market_id, index)) != index:

@@ -13,7 +13,7 @@ from swarmdesk.core.tables import as_typed
 from swarmdesk.engine.packs.markets import known_ids
 from swarmdesk.engine.packs.series import sort_in_place, without_repeats
 from swarmdesk.market.money import ONE, exact
-from swarmdesk.market.quotes import MISSING, Quotes
+from swarmdesk.market.quotes import MISSING, Column, Quotes
 from swarmdesk.market.trades import COLUMNS, Trades, wallet_name
 
 PRICE = Amounts(1)
@@ -27,6 +27,11 @@ def read_quotes(path: Path, ids: Collection[str]) -> Quotes:
     lines, columns = read_arrays(path, _priced(names), optional)
     quotes = Quotes(names, columns.pop("market_id"), **columns)
     columns.clear()  # so that sorting frees each old column as it goes
+    return checked_quotes(path, lines, quotes)
+
+
+def checked_quotes(path: Path, lines: Column, quotes: Quotes) -> Quotes:
+    """In order, and without repeats. `lines` says where the file has each."""
     if quotes.bid is not None and quotes.ask is not None:
         crossed = np.flatnonzero((quotes.bid > quotes.ask) & (quotes.ask != MISSING))
         if len(crossed):

@@ -13,7 +13,7 @@ from swarmdesk.core.cells import shown
 from swarmdesk.core.columns import Table
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.tables import open_table, read_batches, read_table
-from swarmdesk.core.times import iso
+from swarmdesk.core.times import Time, iso
 from swarmdesk.engine.packs.books import with_books
 from swarmdesk.engine.packs.layout import BOOKS, MARKETS, POSTS, PRICES, SIGNALS, TRADES, Layout
 from swarmdesk.engine.packs.locking import reading
@@ -154,7 +154,7 @@ def _posts_of(table: Table, ids: Collection[str]) -> list[Post]:
         table.cells["author"],
         table.texts("text"),
         table.cells["community"],
-        [int(likes or 0) for likes in table.numbers("likes", whole=True)],
+        [likes or 0 for likes in table.counts("likes")],
         known_ids(table, table.cells["market_id"], ids),
         strict=True,
     )
@@ -172,9 +172,13 @@ def platforms(table: Table) -> list[Platform]:
 
 def read_signals(path: Path, ids: Collection[str]) -> list[Signal]:
     table = read_table(path, SIGNALS.required)
+    return signals_of(table, table.times("time"), ids)
+
+
+def signals_of(table: Table, times: Sequence[Time | None], ids: Collection[str]) -> list[Signal]:
     rows = zip(
         known_ids(table, table.texts("market_id"), ids),
-        table.filled("time", table.times("time")),
+        table.filled("time", times),
         table.texts("name"),
         map(float, table.filled("probability", table.numbers("probability", 0, 1))),
         strict=True,

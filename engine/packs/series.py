@@ -44,6 +44,17 @@ def moments(quotes: Quotes) -> Column:
     return keys
 
 
+def mixed(columns: Iterable[Column]) -> Column:
+    """64 bits for each row, by which equal rows are found."""
+    first, *others = columns
+    keys = first.astype(np.uint64)
+    for column in others:
+        keys *= np.uint64(0x9E3779B97F4A7C15)
+        keys ^= keys >> np.uint64(29)
+        keys += column.astype(np.uint64)
+    return keys
+
+
 def sort_in_place(quotes: Quotes) -> None:
     """As `Quotes.in_order`, for sorted ids, with no second copy of all the columns."""
     keys = moments(quotes)

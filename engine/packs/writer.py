@@ -1,6 +1,6 @@
 """A pack as a folder of CSV files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -105,20 +105,30 @@ def _prices(pack: Pack) -> Rows:
 
 def _price_cells(pack: Pack) -> Iterator[pl.DataFrame]:
     quotes = Quotes.of(pack.quotes)
-    ids = pl.Series([as_saved(each).encode(errors="replace").decode() for each in quotes.ids])
+    ids = id_cells(quotes.ids)
     for start in range(0, len(quotes), SLICE):
         part = quotes[start : start + SLICE]
-        for time in (part.time.min(), part.time.max()):
-            iso(int(time))  # raises for one that is off the calendar, where Polars would panic
-        times = pl.Series(part.time * 1000).cast(pl.Datetime("ms"))
         yield pl.select(
             ids.gather(part.market).alias("market_id"),
-            times.dt.to_string("%Y-%m-%dT%H:%M:%SZ").alias("time"),
-            *(_exact(getattr(part, name)).alias(name) for name in ("price", *PRICES.optional)),
+            time_cells(part.time).alias("time"),
+            *(
+                amount_cells(getattr(part, name)).alias(name)
+                for name in ("price", *PRICES.optional)
+            ),
         )
 
 
-def _exact(column: Column | None) -> pl.Expr:
+def id_cells(ids: Sequence[str]) -> pl.Series:
+    return pl.Series([as_saved(each).encode(errors="replace").decode() for each in ids])
+
+
+def time_cells(times: Column) -> pl.Series:
+    for time in (times.min(), times.max()):
+        iso(int(time))  # raises for one that is off the calendar, where Polars would panic
+    return pl.Series(times * 1000).cast(pl.Datetime("ms")).dt.to_string("%Y-%m-%dT%H:%M:%SZ")
+
+
+def amount_cells(column: Column | None) -> pl.Expr:
     """As `money.exact` spells them."""
     if column is None:
         return pl.lit(None, pl.String)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC
 from itertools import count
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 from apscheduler.triggers.base import BaseTrigger
 from apscheduler.triggers.combining import OrTrigger
@@ -12,7 +12,7 @@ from apscheduler.triggers.cron import CronTrigger
 from apscheduler.triggers.interval import IntervalTrigger
 
 from swarmdesk.core.errors import InputError
-from swarmdesk.core.times import DAY, HOUR, Time, from_datetime, to_datetime
+from swarmdesk.core.times import DAY, HOUR, Time, from_datetime, to_datetime, zone_named
 from swarmdesk.engine.schedules.tables import ScheduleRow
 
 UNITS = {"s": 1, "m": 60, "h": HOUR, "d": DAY}
@@ -25,7 +25,7 @@ def trigger_of(schedule: ScheduleRow) -> BaseTrigger:
     """An interval's first slot is due at once."""
     if (schedule.every is None) == (schedule.cron is None):
         raise InputError("A schedule needs either --every, such as 1h, or --cron, and not both.")
-    zone = _zone(schedule.timezone)
+    zone = zone_named(schedule.timezone)
     if schedule.cron is not None:
         return _cron(schedule.cron, zone)
     start = to_datetime(schedule.created_at)
@@ -41,13 +41,6 @@ def slots_from(schedule: ScheduleRow, start: Time) -> Iterator[Time]:
         if hourly or not due.fold:  # when clocks go back, a time of day comes twice
             yield from_datetime(due)
         start = max(start, from_datetime(due)) + 1
-
-
-def _zone(name: str) -> ZoneInfo:
-    try:
-        return ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
-        raise InputError(f"--timezone takes a name such as Europe/Paris, not {name!r}.") from error
 
 
 def seconds_in(every: str, flag: str = "--every") -> int:

@@ -26,6 +26,7 @@ from swarmdesk.engine.config.settings import Settings
 from swarmdesk.engine.lessons.bearing import lessons_behind
 from swarmdesk.engine.lessons.inheritance import inherit, pin_journal
 from swarmdesk.engine.lessons.views import LessonView
+from swarmdesk.engine.packs.saved.posts import read_saved_posts
 from swarmdesk.engine.tools import question as asked
 from swarmdesk.market.ledger import Ledger
 from swarmdesk.market.markets import Market, Quote
@@ -62,6 +63,8 @@ def ask(
     market: str | None = None,
     configs: Sequence[str | Path] = (),
     overrides: Mapping[str, object] | None = None,
+    columns: Mapping[str, str] | None = None,
+    timezone: str | None = None,
 ) -> Answer:
     """The desk's forecast and stake for a question at a price, or for a Polymarket slug.
 
@@ -80,7 +83,10 @@ def ask(
             raise InputError(f"--closes is {iso(closes_at)}, which has passed.")
         listed = replace(listed, closes_at=closes_at)
     texts = [posts] if isinstance(posts, str) else posts
-    given = asked.gather_posts(texts, Path(posts_file) if posts_file else None, listed, now)
+    if (columns or timezone) and not posts_file:
+        raise InputError("--column and --timezone describe a file of --posts, and there is none.")
+    saved = read_saved_posts(Path(posts_file), columns, timezone) if posts_file else []
+    given = asked.gather_posts(texts, saved, listed, now)
     read = asked.read(given, listed, settings.feeds.min_similarity, now)
     recall, pin = _recall(journal or settings.memory.journal, settings, now, bool(posts_file))
     with passing_gateway(settings.llm, settings.spending) as gateway:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from swarmdesk.agents.desk.research.analysts import words_of
 from swarmdesk.agents.desk.research.dossier import RECENT, REMEMBERED
@@ -11,7 +10,8 @@ from swarmdesk.agents.models.gateway import Gateway
 from swarmdesk.core.embeddings import embed
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import Time
-from swarmdesk.engine.packs.plain_posts import read_loose_posts
+from swarmdesk.engine.packs.reader import PLATFORMS
+from swarmdesk.engine.packs.saved.posts import SavedPost
 from swarmdesk.feeds.matching import UNRELATED, relevance
 from swarmdesk.feeds.posts import Mention, Post
 from swarmdesk.feeds.stance import read_stances
@@ -63,19 +63,21 @@ def live(slug: str, now: Time) -> tuple[Market, list[Quote]]:
     return market, [*(each for each in past if each.known_at < now), quote]
 
 
-def gather_posts(texts: Sequence[str], path: Path | None, market: Market, now: Time) -> list[Post]:
+def gather_posts(
+    texts: Sequence[str], saved: Sequence[SavedPost], market: Market, now: Time
+) -> list[Post]:
     """What is pasted counts as fresh news on this market. A file's posts are matched by meaning."""
     posts = [
         Post(now, "news", f"post {number}", text, market_id=market.market_id)
         for number, text in enumerate(texts, 1)
     ]
-    for number, row in enumerate(read_loose_posts(path) if path else (), len(posts) + 1):
+    for number, row in enumerate(saved, len(posts) + 1):
         known_at = now if row.time is None else row.time
         author, mine = row.author or f"post {number}", row.market_id == market.market_id
         posts.append(
             Post(
                 known_at,
-                row.known_platform or "twitter",
+                PLATFORMS.get(row.platform, "twitter"),
                 author,
                 row.text,
                 row.community,

@@ -24,6 +24,7 @@ REPORT_EVERY = 5_000  # lines
 UNREADABLE = "lines that cannot be read"
 
 POLYMARKET_FIELDS = {"conditionId", "markets", "bids", "history", "pagination"}
+REDDIT_FIELDS = {"created_utc", "subreddit", "kind"}
 
 _JSON = re.compile(rb"\s*\[?\s*\{")
 
@@ -63,12 +64,24 @@ def read_dump(
 
 
 def _listed(record: Any) -> list[Any]:
-    return record if isinstance(record, list) else [record]
+    """Arctic Shift's API has its records under `data`, and Reddit's own under `data.children`."""
+    if isinstance(record, list):
+        return [each for item in record for each in _listed(item)]
+    data = record.get("data")
+    if "kind" in record and isinstance(data, dict):
+        if record["kind"] == "Listing":
+            return _listed(data.get("children") or [])
+        return [] if record["kind"] == "more" else [data, *_listed(data.get("replies") or [])]
+    items = data if isinstance(data, list) else [data]
+    from_reddit = any(isinstance(each, dict) and each.keys() & REDDIT_FIELDS for each in items)
+    return _listed(items) if from_reddit else [record]
 
 
 def _posts(record: dict[str, Any]) -> list[Post | str]:
     if "created_utc" in record:
         return [reddit.post_of(record)]
+    if "subreddit" in record:
+        raise InputError("A Reddit post has no created_utc. Ask for that field.")
     if record.keys() & POLYMARKET_FIELDS:
         raise _WrongFile("It is a reply of Polymarket's API. Use `fetch polymarket` instead.")
     if record.keys() & {"data", "meta", "errors", "author_id", "created_at"}:

@@ -1,13 +1,14 @@
 """Times and texts as the platforms write them."""
 
+import html
 import math
 import re
+from html.entities import html5
 
 from swarmdesk.core.cells import parse_time
 from swarmdesk.core.times import Time
 
-_ESCAPES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'"}
-_ESCAPE = re.compile("|".join(_ESCAPES))
+_ESCAPE = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z]{2,8});")
 
 
 def time_of(value: object, name: str) -> Time:
@@ -17,5 +18,9 @@ def time_of(value: object, name: str) -> Time:
 
 
 def unescaped(text: str) -> str:
-    """Only what the platforms escape: `html.unescape` would also turn `?a=1&copy=2` into ©."""
-    return _ESCAPE.sub(lambda escape: _ESCAPES[escape[0]], text.replace("\0", ""))
+    """Only whole escapes: `html.unescape` would also turn `?a=1&copy=2` into ©."""
+
+    def meant(escape: re.Match[str]) -> str:
+        return html.unescape(escape[0]) if "#" in escape[0] else html5.get(escape[0][1:], escape[0])
+
+    return _ESCAPE.sub(meant, text.replace("\0", ""))

@@ -11,6 +11,7 @@ EMPTY = "posts that were deleted or have no words of their own"
 UNDATED_EDIT = "posts edited at an unknown time"
 
 _GONE = re.compile(r"\[ ?(?:deleted|removed)(?: by [\w ]+?)? ?\]", re.IGNORECASE)
+_PADDING = re.compile("&#x200B;|\u200b")  # Reddit's empty paragraph
 _QUOTED = re.compile(r"^ {0,3}>(?!!).*\n?", re.MULTILINE)  # `>!` starts a spoiler
 
 
@@ -18,16 +19,22 @@ def post_of(record: dict[str, Any]) -> Post | str:
     """The post, or why there is none."""
     title = unescaped(record.get("title") or "")
     body = unescaped(record.get("body") or record.get("selftext") or "")
-    # A quoted line is someone else's view, and often the opposite of the author's.
-    parts = (title.strip(), _QUOTED.sub("", body).replace("&#x200B;", "").strip())
-    text = "\n\n".join(part for part in parts if part and not _GONE.fullmatch(part))
-    if not text:
+    if not (text := own_words(title, body)):
         return EMPTY
     if (known_at := _known_at(record)) is None:
         return UNDATED_EDIT
-    author = str(record.get("author") or "")
-    author = "" if _GONE.fullmatch(author) else author
+    author = unless_gone(str(record.get("author") or ""))
     return Post(known_at, "reddit", author, text, str(record.get("subreddit") or ""))
+
+
+def own_words(title: str, body: str, quotations: bool = True) -> str:
+    """A quoted line is someone else's view, and often the opposite of the author's."""
+    parts = (title, _PADDING.sub("", _QUOTED.sub("", body) if quotations else body))
+    return "\n\n".join(filter(None, (unless_gone(part.strip()) for part in parts)))
+
+
+def unless_gone(text: str) -> str:
+    return "" if _GONE.fullmatch(text) else text
 
 
 def _known_at(record: dict[str, Any]) -> Time | None:

@@ -38,6 +38,8 @@ _REWRITES = [
     for pattern, replacement in [
         (r"(?:https?://|www\.)\S+", " "),
         (r"[*_]", ""),
+        (r"(?<![-=])(?:>=?|≥) ?(?=[$€£]?\d)", " above "),
+        (r"(?:<=?|≤) ?(?=[$€£]?\d)(?!3+(?!\S))", " below "),  # <3 is a heart
         (r"[’‘`]", "'"),
         (r"\bU\.S\.(?:A\.)?|\bUS\b", "USA"),
         (r"\bU\.K\.", "UK"),

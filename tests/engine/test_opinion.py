@@ -73,7 +73,7 @@ def test_the_posts_are_never_overwritten(posts):
     ("content", "question", "cause"),
     [
         ("text\n", QUESTION, "has no posts"),
-        ("body\nhello\n", QUESTION, "no column text"),
+        ("said\nhello\n", QUESTION, "no column text, only said.*--column text=NAME"),
         ("text,likes\nhello,many\n", QUESTION, "row 2, column likes"),
         ("text\nhello\n", " ? ", "needs words"),
     ],

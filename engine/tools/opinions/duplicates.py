@@ -20,7 +20,9 @@ def originals(texts: Sequence[str], vectors: Vectors, sides: Sequence[Hashable])
 
     One "not" makes another post of the same words, so only texts on one side are folded.
     """
-    words = [tuple(re.findall(r"\w+", _TRAPPINGS.sub(" ", text).casefold())) for text in texts]
+    words = [
+        tuple(re.findall(r"\w+|[<>≤≥]", _TRAPPINGS.sub(" ", text).casefold())) for text in texts
+    ]
     firsts: dict[Hashable, int] = {}
     exact = [
         firsts.setdefault((words[index] or texts[index], sides[index]), index)

@@ -7,16 +7,15 @@ from pathlib import Path
 from swarmdesk.agents.models.gateway import Gateway
 from swarmdesk.agents.models.reader import reread
 from swarmdesk.core.embeddings import embed
-from swarmdesk.core.errors import InputError
-from swarmdesk.core.tables import read_table, write_table
+from swarmdesk.core.tables import write_table
 from swarmdesk.core.times import iso
+from swarmdesk.engine.packs.saved.posts import SavedPost
 from swarmdesk.engine.tools.opinions.duplicates import originals
 from swarmdesk.feeds.matching import relevance
 from swarmdesk.feeds.posts import Mention, Post
 from swarmdesk.feeds.stance import Label, label_of, read_stances
 from swarmdesk.market.markets import Market
 
-MAX_POSTS = 200_000
 COLUMNS = (
     "text",
     "relevance",
@@ -47,18 +46,13 @@ class ReadPost:
 
 
 def read_posts(
-    path: Path,
+    saved: Sequence[SavedPost],
     question: str,
     gateway: Gateway,
     min_relevance: float,
     on_progress: Callable[[int, int], None],
 ) -> list[ReadPost]:
-    table = read_table(path, ["text"], ["time", "platform", "community", "author", "likes"])
-    texts, times, likes = table.cells["text"], table.times("time"), table.numbers("likes")
-    if not any(texts):
-        raise InputError(f"{path} has no posts: there is no text under its header.")
-    if len(texts) > MAX_POSTS:
-        raise InputError(f"{path} has {len(texts):,} posts, over the limit of {MAX_POSTS:,}.")
+    texts = [each.text for each in saved]
     vectors = embed([*texts, question], on_progress)
     cosines = (vectors[:-1] @ vectors[-1]).tolist()
     readings = read_stances([(text, question) for text in texts])
@@ -79,22 +73,21 @@ def read_posts(
     ]
     labels = [label_of(stance) for stance in stances]
     firsts = originals(texts, vectors, labels)
-    platforms = [name.casefold() for name in table.cells["platform"]]
     return [
         ReadPost(
             number=index + 1,
-            text=text,
+            text=row.text,
             relevance=fits[index],
             stance=stances[index],
             label=labels[index],
-            time=None if (time := times[index]) is None else iso(time),
-            platform="twitter" if platforms[index] == "x" else platforms[index],
-            community=table.cells["community"][index],
-            author=table.cells["author"][index],
-            likes=None if (count := likes[index]) is None else int(count),
+            time=None if row.time is None else iso(row.time),
+            platform=row.platform,
+            community=row.community,
+            author=row.author,
+            likes=row.likes,
             duplicate_of=None if firsts[index] == index else firsts[index] + 1,
         )
-        for index, text in enumerate(texts)
+        for index, row in enumerate(saved)
     ]
 
 

@@ -13,10 +13,13 @@ from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress, silent
 from swarmdesk.engine.config.layers import combine, user_layers
 from swarmdesk.engine.config.questions import check_question
+from swarmdesk.engine.packs.layout import POSTS
+from swarmdesk.engine.packs.saved.posts import read_saved_posts
 from swarmdesk.engine.tools.opinions.posts import ReadPost, read_posts, write_posts
 from swarmdesk.feeds.stance import Label
 
 MIN_RELEVANCE = 0.25
+MAX_POSTS = 200_000
 TOP = 5
 
 Copies = list[ReadPost]  # a post and its near-duplicates
@@ -62,9 +65,13 @@ def opinion(
     configs: Sequence[str | Path] = (),
     overrides: Mapping[str, object] | None = None,
     progress: Progress | None = None,
+    columns: Mapping[str, str] | None = None,
+    timezone: str | None = None,
 ) -> Opinion:
-    """Read a CSV file of posts, or a pack's. `out` gets a row for each post, relevant or not."""
-    path = Path(posts, "posts.csv") if Path(posts).is_dir() else Path(posts)
+    """Read a table of posts, or a pack's. `out` gets a row for each post, relevant or not."""
+    path = Path(posts)
+    if path.is_dir():
+        path = POSTS.find(path) or path / POSTS.file
     question = check_question(question)
     if not 0 <= min_relevance <= 1:
         raise InputError(f"--min-relevance lies between 0 and 1, not {min_relevance}.")
@@ -73,9 +80,14 @@ def opinion(
     settings = combine(user_layers(configs, overrides, None, None))
     if settings.llm.seated and "reader" not in settings.llm.cast():
         raise InputError("Only a model with the role `reader` reads posts: set llm.roles=reader.")
+    saved = read_saved_posts(path, columns, timezone)
+    if not any(each.text for each in saved):
+        raise InputError(f"{path} has no posts: there is no text under its header.")
+    if len(saved) > MAX_POSTS:
+        raise InputError(f"{path} has {len(saved):,} posts, over the limit of {MAX_POSTS:,}.")
     embedding = partial(progress or silent, "Embedding texts")
     with passing_gateway(settings.llm, settings.spending) as gateway:
-        read = read_posts(path, question, gateway, min_relevance, embedding)
+        read = read_posts(saved, question, gateway, min_relevance, embedding)
     if gateway.failure:
         raise InputError(gateway.failure)
     if out is not None:

@@ -1,0 +1,1 @@
+"""Tables as people and their tools save them, under whatever names they give the columns."""

@@ -1,0 +1,79 @@
+"""A saved history of prices, a row for each market and time."""
+
+import numpy as np
+
+from swarmdesk.core.array_cells import Amounts
+from swarmdesk.core.arrays import EMPTY
+from swarmdesk.core.tables import column_key
+from swarmdesk.engine.packs.layout import PRICES
+from swarmdesk.engine.packs.prices import checked_quotes
+from swarmdesk.engine.packs.saved import roles
+from swarmdesk.engine.packs.saved.sheet import Sheet
+from swarmdesk.engine.packs.saved.ticks import Catalogue, Rows, place_markets, read_rows, take_ticks
+from swarmdesk.market.money import ONE
+from swarmdesk.market.quotes import MISSING, Quotes
+
+RISES = 5  # with no fall, that show a running total
+
+
+def take_prices(sheet: Sheet) -> bool:
+    if not take_ticks(sheet, roles.QUOTED):
+        return False
+    for ours, role in (("bid", roles.BID), ("ask", roles.ASK), ("volume", roles.VOLUME)):
+        sheet.take(ours, role)
+    return True
+
+
+def read_saved_prices(sheet: Sheet, catalogue: Catalogue) -> Quotes:
+    rows = read_rows(sheet, {"volume": Amounts()})
+    as_a_pack = all(
+        column_key(sheet.taken.get(ours, "")) == column_key(ours) for ours in PRICES.required
+    )
+    if not as_a_pack and (gaps := rows.columns["price"] == EMPTY).any():
+        sheet.note(f"{gaps.sum():,} rows have no price, and were left out.")
+        rows.keep(~gaps)
+    rows.need("time", "price")
+    ids, rows.columns["market"], rows.columns["against"] = place_markets(rows, catalogue, False)
+    _turn_to_yes(rows, len(ids))
+    names = sorted(ids)
+    places = np.array(ids).argsort().argsort().astype(np.int32)[rows.columns["market"]]
+    columns = {ours: rows.columns[ours] for ours in PRICES.columns[1:] if ours in rows.columns}
+    quotes = checked_quotes(sheet.path, rows.lines, Quotes(names, places, **columns))
+    _settle_volume(sheet, quotes, as_a_pack)
+    return quotes
+
+
+def _turn_to_yes(rows: Rows, markets: int) -> None:
+    """NO's prices stand in only for a market that has none of YES."""
+    market, against = rows.columns["market"], rows.columns["against"]
+    if not against.any():
+        return
+    direct = np.bincount(market[~against], minlength=markets) > 0
+    rows.keep(~(against & direct[market]))
+    against, empty = rows.columns["against"], np.full(len(rows.lines), EMPTY, np.int32)
+    had = {ours: rows.columns.get(ours, empty) for ours in ("price", "bid", "ask")}
+    for ours, other in (("price", "price"), ("bid", "ask"), ("ask", "bid")):
+        turned = np.where(had[other] == EMPTY, EMPTY, ONE - had[other])
+        rows.columns[ours] = np.where(against, turned, had[ours])
+
+
+def _settle_volume(sheet: Sheet, quotes: Quotes, as_a_pack: bool) -> None:
+    """Ours is what traded since the last price. A total would show what was yet to trade."""
+    if quotes.volume is None:
+        return
+    order = quotes.market.argsort(kind="stable")
+    volumes, same = quotes.volume[order], np.diff(quotes.market[order]) == 0
+    stated = same & (volumes[1:] != MISSING) & (volumes[:-1] != MISSING)
+    steps = np.diff(volumes)[stated]
+    if not len(steps) or (steps < 0).any() or volumes.max() <= 0 or 0 < (steps > 0).sum() < RISES:
+        return
+    name = sheet.taken["volume"]
+    if as_a_pack or sheet.given("volume"):
+        sheet.note(f"{name} never falls. If it is a total, import with --column volume= instead.")
+    elif steps.any():
+        sheet.note(f"{name} never falls, so it was read as a running total.")
+        quotes.volume[order] = np.append(MISSING, np.where(stated, np.diff(volumes), MISSING))
+    else:
+        sheet.note(f"{name} is the same throughout each market: a lifetime total, and left out.")
+        quotes.volume = None
+        del sheet.taken["volume"]

@@ -1,0 +1,309 @@
+"""What saved prices and trades share: rows by the million, each of one market and one token."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from swarmdesk.core.array_cells import Amounts, Kind, Labels, Times
+from swarmdesk.core.arrays import EMPTY, Array, read_arrays
+from swarmdesk.core.cells import shown
+from swarmdesk.core.columns import Table, cell_error
+from swarmdesk.core.errors import InputError
+from swarmdesk.core.tables import as_typed
+from swarmdesk.engine.packs.charts import id_of
+from swarmdesk.engine.packs.saved import roles
+from swarmdesk.engine.packs.saved.roles import HUNDREDTHS, Role, filled, numbers_in, parsed
+from swarmdesk.engine.packs.saved.sheet import Sheet
+from swarmdesk.engine.packs.saved.tokens import NO, YES, venue_of, worded, yes_in
+from swarmdesk.market.markets import Market
+
+LABELS = {
+    "question": roles.QUESTION,
+    "slug": roles.SLUG,
+    "event_id": roles.EVENT,
+    "closes_at": roles.CLOSES,
+    "token": roles.TOKEN,
+    "token_index": roles.TOKEN_INDEX,
+    "token_id": roles.TOKEN_ID,
+}
+FIRST_OF_TWO = ("up", "over", "long")
+
+
+@dataclass
+class Catalogue:
+    """The pack's markets, and those that this import has met."""
+
+    markets: dict[str, Market]
+    market_id: str | None  # from --market and --question, for a file that names no market
+    question: str | None
+    new: list[Market] = field(default_factory=list)
+
+    def add(self, market: Market) -> None:
+        if self.markets.setdefault(market.market_id, market) is market:
+            self.new.append(market)
+
+
+@dataclass
+class Rows:
+    """By our names. A column of labels holds places in `labels`."""
+
+    sheet: Sheet
+    lines: Array
+    columns: dict[str, Array]
+    labels: dict[str, list[str]]
+
+    def keep(self, rows: Array) -> None:
+        if not rows.all():
+            self.lines = self.lines[rows]
+            for name, column in self.columns.items():
+                self.columns[name] = column[rows]
+
+    def error(self, rows: Array, ours: str, cause: str) -> InputError:
+        line = int(self.lines[rows.argmax()])
+        return cell_error(self.sheet.path, line, self.sheet.taken[ours], cause)
+
+    def need(self, *names: str) -> None:
+        for ours in names:
+            if ours in self.columns and (empty := self.columns[ours] == EMPTY).any():
+                raise self.error(empty, ours, "A value is needed, and there is none.")
+
+    def where(self, ours: str, *words: str) -> Array:
+        fits = np.array([*(label.casefold() in words for label in self.labels[ours]), False])
+        found: Array = fits[self.columns[ours]]
+        return found
+
+
+def take_ticks(sheet: Sheet, time: Role) -> bool:
+    if not (sheet.take("price", roles.PRICE) and sheet.take_time(time)):
+        return False
+    named = sheet.take("market_id", roles.MARKET)
+    for ours, role in LABELS.items():
+        sheet.take(ours, role)
+    if not named and "question" in sheet.taken:
+        sheet.take("market_id", roles.LISTED)
+    return True
+
+
+def read_rows(sheet: Sheet, kinds: Mapping[str, Kind]) -> Rows:
+    """Every column that was taken. Those that `kinds` leaves out are labels."""
+    taken, apart = sheet.taken, bool(sheet.taken.keys() & {"date", "timezone"})
+    cents = [ours for ours in ("price", "bid", "ask") if ours in taken and _in_cents(sheet)]
+    usual: dict[str, Kind] = {
+        ours: Amounts(100 if cents else 1) for ours in ("price", "bid", "ask")
+    }
+    if not apart:
+        usual["time"] = Times(sheet.zone(taken["time"]))
+    by_name = {name: {**usual, **kinds}.get(ours) or Labels() for ours, name in taken.items()}
+    lines, read = read_arrays(sheet.path, {}, by_name, header=list(by_name))
+    rows = Rows(sheet, lines, {}, {})
+    for ours, name in taken.items():
+        column = read[name] if name in read else np.full(len(lines), EMPTY, by_name[name].dtype)
+        if isinstance(kind := by_name[name], Labels):
+            rows.labels[ours], column = _tidy(list(kind.found), column)
+        rows.columns[ours] = (
+            np.where(column < 0, column, (column + 50) // 100) if ours in cents else column
+        )
+    if cents:
+        sheet.note(f"{taken['price']} was read as cents, from 0 to 100.")
+    if apart:
+        rows.columns["time"] = _times(rows, "time", "date", "timezone")
+    if "closes_at" in taken:
+        rows.columns["closes_at"] = _times(rows, "closes_at")
+    return rows
+
+
+def place_markets(rows: Rows, catalogue: Catalogue, traded: bool) -> tuple[list[str], Array, Array]:
+    """The markets' ids, each row's place in them, and whether it is of the NO token."""
+    key = next((ours for ours in ("market_id", "slug", "question") if ours in rows.columns), None)
+    rows.need(*filter(None, [key]))
+    keys = [name for name in (key, "token", "token_index", "token_id") if name in rows.columns]
+    firsts, group = _groups([rows.columns[name] for name in keys], len(rows.lines))
+    by_market: dict[str, list[dict[str, str]]] = defaultdict(list)
+    for number, row in enumerate(firsts.tolist()):
+        cells = {
+            ours: labels[place] if (place := rows.columns[ours].item(row)) != EMPTY else ""
+            for ours, labels in rows.labels.items()
+            if ours in (*LABELS, "market_id") and ours != "closes_at"
+        }
+        by_market[cells.get(key or "", "")].append(cells | {"group": str(number), "row": str(row)})
+    paired = traded or "token_id" in keys or bool(rows.sheet.given("token"))
+    paired = paired or any(len(each) > 1 for each in by_market.values())
+    if not paired and "token" in keys and rows.where("token", *NO).any():
+        name = rows.sheet.taken.pop("token")
+        rows.sheet.note(
+            f"{name} has one value in each market, so it may be the result, and every price was "
+            f"read as YES's. If it names the token that is priced, give --column token={name}."
+        )
+    ids: dict[str, int] = {}
+    places, against = np.zeros(len(firsts), np.int32), np.zeros(len(firsts), bool)
+    finder = _Finder(rows, catalogue, set(by_market))
+    for name, tokens in by_market.items():
+        market = finder.market(name, tokens[0])
+        sides = _sides(rows, market, tokens) if paired else [(market, False)] * len(tokens)
+        for cells, (found, is_no) in zip(tokens, sides, strict=True):
+            catalogue.add(found)
+            places[int(cells["group"])] = ids.setdefault(found.market_id, len(ids))
+            against[int(cells["group"])] = is_no
+    finder.say()
+    # A column such as yes_price has been turned round already.
+    turned = "yes" in parsed(rows.sheet.taken["price"]).words and not traded
+    return list(ids), places[group], against[group] & (not turned)
+
+
+class _Finder:
+    """Finds the market that a file names in the pack, or else describes it."""
+
+    def __init__(self, rows: Rows, catalogue: Catalogue, names: set[str]) -> None:
+        self.rows, self.catalogue = rows, catalogue
+        self.venue: str | None = None
+        self.how: Counter[str] = Counter()
+        self.by_words = defaultdict(list)
+        for market in catalogue.markets.values():
+            if market.market_id not in names:
+                self.by_words[_letters(market.question)].append(market)
+
+    def market(self, name: str, cells: Mapping[str, str]) -> Market:
+        sheet, known = self.rows.sheet, self.catalogue.markets
+        question = cells.get("question") or _unslugged(
+            cells.get("slug", ""), cells.get("token", "")
+        )
+        if not name:  # the whole file is of one market
+            question = self.catalogue.question or sheet.path.stem
+            name = self.catalogue.market_id or id_of(question)
+        elif "market_id" not in cells and "slug" not in cells:
+            name = id_of(question)
+        if name in known:
+            return known[name]
+        if not (question := question or _unslugged(name, cells.get("token", ""))):
+            line, theirs = self.rows.lines.item(int(cells["row"])), sheet.taken.get("market_id", "")
+            cause = f"{shown(name)} is not in markets.csv. Import a table of markets with it."
+            raise cell_error(sheet.path, line, theirs, cause)
+        # A venue has several kinds of id for one market, and may ask one question twice.
+        alike = self.by_words[_letters(question)]
+        if len(alike) == 1 and _kind_of_id(alike[0].market_id) != _kind_of_id(name):
+            self.how["matched"] += 1
+            return alike.pop()
+        self.how["slug"] += "question" not in cells and bool(cells.keys() & {"slug", "market_id"})
+        self.venue = venue_of(sheet) if self.venue is None else self.venue
+        closes = self.rows.columns.get("closes_at")
+        time = EMPTY if closes is None else closes.item(int(cells["row"]))
+        event_id, closes_at = cells.get("event_id", ""), None if time == EMPTY else time
+        return Market(name, question, event_id=event_id, closes_at=closes_at, venue=self.venue)
+
+    def say(self) -> None:
+        if count := self.how["matched"]:
+            self.rows.sheet.note(f"{count:,} of its markets were found in the pack by question.")
+        if self.how["slug"]:
+            self.rows.sheet.note("Its questions were made from slugs. Edit them in markets.csv.")
+
+
+def _sides(
+    rows: Rows, market: Market, tokens: Sequence[Mapping[str, str]]
+) -> list[tuple[Market, bool]]:
+    """For each token, its market and whether it is that market's NO."""
+    labels = [each.get("token", "") for each in tokens]
+    words = [label.casefold() for label in labels]
+    indexes = [each.get("token_index", "").removesuffix(".0") for each in tokens]
+    if set(words) <= {*YES, *NO}:
+        return [(market, word in NO) for word in words]
+    if len(set(words) - {""}) > 2:  # the id is an event's
+        rival = replace(market, event_id=market.event_id or market.market_id)
+        return [
+            (replace(rival, market_id=id_of(text), question=text), False)
+            for text in (worded(market.question, label) for label in labels)
+        ]
+    if set(indexes) <= {"0", "1"}:
+        yes = labels[indexes.index("0")] if "0" in indexes else ""
+        against = [index == "1" for index in indexes]
+    elif all(words):
+        first = min(labels, key=lambda label: (label.casefold() not in FIRST_OF_TWO, label))
+        yes = yes_in(market.question) or first
+        against = [word != yes.casefold() for word in words]
+    elif len(tokens) == 1:
+        return [(market, False)]
+    else:
+        raise InputError(
+            f"{rows.sheet.path}: {shown(market.market_id)} has rows of two tokens, and nothing "
+            "says which is YES. Name a column of Yes and No with --column token=NAME."
+        )
+    if yes_in(market.question) or (
+        not any(against) and yes.casefold() in market.question.casefold()
+    ):
+        return [(market, is_no) for is_no in against]
+    question = worded(market.question, yes or (labels[0] and f"not {labels[0]}"))
+    return [(replace(market, question=question), is_no) for is_no in against]
+
+
+def _groups(columns: Sequence[Array], count: int) -> tuple[Array, Array]:
+    """The first row of each distinct combination, and each row's place among those."""
+    key = np.zeros(count, np.int64)
+    for column in columns:
+        if key.max(initial=0) >= 2**31:
+            key = pl.Series(key).rank("dense").to_numpy().astype(np.int64)
+        key *= int(column.max(initial=0)) + 2
+        key += column + 1
+    firsts = pl.Series(key).arg_unique().to_numpy()
+    order = key[firsts].argsort()
+    return firsts, order.astype(np.int32)[key[firsts][order].searchsorted(key)]
+
+
+def _times(rows: Rows, ours: str, *parts: str) -> Array:
+    """Of a time that is in labels, each distinct one read once."""
+    sheet, names = rows.sheet, [name for name in (ours, *parts) if name in rows.columns]
+    firsts, group = _groups([rows.columns[name] for name in names], len(rows.lines))
+    cells: dict[str, Sequence[str]] = {
+        sheet.taken[name]: np.array([*rows.labels[name], ""], object)[
+            rows.columns[name][firsts]
+        ].tolist()
+        for name in names
+    }
+    table = Table(sheet.path, sheet.table.separator, rows.lines[firsts].tolist(), cells)
+    times = [EMPTY if time is None else time for time in sheet.times(table, ours)]
+    found: Array = np.array(times, np.int64)[group]
+    return found
+
+
+def _tidy(labels: Sequence[str], column: Array) -> tuple[list[str], Array]:
+    """Without the spaces around them, and with none for an empty cell."""
+    places: dict[str, int] = {}
+    moved = [
+        places.setdefault(label, len(places)) if filled([label]) else EMPTY
+        for label in map(as_typed, labels)
+    ]
+    if len(places) < len(labels):
+        column = np.array([*moved, EMPTY], np.int32)[column]
+    return list(places), column
+
+
+def _in_cents(sheet: Sheet) -> bool:
+    name = sheet.taken["price"]
+    texts = sheet.sample(name)
+    if any(text.endswith(("%", "¢")) for text in texts):
+        return False
+    values = numbers_in(texts)
+    if HUNDREDTHS.intersection(parsed(name).words):
+        return True
+    return 2 * sum(each > 1 for each in values) > len(values) and not any(e % 1 for e in values)
+
+
+def _unslugged(slug: str, name: str) -> str:
+    """Nothing for an id that is no slug. `name` gets its capitals back."""
+    if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)+", slug) or not re.search(
+        "[g-z]{1}.*-|-.*[g-z]", slug
+    ):
+        return ""
+    words = slug.replace("-", " ")
+    words = words.replace(name.casefold(), name, 1) if name.casefold() not in (*YES, *NO) else words
+    return f"{words[0].upper()}{words[1:]}?"
+
+
+def _letters(question: str) -> str:
+    return re.sub(r"[^\w<>]|_", "", re.sub(r" \(YES = .+\)$", "", question).casefold())
+
+
+def _kind_of_id(market_id: str) -> str:
+    return "number" if market_id.isdigit() else "hash" if market_id.startswith("0x") else "words"

@@ -1,0 +1,83 @@
+"""A saved dump of a venue's trades, in which either token may be the one that was bought."""
+
+from collections import Counter
+
+import numpy as np
+import polars as pl
+
+from swarmdesk.core.array_cells import Amounts, Hashes
+from swarmdesk.core.arrays import EMPTY
+from swarmdesk.core.errors import InputError
+from swarmdesk.engine.packs.saved import roles
+from swarmdesk.engine.packs.saved.roles import parsed
+from swarmdesk.engine.packs.saved.sheet import Sheet
+from swarmdesk.engine.packs.saved.ticks import Catalogue, Rows, place_markets, read_rows, take_ticks
+from swarmdesk.engine.packs.series import mixed
+from swarmdesk.market.money import ONE
+from swarmdesk.market.trades import Trades, wallet_name
+
+ROLES = {
+    "side": roles.SIDE,
+    "wallet": roles.WALLET,
+    "activity": roles.ACTIVITY,
+    "transaction": roles.TRANSACTION,
+}
+
+
+def take_trades(sheet: Sheet) -> bool:
+    if not take_ticks(sheet, roles.TRADED):
+        return False
+    sized = sheet.take("shares", roles.SHARES) or sheet.take("dollars", roles.DOLLARS)
+    for ours, role in ROLES.items():
+        sheet.take(ours, role)
+    signs = sheet.taken.keys() & {"side", "wallet", "transaction"}
+    bought = "side" in signs and {"buy", "sell"} & {
+        *map(str.casefold, sheet.sample(sheet.taken["side"]))
+    }
+    if not ((sized and signs) or bought or signs >= {"wallet", "transaction"}):
+        return False
+    if not sized or "side" not in signs:
+        missing = "side" if sized else "shares"
+        raise InputError(
+            f"{sheet.path} looks like trades, and has no column {missing}. Name it with --column "
+            f"{missing}=NAME" + ("." if sized else ", or what was paid with --column dollars=NAME.")
+        )
+    return True
+
+
+def read_saved_trades(sheet: Sheet, catalogue: Catalogue, skipped: Counter[str]) -> Trades:
+    rows = read_rows(sheet, {"shares": Amounts(), "dollars": Amounts(), "transaction": Hashes()})
+    columns = rows.columns
+    if "activity" in columns:
+        _keep(rows, rows.where("activity", "trade"), skipped, "rows that are not trades")
+    rows.need("time", "price", "shares", "dollars", "side")
+    if (odd := ~rows.where("side", "buy", "sell", "yes", "no")).any():
+        raise rows.error(odd, "side", "It is not buy or sell.")
+    if "transaction" in columns:
+        _keep(rows, _firsts(rows), skipped, "trades that the file lists twice")
+    ids, market, against = place_markets(rows, catalogue, True)
+    against |= rows.where("side", "no")  # Kalshi's side is the token that the taker bought
+    buy, price = rows.where("side", "sell") == against, columns["price"]
+    of_yes = "yes" in parsed(sheet.taken["price"]).words
+    other = np.where(against, ONE - price, price)
+    yes_price, paid = (price, other) if of_yes else (other, price)
+    if "dollars" in columns:
+        if not paid.all():
+            raise rows.error(paid == 0, "price", "At a price of 0, dollars give no shares.")
+        columns["shares"] = (columns["dollars"] / paid * ONE).round().astype(np.int64)
+    wallets = np.array([*map(wallet_name, rows.labels.get("wallet", ())), ""], object)
+    owners = wallets[columns.get("wallet", np.full(len(price), EMPTY))]
+    return Trades(ids, market, columns["time"], yes_price, columns["shares"], buy, owners)
+
+
+def _keep(rows: Rows, kept: np.ndarray, skipped: Counter[str], reason: str) -> None:
+    if dropped := len(kept) - int(kept.sum()):
+        skipped[reason] += dropped
+        rows.keep(kept)
+
+
+def _firsts(rows: Rows) -> np.ndarray:
+    """Pages overlap when trades arrive during a download. Without its id, no row is a repeat."""
+    keys = pl.Series(mixed(rows.columns.values()))
+    found: np.ndarray = keys.is_first_distinct().to_numpy() | (rows.columns["transaction"] == EMPTY)
+    return found

@@ -1,0 +1,315 @@
+"""Tables in the layouts of real scrapers and exports, with invented content."""
+
+import json
+from pathlib import Path
+
+import polars as pl
+import pytest
+from builders import read_csv
+
+from swarmdesk import engine
+from swarmdesk.core.errors import InputError
+from swarmdesk.core.times import iso
+from swarmdesk.engine.packs.reader import read_pack, read_parts
+from swarmdesk.engine.packs.saved.posts import read_saved_posts
+
+SHARED = Path(__file__).parents[3] / "shared" / "data" / "saved-files"
+NOON, EPOCH = "2026-03-01T12:00:00Z", 1_772_366_400
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "pack"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(content, name="saved.csv"):
+        (tmp_path / name).write_text(content)
+        return tmp_path / name
+
+    return saved
+
+
+@pytest.fixture
+def bring(saved, out):
+    return lambda content, **options: engine.import_files(
+        [saved(content)], out, keep_names=True, **options
+    )
+
+
+def rows(out, name, *columns):
+    return [
+        " ".join(row[each] for each in columns).strip() for row in read_csv(out / f"{name}.csv")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "zone"),
+    [
+        ("timestamp,created", f"2026-03-01 04:00:00,{EPOCH}.0", None),
+        ("time,created_utc", f"2026-03-01 21:00,{EPOCH}", None),
+        ("created_at,date", "2026-03-01,2026-03-01 12:00:00", None),
+        ("user_created,scraped_at,tweet_created", f"2009-01-01,2026-04-01,{NOON}", None),
+        ("user.created_at,data.createdAt", f"2009-01-01,{NOON}", None),
+        ("Date of post", "1 March 2026 12:00", None),
+        ("date,time,timezone", "2026-03-01,19:00:00,+0700", None),
+        ("Date,Time (ET)", "2026-03-01,7:00 AM", None),
+        ("Date,Time", "2026-03-01,7:00 AM EST", "Asia/Tokyo"),
+        ("created_pst", "2026-03-01 04:00", None),
+        ("Time", '" 7:00  AM ET Sun,  1 March 2026"', None),
+        ("date", '"Mar 1, 2026 · 12:00 PM UTC"', None),
+        ("pubDate", '"Sun, 01 Mar 2026 04:00:00 PST"', None),
+        ("date", "Sun Mar 01 2026 13:00:00 GMT+0100 (Central European Standard Time)", None),
+        ("timestamp_ns,timestamp", f"1,{EPOCH}000000000", None),
+        ("time", "2026-03-01 06:00 CST", "America/Chicago"),
+        ("local_time", "2026-03-01 13:00", "Europe/Paris"),
+        ("Date (UTC)", "2026-03-01 12:00", "Europe/Paris"),
+        ("time", f"{EPOCH}", "Europe/Paris"),
+    ],
+)
+def test_a_posts_time_is_the_same_to_every_command(bring, saved, out, header, cells, zone):
+    content = f"text,{header}\nHello,{cells}\n"
+    bring(content, platform="news", timezone=zone)
+    assert rows(out, "posts", "time") == [NOON]
+    assert iso(read_saved_posts(saved(content), None, zone)[0].time) == NOON
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "expected"),
+    [
+        ("full_text,retweet_count,source", "A &gt; B &#39;,0,iPhone", "twitter||A > B '"),
+        ("rawContent,url,user", "Hi,https://x.com/a/1,\"{'username': 'ann'}\"", "twitter|ann|Hi"),
+        ("text,author_id,in_reply_to_user_id", "Hi,50.0,7", "twitter|50|Hi"),
+        (
+            "Tweet Text,Tweet ID,author/userName",
+            "b'It \\xe2\\x80\\x94 is',1,ann",
+            "twitter|ann|It — is",
+        ),
+        ("title,text,subreddit,author", 'Soon?,"> Yes\nNo",a,[deleted]', "reddit||Soon?\n\nNo"),
+        ("title,body,comms_num", "Comment,I agree,0", "reddit||I agree"),
+        ("title,selftext,body,subreddit", "Soon?,Yes,,a", "reddit||Soon?\n\nYes"),
+        ("Title,Post Text,upvote_ratio", "Soon?,NaN,1", "reddit||Soon?"),
+        (
+            "post_title,post_author,comment_body,comment_author,subreddit",
+            "Q,bo,No,ann,a",
+            "reddit|ann|No",
+        ),
+        (
+            "post_title,post_self_text,self_text,author_name,subreddit",
+            "Q,Yes,No,ann,a",
+            "reddit|ann|No",
+        ),
+        ("Headlines,Description,source", "Gale,From our desk,Courier", "news|Courier|Gale"),
+        ("content,source,comments", "> 5 boats,X,12", "twitter||> 5 boats"),
+    ],
+)
+def test_a_posts_words_author_and_platform(bring, out, header, cells, expected):
+    bring(f"time,{header}\n{NOON},{cells}\n")
+    (post,) = read_parts(out).posts
+    assert f"{post.platform}|{post.author}|{post.text}" == expected
+
+
+@pytest.mark.parametrize("separator", ",;")
+def test_counts_of_likes(saved, separator):
+    counts = ('"1,200"', '"1,000"', "1.2K", "3M", "7", "")
+    content = f"text{separator}Likes\n" + "".join(f"Hi{separator}{each}\n" for each in counts)
+    likes = [post.likes for post in read_saved_posts(saved(content), None, None)]
+    assert likes == [1_200, 1_000, 1_200, 3_000_000, 7, None]
+    assert read_saved_posts(saved("text,score\nHi,0.93\n"), None, None)[0].likes is None
+
+
+def test_an_edit_in_a_table_is_not_known_early(bring, out):
+    edits = "".join(f"{EPOCH},{each},Post {each}\n" for each in ("False", EPOCH + 60, "True"))
+    assert sum(bring(f"created_utc,edited,body\n{edits}").skipped.values()) == 1
+    assert rows(out, "posts", "time") == [NOON, "2026-03-01T12:01:00Z"]
+
+
+def test_it_says_what_it_took_and_assumed_and_takes_orders(bring, out):
+    content = "said,when,scraped_at,id\nHi,2026-03-01 13:00,2026-04-01,5\n"
+    with pytest.raises(InputError, match=r"columns are said, when, scraped_at, id\..*--column"):
+        bring(content)
+    done = bring(content, platform="news", columns={"text": "said", "time": "When"})
+    (read,) = done.columns
+    assert (read.taken, read.ignored) == ({"text": "said", "time": "when"}, ["scraped_at", "id"])
+    assert "when names no time zone" in done.notes[0]
+
+
+def test_ask_and_opinion_read_what_import_reads(saved):
+    question = "Will Bitcoin be above $100,000 on Friday?"
+    texts = ("will be &gt; $100,000", "will be &lt; $100,000", "<$100k", ">$100k")
+    content = "".join(f'"Bitcoin {each} by Friday",2020-01-01 09:00\n' for each in texts)
+    path = saved(f"full_text,when\n{content}")
+    options = {"columns": {"time": "when"}, "timezone": "Asia/Tokyo"}
+    engine.opinion(path, question, out=path.with_name("read.csv"), **options)
+    read = rows(path.parent, "read", "label", "time")
+    assert read == [f"{each} 2020-01-01T00:00:00Z" for each in ("for", "against", "against", "for")]
+    unused = engine.ask(question, 0.5, posts_file=path, **options).unused
+    assert unused[0].text == "Bitcoin will be > $100,000 by Friday" and "old" in unused[0].reason
+
+
+TRADES = [f"{NOON} 0.3 100 sell", "2026-03-01T12:01:00Z 0.4 50 sell"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "proxyWallet,side,conditionId,size,price,timestamp,title,outcome,transactionHash\n"
+        f"0xA,SELL,0xc,50,0.4,{EPOCH + 60},Sail?,Yes,0x2\n"
+        f"0xA,BUY,0xc,100,0.7,{EPOCH},Sail?,No,0x1\n"
+        f"0xA,BUY,0xc,100,0.7,{EPOCH},Sail?,No,0x1\n",
+        "type,side,slug,usdcSize,price,timestamp,outcome,outcomeIndex\n"
+        f"TRADE,BUY,otters-vs-herons,70,0.7,{EPOCH},Herons,1\nREDEEM,,,5,0,{EPOCH},,999\n"
+        f"TRADE,SELL,otters-vs-herons,20,0.4,{EPOCH + 60},Otters,0\n",
+        "ticker,title,count,yes_price,no_price,taker_side,created_time\n"
+        f"SAIL,Sail?,100,30,70,no,{NOON}\nSAIL,Sail?,50,40,60,no,2026-03-01T12:01:00Z\n",
+        "time,price,shares,side\n2026-03-01 12:00,0.3,100,sell\n2026-03-01 12:01,0.4,50,Sell\n",
+    ],
+    ids=["polymarket", "activity", "kalshi", "one market"],
+)
+def test_trades_become_trades_of_yes_once(bring, out, content):
+    assert (bring(content).markets, bring(content).trades) == (1, 0)
+    assert rows(out, "trades", "time", "price", "shares", "side") == TRADES
+    assert [quote.price for quote in read_pack(out).quotes] == [300_000, 400_000]
+
+
+def test_trades_join_the_users_own_file_and_find_their_market(bring, out):
+    out.mkdir()
+    (out / "markets.csv").write_text("market_id,question\n701,Will it sail?\n")
+    (out / "trades.csv").write_text(
+        f"side;note;time;market_id;price;shares\nbuy;x;{NOON};701;0,5;9\n"
+    )
+    trade = f"0xc,Will it sail?,{NOON},0.5,9,BUY,"
+    done = bring(f"conditionId,title,time,price,size,side,wallet\n{trade}\n{trade}\n{trade}=cmd\n")
+    assert (done.markets, done.trades) == (0, 2)
+    assert (out / "trades.csv").read_text().splitlines()[1:] == [
+        f"buy;x;{NOON};701;0,5;9;",
+        f"buy;;{NOON};701;0.5;9;",
+        f"buy;;{NOON};701;0.5;9;'=cmd",
+    ]
+
+
+def history(header, *series):
+    lines = (
+        f"{EPOCH + 60 * at},{cells}\n"
+        for at, each in enumerate(series)
+        for cells in each.split("|")
+    )
+    return f"timestamp,{header}\n{''.join(lines)}"
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (history("p", "0.3", "", "0.4"), ["0.3", "0.4"]),
+        (history("slug,price,volume", "it-sails,0.3,900", "it-sails,0.4,900"), ["0.3", "0.4"]),
+        (history("id,question,Probability (%)", "5,Q,30.5", "5,Q,1"), ["0.305", "0.01"]),
+        (history("market,outcome,price", "it-sails,No,0.71|it-sails,Yes,0.3"), ["0.3"]),
+        (history("question,token_id,outcome,mid,best_bid", "Q,2,No,0.7,0.69"), ["0.3  0.31"]),
+        (history("question,outcome,price", "Q,No,0.3", "Q,No,0.1"), ["0.3", "0.1"]),
+        (history("question,outcome,price", "Q,Down,0.7|Q,Up,0.3"), ["0.3"]),
+        (history("question,option,price", "Q,A,0.5|Q,B,0.3|Q,C,0.2"), ["0.5", "0.3", "0.2"]),
+        (history("Otters,Herons", "0.7,0.3"), ["0.3", "0.7"]),
+        (history("close,volume", *(f"0.3,{10 * n}" for n in range(6))), ["0.3", *["0.3   10"] * 5]),
+    ],
+    ids=range(10),
+)
+def test_prices_become_prices_of_yes(bring, out, content, expected):
+    bring(content)
+    assert rows(out, "prices", "price", "bid", "ask", "volume") == expected
+
+
+def test_a_large_tables_times_take_the_zone_too(tmp_path, out):
+    local = ["2026-03-01 07:00:00", "2026-03-08 02:30:00", "2026-11-01 01:30:00"]
+    frame = pl.DataFrame({"time": local, "question": "Q", "price": 0.5, "tags": [["a"]] * 3})
+    frame.with_columns(pl.col("time").str.to_datetime()).write_parquet(tmp_path / "a.parquet")
+    engine.import_files([tmp_path / "a.parquet"], out, timezone="America/New_York")
+    assert rows(out, "prices", "time") == [NOON, "2026-03-08T07:30:00Z", "2026-11-01T06:30:00Z"]
+
+
+def test_a_list_of_markets_keeps_its_outcomes_until_they_have_a_time(bring, out):
+    content = (
+        "id,question,endDate,outcomes,outcomePrices,closedTime,createdAt\n"
+        f"""1,Sail?,{NOON},"[""No"", ""Yes""]","[""0"", ""1""]",2026-03-02 09:00+00,2026-01-01\n"""
+        f"""2,Cup,{NOON},"['Otters', 'Herons']","['0', '1']",2026-03-02 09:00+00,2026-01-01\n"""
+        f"""3,Rain?,{NOON},Yes|No,0.4|0.6,,2026-01-01\n"""
+    )
+    assert "outcomePrices (1 yes, 2 no) needs a time of resolution" in bring(content).notes[0]
+    assert bring(content, columns={"resolved_at": "closedTime"}).outcomes == 2
+    assert rows(out, "markets", "question", "closes_at", "outcome") == [
+        f"Sail? {NOON} yes",
+        f"Cup (YES = Otters) {NOON} no",
+        f"Rain? {NOON}",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("time,text\n2026-03-01 06:00 CST,Hi\n", {}, "column time: .*CST may mean.*--timezone"),
+        ("local_time,text\n2026-03-01 06:00,Hi\n", {}, "column local_time: .*--timezone"),
+        (f"time,text\n{NOON},Hi\n", {"timezone": "Paris"}, "Europe/Paris"),
+        (f"time,text\n{NOON},Hi\n", {"columns": {"autor": "x"}}, "Did you mean author"),
+        (f"time,text\n{NOON},Hi\n", {"columns": {"author": "x"}}, "no such column, only time"),
+        (history("question,token_id,price", "Q,1,0.3|Q,2,0.7"), {}, "which is YES"),
+        (history("market_id,price", "701,0.3"), {}, "row 2, column market_id: '701' is not in"),
+        (history("price,amount,side,title", "0.3,5,BUY,Q"), {}, "trades, and has no column shares"),
+        (history("price,size,side", "0.3,5,BUY", "0.3,,BUY"), {}, "row 3, column size: A value"),
+        (history("A,B", "0.8,0.2"), {"winner": "no", "resolved_at": "2027-01-01"}, "add up to 1"),
+    ],
+    ids=range(10),
+)
+def test_what_is_in_doubt_is_refused(bring, out, content, options, message):
+    with pytest.raises(InputError, match=message):
+        bring(content, platform="news", **options)
+    assert not out.exists()
+
+
+def test_json_with_a_data_field_is_not_always_from_x(bring, out):
+    def comment(body, **fields):
+        return {"body": body, "created_utc": EPOCH, "subreddit": "a"} | fields
+
+    def listing(*children):
+        return {"kind": "Listing", "data": {"children": children}}
+
+    more, reply = {"kind": "more", "data": {}}, {"kind": "t1", "data": comment("C", replies="")}
+    thread = listing({"kind": "t1", "data": comment("B", replies=listing(reply, more))})
+    bring(json.dumps({"data": [comment("A")]}) + "\n" + json.dumps([thread]))
+    assert rows(out, "posts", "platform", "text") == ["reddit A", "reddit B", "reddit C"]
+
+
+def test_xs_newer_names_and_a_repost_in_full(bring, out):
+    edit = str((EPOCH + 60) * 1000 - 1_288_834_974_657 << 22)
+    posts = [
+        {"text": "Cut…", "note_post": {"text": "Whole"}},
+        {"text": "Edited", "id": edit, "edit_history_post_ids": ["5", edit]},
+        {"text": "RT @bo: It wi…", "referenced_tweets": [{"type": "retweeted", "id": "7"}]},
+    ]
+    cited = {"tweets": [{"id": "7", "text": "It will not"}]}
+    bring(json.dumps({"data": [each | {"created_at": NOON} for each in posts], "includes": cited}))
+    assert rows(out, "posts", "time", "text") == [
+        f"{NOON} Whole",
+        "2026-03-01T12:01:00Z Edited",
+        f"{NOON} RT @bo: It will not",
+    ]
+
+
+@pytest.mark.skipif(not SHARED.exists(), reason="the saved files in ../shared are absent")
+@pytest.mark.parametrize(
+    ("name", "table", "count", "column", "first"),
+    [
+        ("praw_local_timestamp", "posts", 5, "time", "2026-03-01T19:00:00Z"),
+        ("praw_quotes_and_markers", "posts", 5, "text", "Ferry thread 1\n\nWho told you that?"),
+        ("tweet_harvest_entities", "posts", 5, "text", "Bitcoin will be > $100,000 by Friday"),
+        ("tweepy_author_id", "posts", 5, "author", "5000"),
+        ("news_headlines_et", "posts", 5, "time", "2026-03-02T19:15:00Z"),
+        ("polymarket_trades", "trades", 5, "price", "0.3"),
+        ("clob_price_history_long", "prices", 6, "volume", ""),
+        ("gamma_resolved_markets", "markets", 5, "closes_at", "2026-03-10T12:00:00Z"),
+        ("manifold_markets", "markets", 5, "closes_at", "2026-03-10T12:00:00Z"),
+    ],
+)
+def test_the_saved_files(out, name, table, count, column, first):
+    engine.import_files([SHARED / f"{name}.csv"], out, keep_names=True)
+    found = rows(out, table, column)
+    assert (len(found), found[0]) == (count, first)
