@@ -102,7 +102,7 @@ class Model:
             members.T @ self.gram[:cut, :cut] @ members,
             self.groups.log_priors,
             self.groups.widths,
-            self.openness,
+            self.priors.of_groups(self.openness),
         )
         mean, shift = self._coefficients()[cut:], members.T @ self.shift[:cut]
         for _ in range(SWEEPS):

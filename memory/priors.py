@@ -8,9 +8,12 @@ from swarmdesk.memory.patterns import NOTE, REBUTTAL, SEATS_VIEW, VIEW
 
 # On real markets most public evidence is in the price already. These kinds have the best odds.
 REAL_CHANCES = {"report": 0.6, "related": 0.5, "signal": 0.4, "news": 0.3}
-OTHER_CHANCE, SIMULATED_CHANCE = 0.1, 0.7
+OTHER_CHANCE = 0.1
 WIDTHS = {"report": 0.4, "related": 0.5, "signal": 0.4}
 OTHER_WIDTH = 0.25
+# A simulated world is built to hold flaws, so its evidence is likelier to count, and for more,
+# and the odds that a group of its markets is mispriced are so many times as high.
+SIMULATED_CHANCE, SIMULATED_WIDTH, SIMULATED_ODDS = 0.7, 0.5, 4
 
 
 class Prior(NamedTuple):
@@ -35,6 +38,11 @@ class Priors:
     def of(self, cue: str) -> Prior:
         return self.known.get(cue) or self.known.setdefault(cue, self._work_out(cue))
 
+    def of_groups(self, openness: float) -> float:
+        """The chance that any group of markets is mispriced."""
+        odds = openness / (1 - openness) * (SIMULATED_ODDS if self.simulated else 1)
+        return odds / (1 + odds)
+
     def _work_out(self, cue: str) -> Prior:
         kind = cue.rpartition("/")[0].partition(":")[0]
         if kind in FIXED:
@@ -46,6 +54,8 @@ class Priors:
         if cue.endswith("/synthetic") and not self.simulated:
             return INVENTED
         mean = self.weights.get(kind, 0.0)
-        chance = SIMULATED_CHANCE if self.simulated else REAL_CHANCES.get(kind, OTHER_CHANCE)
+        chance, width = REAL_CHANCES.get(kind, OTHER_CHANCE), WIDTHS.get(kind, OTHER_WIDTH)
+        if self.simulated:
+            chance, width = SIMULATED_CHANCE, SIMULATED_WIDTH
         # Whoever sets a large weight is fairly sure that the evidence is real.
-        return Prior(mean, max(chance, min(abs(mean), 0.95)), WIDTHS.get(kind, OTHER_WIDTH))
+        return Prior(mean, max(chance, min(abs(mean), 0.95)), width)

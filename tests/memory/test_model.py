@@ -5,6 +5,7 @@ import pytest
 from teaching import QUESTIONS, as_released, ask, calls, history, lesson, stormy, taught
 
 from swarmdesk.core.odds import expit
+from swarmdesk.memory.priors import Priors
 
 TRUE, COPY, USELESS = (f"signal:{name}/recorded" for name in ("true", "copy", "useless"))
 
@@ -68,6 +69,14 @@ def test_a_prior_is_not_a_record():
     assert weight(few, TRUE) > 0.7 and few.proven({TRUE: 1.0})[0] < 0.3
     assert many.proven({TRUE: 1.0})[0] == pytest.approx(1, abs=0.2)
     assert many.proven({USELESS: 1.0}) == (0, 0)
+
+
+def test_the_same_record_convinces_sooner_in_a_simulated_world():
+    recall = taught(history(40, stormy))
+    real = ask(recall, QUESTIONS["weather"][0]).estimate
+    recall.reconsider(Priors({}, simulated=True))
+    simulated = ask(recall, QUESTIONS["weather"][0]).estimate
+    assert 0 < real.mean < simulated.mean and real.chance < simulated.chance
 
 
 def test_markets_taken_in_as_they_come_teach_what_they_would_all_at_once():
