@@ -28,7 +28,7 @@ class Inputs:
     _worlds: dict[object, World] = field(default_factory=dict)
     _code: dict[str, str] = field(default_factory=dict)
 
-    def world(self, recipe: Recipe) -> World:
+    def world(self, recipe: Recipe, new: bool = False) -> World:
         """A recorded one is shared, and must be copied before it is played."""
         if recipe.world != "recorded":
             return build_world(recipe)
@@ -39,7 +39,7 @@ class Inputs:
         run = recipe.settings.run
         key = (run.tick_seconds, run.ticks, recipe.start, recipe.until, recipe.score_from)
         if key not in self._worlds:
-            self._worlds[key] = recorded_world(recipe, self._pack)
+            self._worlds[key] = recorded_world(recipe, self._pack, new=new)
         return self._worlds[key]
 
     def strategy(self, recipe: Recipe) -> dict[str, Strategy]:
@@ -70,7 +70,7 @@ class Inputs:
             raise InputError("llm.replay repeats one run: use it with `simulate` or `backtest`.")
         check_models(settings)
         params_of(self.strategy(recipe)[settings.strategy.name], settings)
-        world = self.world(recipe)
+        world = self.world(recipe, new=True)
         if self.has_crowd(recipe) or settings.interventions:  # these load the compiler
             from swarmdesk.engine.runs.capacity import check_capacity
             from swarmdesk.engine.worlds.interventions import check_interventions

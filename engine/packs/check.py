@@ -10,6 +10,7 @@ import numpy as np
 from swarmdesk.core.times import DAY, HOUR, iso, span
 from swarmdesk.engine.packs import leakage
 from swarmdesk.engine.packs.findings import Finding, Series, finding
+from swarmdesk.engine.packs.oddities import oddities
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.reader import read_pack
 from swarmdesk.market.money import ONE, units
@@ -48,6 +49,7 @@ def check_pack(folder: str | Path) -> PackCheck:
     in_time = quotes.time < ends[quotes.market]
     series: Series = quotes[in_time].by_market()
     found = (
+        *oddities(pack, series),
         *leakage.signs(pack, series, quotes[~in_time]),
         *_gaps(pack, series),
         *_staleness(pack, series, stopped),

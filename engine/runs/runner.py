@@ -68,7 +68,8 @@ def execute(
     run_id, report = run_id or new_run_id(), progress or silent
     check_name(name)
     check_models(recipe.settings)
-    world = _prepare(recipe, report)  # all that can fail on input comes before the first write
+    # All that can fail on input comes before the first write.
+    world = _prepare(recipe, report, new=parent is None)
     if recipe.pin is None and (journal := recipe.settings.memory.journal) is not None:
         journals.check_journal(journal, world.kind)
         recipe = recipe.model_copy(update={"pin": pin_journal(journal)})
@@ -123,11 +124,11 @@ def check_name(name: str | None) -> None:
             raise InputError(f"The name {name!r} is taken. Give the run another.")
 
 
-def _prepare(recipe: Recipe, report: Progress, done: int = 0) -> World:
+def _prepare(recipe: Recipe, report: Progress, done: int = 0, new: bool = False) -> World:
     strategies = strategies_of(recipe)
     with_desk = uses_desk(recipe.settings, strategies)  # it loads the user's code
     params_of(strategies[recipe.settings.strategy.name], recipe.settings)  # a fork would fail late
-    world = build_world(recipe, done)
+    world = build_world(recipe, done, new=new)
     if with_desk or world.kind == "simulated":
         from swarmdesk.engine.runs.preparing import prepare_agents
 

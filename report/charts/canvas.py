@@ -53,6 +53,7 @@ STYLE: Any = {
     "lines.solid_capstyle": "round",
 }
 _NAMES = dict(zip(_STAND_INS, COLOURS, strict=True)) | {CLEAR: "desk", UNCLEAR: "faint"}
+CALENDAR = ("0001-01-01", "9999-12-31T23:59:59")
 _DRAWING = threading.Lock()  # matplotlib's settings are global
 
 
@@ -89,6 +90,7 @@ def days(times: Sequence[str]) -> Floats:
 
 
 def time_axis(axes: Axes) -> None:
+    axes.set_xlim(*np.clip(axes.get_xlim(), *days(CALENDAR)))  # a margin may run off its ends
     locator = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
     formats = ["%Y", "%b", "%b %d", "%H:%M", "%H:%M", "%H:%M"]
     zeros = ["%Y", "%Y", "%b %d", "%b %d", "%H:%M", "%H:%M"]
