@@ -9,7 +9,7 @@ from swarmdesk import engine
 from swarmdesk.cli.options import AsJson, Configs, NewName, RunName, Sets, overrides
 from swarmdesk.cli.output import dollars, estimate, progress_bar, say, show, table
 from swarmdesk.cli.summary import print_summary, show_ended
-from swarmdesk.engine.analysis.telling import is_desk, strategy_label
+from swarmdesk.engine.analysis.telling import is_desk, strategy_label, world_name
 
 app = typer.Typer(help="Look at, finish, branch and delete runs.", no_args_is_help=True)
 
@@ -96,41 +96,36 @@ def _print_deleted(run: "engine.Summary") -> None:
 
 
 def _print_comparison(comparison: "engine.Comparison") -> None:
-    runs, changes = (comparison.first, comparison.second), comparison.settings
-    desk = any(map(is_desk, runs))
+    runs = comparison.first, comparison.second
+    scored = [run for run in runs if not run.what_if]
+    desk = any(map(is_desk, scored))
     rows = [
-        ("World", *(f"{run.world}: {Path(run.source).name}, seed {run.seed}" for run in runs)),
-        *([] if all(map(is_desk, runs)) else [("Strategy", *map(strategy_label, runs))]),
-        *(
-            (each.key, f"{each.first!s:.60}", f"{each.second!s:.60}")
-            for each in changes
-            if each.key != "strategy.name"
+        (
+            "World",
+            *(
+                f"{world_name(run.world, run.provenance)}: {Path(run.source).name}, seed {run.seed}"
+                for run in runs
+            ),
         ),
+        *([] if all(map(is_desk, runs)) else [("Strategy", *map(strategy_label, runs))]),
         ("Ticks", *(f"{run.ticks:,}, {run.status}" for run in runs)),
-        ("Trades", *(f"{run.trades:,}" for run in runs)),
-        ("Profit", *(dollars(run.pnl) for run in runs)),
     ]
-    if scored := desk or any(run.scored for run in runs):
+    if scored:
+        rows.append(("Trades", *(f"{run.trades:,}" for run in runs)))
+        rows.append(("Profit", *(dollars(run.pnl) for run in runs)))
+    if desk or any(run.scored for run in scored):
         rows.append(("Skill", *(estimate(run.skill, run.skill_interval) for run in runs)))
-    if desk or any(run.lessons for run in runs):
+    if desk or any(run.lessons for run in scored):
         rows.append(("Lessons", *(f"{run.lessons:,}" for run in runs)))
     table(("", *(run.name or run.run_id for run in runs)), rows)
     say()
-    if comparison.same_digest:
-        say("They have the same digest: every decision, price and lesson agrees.", "bold")
-        return
+    for change in comparison.settings:
+        for words in change.words if change.key != "strategy.name" else ():
+            say(f"{change.key}: {words}")
     if comparison.diverged_at:
         say(f"They first differ at {comparison.diverged_at}.")
-    if paired := comparison.paired_skill:
-        low, high = paired.interval or (0, 0)
-        say(
-            f"On the {paired.markets:,} markets that both scored, the second's skill differs by "
-            f"{estimate(paired.difference, paired.interval)}: "
-            f"{'within luck' if low <= 0 <= high else 'more than luck'}.",
-            "bold",
-        )
-    elif scored:
-        say("No paired difference can be given: they share no scored market, or one was pruned.")
+    for sentence in comparison.findings:
+        say(sentence, "bold")
 
 
 def _print_runs(runs: list["engine.Summary"]) -> None:

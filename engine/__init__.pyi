@@ -1,5 +1,5 @@
-from .analysis.comparison import Comparison as Comparison
-from .analysis.comparison import compare_runs as compare_runs
+from .analysis.comparison.compare import compare_runs as compare_runs
+from .analysis.comparison.results import Comparison as Comparison
 from .analysis.diagnosis.diagnose import Diagnosis as Diagnosis
 from .analysis.diagnosis.diagnose import diagnose as diagnose
 from .analysis.diagnosis.diagnose import diagnose_decision as diagnose_decision

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from heapq import nsmallest
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from markupsafe import Markup
@@ -23,14 +23,17 @@ from swarmdesk.core.errors import InputError
 from swarmdesk.engine.analysis.explanation import explain_many
 from swarmdesk.engine.experiments.results import Experiment
 from swarmdesk.engine.experiments.store import get_experiment, list_experiments
-from swarmdesk.report.pages import Charted, RunPages, comparison, experiment_page, lesson_page
+from swarmdesk.report.comparisons import arm_page, comparison, experiment_page
+from swarmdesk.report.pages import Charted, RunPages, lesson_page, nearest_lessons
 from swarmdesk.report.site import Site, asset, path
 from swarmdesk.report.views.record import Record, open_record
 from swarmdesk.report.wording import counted, source_name
 
-DECISIONS = 1_200  # those that traded go in however many there are, and the rest up to this
-ORDERS = 300  # of a strategy, which may trade without end: those that moved the profit most
-MARKETS = 300  # likewise
+TRADED = 1_500  # decisions: those that moved the profit most
+DECISIONS = 1_200  # the rest go in up to this
+MARKETS = 1_000
+ORDERS = 300  # in place of each of the above, for a strategy, which may trade without end
+LESSONS = 2_000  # and those that the decisions recalled
 CHARTED = 48  # markets: drawing is the slowest part of writing
 MAPPED = 12  # of those, the ones whose spread of beliefs is drawn too
 POSTS = 150  # of each feed
@@ -53,7 +56,10 @@ def write_report(run: str, out: str | Path, other: str | None = None) -> Written
     pages: Pages = {}
     site = Site(pages)
     if other is None and (experiment := _experiment(run)):
-        pages["/"] = partial(experiment_page, site, experiment)
+        base = path("experiments", experiment.experiment_id)
+        pages[base] = partial(experiment_page, site, experiment)
+        for place in range(1, len(experiment.arms)):
+            pages[base + path("arms", place)] = partial(arm_page, site, experiment, place)
         html = _document(site, pages, f"Experiment {experiment.experiment_id}")
         return Written(Path(out), _write(Path(out), html), ())
     records = [open_record(name) for name in (run, other) if name is not None]
@@ -81,32 +87,12 @@ def _experiment(name: str) -> Experiment | None:
 def _add_run(pages: Pages, site: Site, record: Record, sharing: int) -> tuple[str, ...]:
     """Returns what was left out. `sharing` runs divide the room between them."""
     run = RunPages(site, record)
-    chosen = (
-        _choose_decisions(run, DECISIONS // sharing)
-        if record.by_desk
-        else _choose_orders(run, ORDERS // sharing)
-    )
-    markets = list(run.markets.items())[: None if record.by_desk else MARKETS // sharing]
-    base, charted, notes = run.base, CHARTED // sharing, []
-    if not record.by_desk:
-        if len(chosen) < len(record.debated) or len(markets) < len(run.markets):
-            notes.append(
-                f"It has pages for {len(chosen):,} of {counted(len(record.debated), 'decision')} "
-                f"and {len(markets):,} of {counted(len(run.markets), 'market')}. "
-                f"`swarmdesk runs export {record.run.run_id} DIR` writes them all."
-            )
-    elif len(chosen) < len(record.debated):
-        notes.append(
-            f"It holds the debates of {len(chosen):,} of {len(record.debated):,} decisions: all "
-            "that traded, then those that lessons cite, then the boldest forecasts. "
-            f"`swarmdesk explain {record.run.run_id} NUMBER` prints any other."
-        )
-    if len(run.markets) > charted and not record.run.pruned:
-        notes.append(
-            f"It draws {charted} of {counted(len(run.markets), 'market')}: those that moved the "
-            "profit most, then those that resolved. `swarmdesk serve` draws every one."
-        )
-    pages[base] = partial(run.overview, tuple(notes))
+    room = (TRADED, DECISIONS, MARKETS) if record.by_desk else (ORDERS,) * 3
+    traded, decisions, listed = (each // sharing for each in room)
+    chosen, markets = _choose_decisions(run, traded, decisions), [*run.markets.items()][:listed]
+    base, charted = run.base, CHARTED // sharing
+    notes = tuple(_left_out(run, len(chosen), len(markets), charted))
+    pages[base] = partial(run.overview, notes)
     if record.learns:
         pages[f"{base}/lessons"] = run.lesson_list
     if not record.run.pruned:
@@ -117,25 +103,51 @@ def _add_run(pages: Pages, site: Site, record: Record, sharing: int) -> tuple[st
         for place, (market_id, line) in enumerate(markets):
             charts: Charted = "all" if place < MAPPED else "timeline" if place < charted else ""
             pages[base + path("markets", market_id)] = partial(run.market, line, charts)
-    for lesson in record.lessons:
-        pages[path("lessons", lesson.lesson_id)] = partial(lesson_page, site, lesson, run)
+    ranked = (each for name in run.markets for each in record.lessons_by_market.get(name, ()))
+    lessons = [*islice(ranked, LESSONS // sharing)]
     for decision in explain_many(record.run, chosen + record.failures):
         pages[base + path("decisions", decision.decision_id)] = partial(run.decision, decision)
-        for lesson in (each for recalled in decision.recalled for each in recalled.lessons):
-            inherited = partial(lesson_page, site, lesson, None)
-            pages.setdefault(path("lessons", lesson.lesson_id), inherited)
-    return tuple(notes)
+        lessons += [each for each in nearest_lessons(decision) if not each.forgotten]
+    for lesson in lessons:
+        page, own = path("lessons", lesson.lesson_id), lesson.run_id == record.run.run_id
+        if own or page not in pages:
+            pages[page] = partial(lesson_page, site, lesson, run if own else None)
+    return notes
 
 
-def _choose_decisions(run: RunPages, room: int) -> list[int]:
+def _left_out(run: RunPages, decisions: int, markets: int, charted: int) -> Iterator[str]:
+    record, run_id = run.record, run.record.run.run_id
+    if decisions < len(record.debated):
+        yield (
+            f"It holds {'the debates of' if record.by_desk else 'pages for'} {decisions:,} of "
+            f"{len(record.debated):,} decisions: trades first, from the best and the worst inward, "
+            f"then {'those that lessons cite, then ' * record.learns}the boldest forecasts. "
+            f"`swarmdesk explain {run_id} NUMBER` prints any other."
+        )
+    if len(run.markets) > charted and not record.run.pruned:
+        paged = f", and has pages for {markets:,}" * (markets < len(run.markets))
+        yield (
+            f"It draws {charted} of {counted(len(run.markets), 'market')}{paged}: those that moved "
+            "the profit most, then those that resolved. `swarmdesk serve` draws every one."
+        )
+    if run.graded and run.graded.left_out:
+        yield (
+            f"It does not grade the first {run.graded.left_out:,} decisions. "
+            f"`swarmdesk diagnose {run_id}` grades them all."
+        )
+
+
+def _choose_decisions(run: RunPages, most_traded: int, room: int) -> list[int]:
     """In the order of their markets, since pages that are alike compress well together."""
     record, steps = run.record, run.graded.diagnosis.steps if run.graded else ()
-    examples = {number for step in steps for number in step.examples}
-    traded = {fill.decision_id for fill in record.fills}
+    by_profit = [each.decision_id for each in sorted(run.trades, key=lambda trade: trade.pnl)]
+    ends = chain.from_iterable(zip(by_profit, reversed(by_profit), strict=True))
+    traded = set(islice(dict.fromkeys(ends), most_traded))
     cited = {lesson.decision_id for lesson in record.lessons}
     rows = [row for rows in record.meetings.values() for row in rows]
     stored = [row for row in rows if row.decision_id in record.debated]
-    ranked = sorted(
+    first = nsmallest(
+        room,
         stored,
         key=lambda row: (
             row.decision_id not in traded,
@@ -143,17 +155,9 @@ def _choose_decisions(run: RunPages, room: int) -> list[int]:
             -abs(row.probability - row.price),
         ),
     )
-    chosen = {row.decision_id for row in ranked[:room]} | traded | examples
+    examples = {number for step in steps for number in step.examples}
+    chosen = {row.decision_id for row in first} | traded | examples
     return [row.decision_id for row in stored if row.decision_id in chosen]
-
-
-def _choose_orders(run: RunPages, room: int) -> list[int]:
-    """The best trades and the worst, and then the first of the other decisions."""
-    ranked = sorted(run.trades, key=lambda trade: trade.pnl)
-    ends = chain.from_iterable(zip(ranked, reversed(ranked), strict=True))
-    stored = run.record.debated
-    traded = (each.decision_id for each in ends if each.decision_id in stored)
-    return list(dict.fromkeys(chain(filter(None, traded), nsmallest(room, stored))))[:room]
 
 
 def _document(site: Site, pages: Pages, title: str) -> str:

@@ -8,13 +8,11 @@ from typing import Literal, get_args
 from markupsafe import Markup
 
 from swarmdesk.core.times import DAY
-from swarmdesk.engine.analysis.comparison import compare_runs
 from swarmdesk.engine.analysis.explanation import Explanation
-from swarmdesk.engine.analysis.significance import BASELINES, reading
-from swarmdesk.engine.analysis.telling import is_desk, obstacles, strategy_label
+from swarmdesk.engine.analysis.reasoning import RecallView
+from swarmdesk.engine.analysis.significance import BASELINES
+from swarmdesk.engine.analysis.telling import obstacles
 from swarmdesk.engine.config.what_if import Claim
-from swarmdesk.engine.experiments import wording as holdout_wording
-from swarmdesk.engine.experiments.results import Experiment, figure
 from swarmdesk.engine.lessons.playbook import summarise_lessons
 from swarmdesk.engine.lessons.views import LessonView
 from swarmdesk.engine.store import reader
@@ -23,11 +21,13 @@ from swarmdesk.market.money import units
 from swarmdesk.report.charts import influence as influence_charts
 from swarmdesk.report.charts import markets as market_charts
 from swarmdesk.report.charts import results, what_if
+from swarmdesk.report.comparisons import comparison
 from swarmdesk.report.site import Site, path
-from swarmdesk.report.verdict import experiment_headline, verdict
+from swarmdesk.report.verdict import verdict
 from swarmdesk.report.views.diagnosis import Graded, graded
 from swarmdesk.report.views.feeds import read_feed
 from swarmdesk.report.views.influence import influence
+from swarmdesk.report.views.listing import schedules_of
 from swarmdesk.report.views.markets import MarketLine, Timeline, market_lines, timeline
 from swarmdesk.report.views.record import Record
 from swarmdesk.report.views.runs import (
@@ -37,7 +37,7 @@ from swarmdesk.report.views.runs import (
     run_line,
     trade_lines,
 )
-from swarmdesk.report.wording import date, metric, moment
+from swarmdesk.report.wording import date, moment
 
 FEATURED = 3  # markets on the first page
 LESSONS_FEATURED = 6
@@ -45,7 +45,9 @@ RECALLED = 3
 PATTERNS = 5
 CLAIMS = 4
 LISTED = 3_000  # rows of a list; a market's own page has the rest
+MARKETS_LISTED = 10_000  # its filter is the only way to find a market
 MARKET_ROWS = 50  # in a report, since a strategy may act on every quote
+GRADED = 12_000  # the latest decisions, in a report
 CHARTS = {
     "results": results,
     "markets": market_charts,
@@ -75,7 +77,22 @@ class RunPages:
 
     @cached_property
     def graded(self) -> Graded | None:
-        return graded(self.record.run) if self.record.by_desk else None
+        return (
+            graded(self.record.run, GRADED if self.site.offline else None)
+            if self.record.by_desk
+            else None
+        )
+
+    @cached_property
+    def schedule(self) -> str | None:
+        run_id = self.record.run.run_id
+        return None if self.site.offline else schedules_of([run_id]).get(run_id)
+
+    @property
+    def without_lessons(self) -> str:
+        if self.record.run.lessons:
+            return "Its lessons have been forgotten, or its journal held them already."
+        return "None yet. A lesson is written when a market resolves or a position closes."
 
     @property
     def who(self) -> str:
@@ -114,7 +131,7 @@ class RunPages:
         )
 
     def market_list(self) -> Markup:
-        return self._render("run/markets")
+        return self._render("run/markets", MARKETS_LISTED=MARKETS_LISTED)
 
     def market(self, line: MarketLine, charted: Charted = "all") -> Markup:
         return self._render(
@@ -140,14 +157,12 @@ class RunPages:
     def decision(self, decision: Explanation) -> Markup:
         if not (decision.protocol or decision.failure):
             return self._render("run/order", decision=decision)
-        strongest = sorted(decision.recalled, key=lambda each: -abs(each.correction))
-        nearest = {each.lessons[0].lesson_id: each.lessons[0] for each in strongest if each.lessons}
         return self._render(
             "run/decision",
             decision=decision,
             grade=self.graded.grades.get(decision.decision_id) if self.graded else None,
-            recalled=strongest,
-            nearest=[*nearest.values()][:RECALLED],
+            recalled=_strongest_first(decision),
+            nearest=nearest_lessons(decision),
             learned=self.record.lessons_by_market.get(decision.market_id, ()),
         )
 
@@ -198,40 +213,17 @@ class RunPages:
         )
 
 
+def nearest_lessons(decision: Explanation) -> list[LessonView]:
+    firsts = (each.lessons[0] for each in _strongest_first(decision) if each.lessons)
+    return [*{each.lesson_id: each for each in firsts}.values()][:RECALLED]
+
+
+def _strongest_first(decision: Explanation) -> list[RecallView]:
+    return sorted(decision.recalled, key=lambda each: -abs(each.correction))
+
+
 def lesson_page(site: Site, lesson: LessonView, pages: RunPages | None) -> Markup:
     """`pages` are those of the lesson's run, which it may have outlived."""
     siblings = pages.record.lessons_by_market.get(lesson.market_id, ()) if pages else ()
     others = [each for each in siblings if each.lesson_id != lesson.lesson_id]
     return site.render("lesson", lesson=lesson, pages=pages, others=others)
-
-
-def comparison(site: Site, first: Record, second: Record) -> Markup:
-    compared = compare_runs(first.run.run_id, second.run.run_id)
-    paired = compared.paired_skill
-    curves = [(equity_curve(record), units(record.bankroll)) for record in (first, second)]
-    return site.render(
-        "comparison",
-        comparison=compared,
-        strategies=[
-            None if is_desk(each) else strategy_label(each)
-            for each in (compared.first, compared.second)
-        ],
-        names=("parent", "fork")
-        if second.run.parent == first.run.run_id
-        else ("first run", "second run"),
-        verdicts=[verdict(compared.first), verdict(compared.second)],
-        reading=reading(paired.interval or (0, 0), paired.events) if paired else None,
-        chart=results.profits(*curves) if all(curve for curve, _ in curves) else None,
-    )
-
-
-def experiment_page(site: Site, experiment: Experiment) -> Markup:
-    return site.render(
-        "experiment",
-        experiment=experiment,
-        headline=experiment_headline(experiment),
-        columns=["Arm", *(f">{metric(name)}" for name in experiment.metrics)],
-        figure=lambda *given: figure(*given).replace("-", "−"),
-        charts=results,
-        words=holdout_wording,
-    )

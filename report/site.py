@@ -1,6 +1,8 @@
 """Templates, and how pages link to each other in the dashboard and in a report."""
 
+import time
 from collections.abc import Container
+from functools import lru_cache
 from importlib.resources import files
 from urllib.parse import quote
 
@@ -8,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from swarmdesk.core.odds import cents, percent
+from swarmdesk.core.times import iso
 from swarmdesk.engine.analysis import telling
 from swarmdesk.report import wording
 
@@ -52,7 +55,8 @@ class Site:
         self._templates.globals |= {"telling": telling}
 
     def render(self, template: str, /, **context: object) -> Markup:
-        return Markup(self._templates.get_template(f"{template}.html").render(context))
+        now = iso(int(time.time()))
+        return Markup(self._templates.get_template(f"{template}.html").render(context, now=now))
 
     def href(self, page: str, section: str = "") -> str | None:
         """None for a page that the report left out."""
@@ -67,6 +71,7 @@ class Site:
         return f"{page}@{section}" if section else page
 
 
+@lru_cache(maxsize=50_000)  # a report asks for each of its links many times
 def path(*parts: object) -> str:
     return "".join(f"/{quote(str(part), safe='')}" for part in parts)
 

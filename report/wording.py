@@ -8,6 +8,7 @@ from rich.cells import cell_len, set_cell_size
 
 from swarmdesk.agents.desk.turns import Turn
 from swarmdesk.core.odds import percent
+from swarmdesk.engine.schedules.slots import Slot
 from swarmdesk.report.views.influence import Flow
 
 SEATS = {"manager": "Research manager", "portfolio": "Portfolio manager"}
@@ -21,6 +22,12 @@ GROUPS = {
     "outside": "Other outsiders",
 }
 CUES = {"price": "the price", "edge": "the size of the edge"}
+SLOTS = {
+    "missed": "Nothing was serving when it fell due, so it has no run.",
+    "skipped": "Another slot was running when it fell due, so it has no run.",
+    "interrupted": "The service stopped. It goes on once the schedule is being served again.",
+}
+WITHOUT_RUN = {"running": "Its run is starting.", "failed": "It has no run."}
 CITATION = re.compile(r"\((E\d+)\)|\b(E\d+)\b")
 # XML forbids most of these. The last two ranges would reverse the figures that follow a name.
 CONTROLS = re.compile(
@@ -115,6 +122,13 @@ def shortened(name: str, longest: int) -> str:
     """To one line of `longest` letters, of which a Chinese or Japanese one counts as two."""
     line = " ".join(legible(name).split())
     return line if cell_len(line) <= longest else f"{set_cell_size(line, longest - 1).rstrip()}…"
+
+
+def on_slot(slot: Slot, has_run: bool) -> str:
+    """Why it failed, or has no run."""
+    gone = "Its run has been deleted." if slot.run_id else ""
+    lacking = "" if has_run else WITHOUT_RUN.get(slot.status, gone)
+    return " ".join(filter(None, (SLOTS.get(slot.status, lacking), slot.error)))
 
 
 def stand(turn: Turn) -> str:

@@ -1,11 +1,12 @@
 """How opinion and price moved in a what-if, as a range over its seeds."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
 
-from swarmdesk.core.times import iso
+from swarmdesk.core.times import Time, iso
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.market.money import units
@@ -44,37 +45,54 @@ class Outlook(BaseModel, frozen=True):
     path: list[Moment]
 
 
+class SeedPath(NamedTuple):
+    run_id: str
+    prices: dict[Time, float]
+    opinions: dict[Time, float]
+
+
+def is_what_if(run: RunRow) -> bool:
+    return run.world == "simulated" and run.settings["world"]["question"] is not None
+
+
+def companions(run: RunRow) -> list[str]:
+    """The runs of its other seeds. A fork stands alone: its parent's had other settings."""
+    return [] if run.parent else run.recipe["companions"]
+
+
+def seed_paths(run: RunRow) -> dict[int, SeedPath]:
+    """By seed, in order. Empty unless it is a what-if."""
+    others = (row for row in map(reader.run_by_id, companions(run)) if row and not row.pruned)
+    runs = sorted([run, *others], key=lambda row: row.seed) if is_what_if(run) else []
+    return {row.seed: _path(row) for row in runs}
+
+
 def outlook_of(run: RunRow) -> Outlook | None:
-    """None unless it is a what-if. A fork stands alone: its parent's seeds had other settings."""
-    world = run.settings["world"]
-    if run.world != "simulated" or world["question"] is None:
+    if not (by_seed := seed_paths(run)):
         return None
-    others = map(reader.run_by_id, [] if run.parent else run.recipe["companions"])
-    runs = sorted([run, *(row for row in others if row and not row.pruned)], key=lambda r: r.seed)
-    prices = [_series(tables.QuoteRow, row, "known_at", "price") for row in runs]
-    opinions = [_series(tables.BeliefRow, row, "time", "mean") for row in runs]
-    path = [
-        Moment(
-            time=iso(time),
-            price=_band([units(int(each[time])) for each in prices]),
-            opinion=_band(held) if (held := [e[time] for e in opinions if time in e]) else None,
-        )
-        for time in prices[0]
-        if all(time in each for each in prices)
-    ]
+    world, paths = run.settings["world"], [*by_seed.values()]
+    moments = []
+    for time in paths[0].prices:
+        if all(time in each.prices for each in paths):
+            held = [each.opinions[time] for each in paths if time in each.opinions]
+            price = _band([each.prices[time] for each in paths])
+            moments.append(
+                Moment(time=iso(time), price=price, opinion=_band(held) if held else None)
+            )
     return Outlook(
         question=world["question"],
         opening_price=world["price"],
-        seeds=[row.seed for row in runs],
-        run_ids=[row.run_id for row in runs],
-        path=path,
+        seeds=[*by_seed],
+        run_ids=[each.run_id for each in paths],
+        path=moments,
     )
 
 
-def _series(
-    table: type[tables.QuoteRow | tables.BeliefRow], run: RunRow, *columns: str
-) -> dict[int, float]:
-    return dict(map(tuple, reader.rows(table, run, *columns)))
+def _path(run: RunRow) -> SeedPath:
+    quotes = reader.rows(tables.QuoteRow, run, "known_at", "price")
+    beliefs = reader.rows(tables.BeliefRow, run, "time", "mean")
+    prices = {time: units(price) for time, price in quotes}
+    return SeedPath(run.run_id, prices, dict(map(tuple, beliefs)))
 
 
 def _band(values: Sequence[float]) -> Band:

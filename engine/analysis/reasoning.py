@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 
 from pydantic import BaseModel
+from sqlmodel import col
 
 from swarmdesk.agents.desk.debate.decision import Decision, Failure
 from swarmdesk.agents.desk.debate.manager import upheld
@@ -17,8 +18,9 @@ from swarmdesk.core.times import iso
 from swarmdesk.engine.lessons.views import LessonView, view_lesson
 from swarmdesk.feeds.posts import Origin
 from swarmdesk.market.money import units
-from swarmdesk.memory.journals import batches, get_lessons
+from swarmdesk.memory.journals import KEPT, batches, distinct, get_lessons
 from swarmdesk.memory.patterns import FAULTS, NOTE, PRICE, VIEW, Recalled
+from swarmdesk.memory.tables import LessonRow
 
 WORTH_A_LINE = 0.05  # points
 
@@ -78,8 +80,12 @@ class Reasoning(BaseModel, frozen=True):
 def cited_lessons(meetings: list[Decision | Failure], pin: int) -> dict[str, LessonView]:
     recalls = chain.from_iterable(meeting.recalled for meeting in meetings)
     cited = list({lesson_id for recalled in recalls for lesson_id in recalled.lesson_ids})
-    found = chain.from_iterable(get_lessons(batch, pin) for batch in batches(cited))
-    return {lesson.lesson_id: view_lesson(lesson) for lesson in found}
+    views = {}
+    for batch in batches(cited):
+        kept = set(distinct("lesson_id", [KEPT, col(LessonRow.lesson_id).in_(batch)]))
+        for lesson in get_lessons(batch, pin):
+            views[lesson.lesson_id] = view_lesson(lesson, forgotten=lesson.lesson_id not in kept)
+    return views
 
 
 def reasoning_of(meeting: Decision | Failure, lessons: Mapping[str, LessonView]) -> dict[str, Any]:

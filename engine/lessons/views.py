@@ -31,6 +31,7 @@ class LessonView(BaseModel, frozen=True):
     markets: int = 1  # how many are behind it
     score: float | None = None  # in a search, how near it is to the query, up to 1
     close: bool | None = None  # in a search: false when it is merely the nearest
+    forgotten: bool = False  # since the decision that recalled it
     repeats: int = 1  # in a search, how many lessons say the same of the same question
 
 

@@ -3,6 +3,7 @@
 Only backtests have blocks, since deleting a row means writing its whole block again.
 """
 
+from bisect import bisect_left, bisect_right
 from collections import namedtuple
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
@@ -51,11 +52,11 @@ def read(
     ids: Sequence[int] | None = None,
 ) -> Iterator[Any]:
     """Named tuples, in the order of writing: all, or of the blocks that hold these decisions."""
-    names = tuple(names) or names_of(table)
+    names, wanted_ids = tuple(names) or names_of(table), sorted(ids or ())
     query = select(col(BlockRow.number), col(BlockRow.first), col(BlockRow.last))
     query = query.filter_by(run=run.number, kind=table.__tablename__).order_by(col(BlockRow.number))
     for number, first, last in connection.execute(query).all():
-        if ids is not None and not any(first <= each <= last for each in ids):
+        if ids is not None and bisect_left(wanted_ids, first) == bisect_right(wanted_ids, last):
             continue
         columns = _unpacked(connection, number)
         rows = map(_row_type(names)._make, zip(*(columns[name] for name in names), strict=True))

@@ -1,14 +1,27 @@
 """A what-if: its range over seeds, and its stakeholders."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from swarmdesk.core.odds import percent
+from swarmdesk.core.odds import cents, percent
+from swarmdesk.engine.analysis.comparison.outlooks import PairedOutlook
 from swarmdesk.engine.analysis.outlook import Outlook
 from swarmdesk.engine.config.what_if import Entity, Relation
-from swarmdesk.report.charts.canvas import CROWD, FAINT, GAIN, INK, LINE, LOSS, PAPER, chart, days
+from swarmdesk.report.charts.canvas import (
+    CROWD,
+    DESK,
+    FAINT,
+    GAIN,
+    INK,
+    LINE,
+    LOSS,
+    PAPER,
+    chart,
+    days,
+)
 from swarmdesk.report.charts.markets import fit_probabilities
 from swarmdesk.report.wording import shortened
 
@@ -71,3 +84,12 @@ def stakeholders(figure: Figure, entities: Sequence[Entity], relations: Sequence
     axes.set(xlim=(-1.15, 1.15), ylim=(len(drawn) - 0.4, -0.7))
     axes.spines["bottom"].set_visible(False)
     axes.set_xticks((-1, 0, 1), ("NO", "Undecided", "YES"))
+
+
+@chart(280, "Both runs over time")
+def both(figure: Figure, outlook: PairedOutlook, name: Literal["price", "opinion"]) -> None:
+    axes = figure.add_axes((0.08, 0.13, 0.9, 0.8))
+    pairs = {time: pair for time, each in outlook.path.items() if (pair := getattr(each, name))}
+    for values, colour in zip(zip(*pairs.values(), strict=True), (CROWD, DESK), strict=True):
+        axes.plot(days([*pairs]), values, color=colour, lw=2)
+    fit_probabilities(axes, cents if name == "price" else percent)

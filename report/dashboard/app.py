@@ -41,6 +41,8 @@ async def _one_moment() -> AsyncIterator[None]:
 
 def _refuse(request: Request, error: Exception) -> Response:
     status, detail, headers = 404, str(error), None
+    if isinstance(error, HTTPException) and error.status_code == 304:
+        return Response(None, 304, error.headers)
     if isinstance(error, HTTPException):
         status, detail, headers = error.status_code, error.detail, error.headers
     elif isinstance(error, RequestValidationError):

@@ -11,28 +11,36 @@ from swarmdesk.engine.store import reader
 from swarmdesk.feeds.posts import Platform
 from swarmdesk.memory.lessons import Role
 from swarmdesk.report.charts import results
+from swarmdesk.report.comparisons import arm_page, comparison, experiment_page
 from swarmdesk.report.dashboard import api
 from swarmdesk.report.dashboard.api import Before, DecisionId, OfRun, OfWholeRun, Words
-from swarmdesk.report.pages import RunPages, comparison, experiment_page, lesson_page
+from swarmdesk.report.dashboard.freshness import unless_lessons_changed, unless_runs_changed
+from swarmdesk.report.pages import RunPages, lesson_page
 from swarmdesk.report.site import Site, asset
-from swarmdesk.report.views import markets, runs
+from swarmdesk.report.views import listing, markets
 from swarmdesk.report.views.record import Record, open_record
 
 ROWS = 50  # runs, posts or slots on a page
 LESSONS = 24
 SOURCES = 10  # the best and the worst
 SLOTS = 12  # of each schedule in their list
-RECENT = 5  # runs whose positions are shown, besides those that a schedule keeps going
+RECENT = 5  # runs whose positions are shown, besides each schedule's latest
+HELD = 200  # positions of each
 
 router = APIRouter(default_response_class=HTMLResponse)
 site = Site()
 
 
-def _pages(record: OfRun) -> RunPages:
+Fresh = Annotated[None, Depends(unless_runs_changed)]
+FreshLessons = Depends(unless_lessons_changed)
+Page = Annotated[int, Query(ge=1, le=1_000_000)]
+
+
+def _pages(_: Fresh, record: OfRun) -> RunPages:
     return RunPages(site, record)
 
 
-def _whole_pages(record: OfWholeRun) -> RunPages:
+def _whole_pages(_: Fresh, record: OfWholeRun) -> RunPages:
     return RunPages(site, record)
 
 
@@ -41,20 +49,14 @@ WholePages = Annotated[RunPages, Depends(_whole_pages)]
 
 
 @router.get("/")
-def home(page: Annotated[int, Query(ge=1, le=1_000_000)] = 1) -> str:
-    rows = reader.all_runs(ROWS + 1, (page - 1) * ROWS)
-    return _page("runs", runs=runs.seeds_folded(rows[:ROWS]), page=page, more=len(rows) > ROWS)
+def home(page: Page = 1) -> str:
+    return _runs(listing.run_ids(), page, pages=None, beside=None)
 
 
 @router.get("/runs/{run}")
+@router.get("/runs/{run}/progress")
 def overview(pages: Pages) -> str:
     return _shell("runs", pages.overview())
-
-
-@router.get("/runs/{run}/progress")
-def progress(record: OfRun) -> str:
-    """The part of a run's page that is fetched again while it runs."""
-    return site.render("run/progress", progress=runs.run_line(record.run))
 
 
 @router.get("/runs/{run}/markets")
@@ -87,9 +89,17 @@ def decision(pages: Pages, decision_id: DecisionId) -> str:
     return _shell("runs", pages.decision(engine.explain(pages.record.run.run_id, decision_id)))
 
 
+@router.get("/runs/{run}/compare")
+def choose_other(record: OfRun, page: Page = 1) -> str:
+    run_id, relatives = record.run.run_id, listing.relatives(record.run)
+    others = [each for each in listing.run_ids() if each not in (run_id, *relatives)]
+    context = {"pages": RunPages(site, record), "relatives": listing.listed(relatives)}
+    return _runs(others, page, beside=run_id, **context)
+
+
 @router.get("/runs/{run}/compare/{other}")
-def compare(record: OfRun, other: str) -> str:
-    body = comparison(site, record, open_record(other))
+def compare(pages: Pages, other: str) -> str:
+    body = comparison(site, pages.record, open_record(other))
     return _shell("runs", site.render("compare", body=body))
 
 
@@ -103,14 +113,17 @@ def experiment(experiment_id: str) -> str:
     return _shell("experiments", experiment_page(site, engine.get_experiment(experiment_id)))
 
 
+@router.get("/experiments/{experiment_id}/arms/{place}")
+def arm(experiment_id: str, place: int) -> str:
+    return _shell("experiments", arm_page(site, engine.get_experiment(experiment_id), place))
+
+
 @router.get("/positions")
 def positions() -> str:
-    kept_going = [each.run_id for each in engine.list_schedules() if each.run_id]
-    recent = [line.run_id for line, _ in runs.seeds_folded(reader.all_runs(ROWS))[:RECENT]]
-    rows = filter(None, map(reader.run_by_id, dict.fromkeys(kept_going + recent)))
-    books = [RunPages(site, Record(row)) for row in rows]
-    held = [(pages, lines) for pages in books if (lines := runs.open_positions(pages.record))]
-    return _page("positions", held=held, recent=RECENT)
+    scheduled = listing.latest_of_schedules().values()
+    others = [each for each in listing.holding_ids() if each not in scheduled]
+    holders = listing.holders([*scheduled, *others[:RECENT]])
+    return _page("positions", holders=holders, older=len(others[RECENT:]), most=HELD)
 
 
 @router.get("/schedules")
@@ -122,25 +135,28 @@ def schedules() -> str:
 
 
 @router.get("/schedules/{name}")
+@router.get("/schedules/{name}/history")
 def schedule(name: str) -> str:
-    report = engine.schedule_report(name)
+    report, slots = engine.schedule_report(name), engine.schedule_history(name, latest=ROWS + 1)
     skills = [run.skill for run in report.runs if run.skill is not None]
+    ids = {slot.run_id for slot in slots if slot.run_id}
+    lines = {each.run.run_id: each.run for each in listing.listed(ids)}
+    latest = listing.latest_of_schedules().get(name)
     body = site.render(
         "dashboard/schedule",
         report=report,
         chart=results.skills(skills) if len(skills) > 1 else None,
-        history=_history(name),
+        holders=listing.holders([latest] if latest else []),
+        latest=latest,
+        most=HELD,
+        slots=[(slot, lines.get(slot.run_id or "")) for slot in slots[::-1][:ROWS]],
+        counted={run.run_id for run in report.runs},
+        more=len(slots) > ROWS,
     )
     return _shell("schedules", body)
 
 
-@router.get("/schedules/{name}/history")
-def history(name: str) -> str:
-    """The part of a schedule's page that is fetched again."""
-    return _history(name)
-
-
-@router.get("/lessons")
+@router.get("/lessons", dependencies=[FreshLessons])
 def lessons(q: Words = "", role: Role | Literal[""] = "") -> str:
     found = api.find_lessons(q, role or None, limit=LESSONS)
     front: dict[str, object] = {"playbook": None, "sources": (), "notes": ()}
@@ -157,7 +173,7 @@ def lessons(q: Words = "", role: Role | Literal[""] = "") -> str:
     return _page("lessons", lessons=found, q=q, role=role, roles=get_args(Role), **front)
 
 
-@router.get("/lessons/{lesson_id}")
+@router.get("/lessons/{lesson_id}", dependencies=[FreshLessons])
 def lesson(lesson_id: str) -> str:
     found = engine.get_lesson(lesson_id)
     run = reader.run_by_id(found.run_id)
@@ -179,11 +195,9 @@ def problem(status: int, detail: str) -> Response:
     return HTMLResponse(_shell("", body), status)
 
 
-def _history(name: str) -> Markup:
-    slots = engine.schedule_history(name, latest=ROWS + 1)[::-1]
-    rows = (reader.run_by_id(slot.run_id) if slot.run_id else None for slot in slots[:ROWS])
-    shown = [(slot, row and runs.run_line(row)) for slot, row in zip(slots, rows, strict=False)]
-    return site.render("dashboard/history", name=name, slots=shown, more=len(slots) > ROWS)
+def _runs(ids: list[str], page: int, **context: object) -> str:
+    runs, more = listing.listed(ids[(page - 1) * ROWS : page * ROWS]), len(ids) > page * ROWS
+    return _page("runs", runs=runs, page=page, more=more, **context)
 
 
 def _page(tab: str, **context: object) -> str:

@@ -28,6 +28,7 @@ async function visit() {
     document.title = first.title;
     shown = first.path;
   }
+  restoreFilters();
   const section = document.getElementById(address.slice(1));
   if (!clicked && scrolls.has(address)) scrollTo(0, scrolls.get(address));
   else if (section) section.scrollIntoView();

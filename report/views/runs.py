@@ -1,12 +1,11 @@
 """Runs at a glance, and the desk's account in one of them."""
 
-from collections.abc import Sequence
-
 from pydantic import BaseModel
 
 from swarmdesk.agents.trading.loading import DESK_NAME, title
 from swarmdesk.core.times import iso
 from swarmdesk.engine.analysis.evaluation.positions import desk_positions
+from swarmdesk.engine.analysis.outlook import is_what_if
 from swarmdesk.engine.analysis.telling import label
 from swarmdesk.engine.config.recipe import Provenance, provenance_of
 from swarmdesk.engine.store import reader, tables
@@ -32,6 +31,7 @@ class RunLine(BaseModel, frozen=True):
     pruned: bool
     what_if: bool
     pnl: float
+    unrealised: float | None  # the part of it that is in open shares, once it has finished
     skill: float | None  # once it has stopped
     skill_interval: tuple[float, float] | None
     name: str | None
@@ -73,24 +73,9 @@ def run_lines(limit: int, offset: int = 0) -> list[RunLine]:
     return [run_line(run) for run in reader.all_runs(limit, offset)]
 
 
-def seeds_folded(runs: Sequence[RunRow]) -> list[tuple[RunLine, str]]:
-    """A what-if's other seeds go under the run that holds its range. Each has a word on seeds."""
-    folded = {each for run in runs for each in _companions(run)}
-    return [(run_line(run), _on_seeds(run)) for run in runs if run.run_id not in folded]
-
-
-def _companions(run: RunRow) -> list[str]:
-    return [] if run.parent else run.recipe["companions"]
-
-
-def _on_seeds(run: RunRow) -> str:
-    if others := len(_companions(run)):
-        return f"seeds {run.seed} to {run.seed + others}"
-    return f"seed {run.seed}{' alone' if run.settings['world']['seeds'] > 1 else ''}"
-
-
 def run_line(run: RunRow) -> RunLine:
     summary = run.summary or {"pnl": _profit_so_far(run)}
+    split = (summary.get("evaluation") or {}).get("profit")
     chosen = run.settings.get("strategy", {})
     name = chosen.get("name", DESK_NAME)
     return RunLine(
@@ -99,8 +84,9 @@ def run_line(run: RunRow) -> RunLine:
         provenance=provenance_of(run.world, run.source, run.recipe),
         started_at=iso(run.started_at),
         agents=run.settings["crowd"]["agents"],
-        what_if=run.world == "simulated" and run.settings["world"]["question"] is not None,
+        what_if=is_what_if(run),
         pnl=summary["pnl"],
+        unrealised=split and round(split["open"] + split["stale"], 6),
         skill=summary.get("skill"),
         skill_interval=summary.get("skill_interval"),
     )

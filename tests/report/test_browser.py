@@ -172,9 +172,9 @@ def test_a_scheduled_run_is_watched_to_its_end(page):
             bar = page.get_by_label("Ticks done")
             earlier = bar.get_attribute("value")
             expect(bar).not_to_have_attribute("value", earlier)
-            expect(page.locator("#history .tag")).to_have_text("Done")
+            expect(page.get_by_role("table", name="History").locator(".tag")).to_have_text("Done")
             assert page.evaluate("window.neverReloaded")
-            page.locator("#history a").click()
+            page.get_by_role("table", name="History").get_by_role("link").click()
             expect(page.locator("h1")).to_contain_text("The desk forecast")
         finally:
             page.goto("about:blank")

@@ -192,7 +192,7 @@ def test_a_run_can_be_read_at_every_stage_and_after_it_is_cut_short(client):
         if stage == "Ticks":
             (line,) = client.get("/api/runs").json()
             seen.append((line["status"], line["ticks"]))
-            assert "data-live" in client.get("/runs/last").text
+            assert "this page follows it" in client.get("/runs/last").text
             for page in ("markets", "trades", "feeds", "lessons", "progress"):
                 assert client.get(f"/runs/last/{page}").status_code == 200
             if done == 2:
@@ -202,4 +202,4 @@ def test_a_run_can_be_read_at_every_stage_and_after_it_is_cut_short(client):
         engine.simulate("default", agents=20, ticks=5, progress=look)
     assert seen[-2:] == [("running", 1), ("running", 2)]
     assert "This shows 2 of 5 ticks" in client.get("/runs/last").text
-    assert "data-live" not in client.get("/runs/last/progress").text
+    assert "interrupted, at 2 of 5 ticks" in client.get("/runs/last/trades").text

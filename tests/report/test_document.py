@@ -89,7 +89,7 @@ def test_a_fork_is_shown_beside_its_parent(played, write):
     fork = engine.fork_run(played.marked.run_id, at=1, overrides={"debate.protocol": "vote"})
     pages = write(fork.run_id)
     assert "Beside its parent" in first(pages)
-    assert "bull-bear → vote" in first(pages)
+    assert "From bull-bear to vote" in first(pages)
     assert_links_lead_somewhere(pages)
 
     both = write(played.marked.run_id, fork.run_id)

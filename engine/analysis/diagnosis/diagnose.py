@@ -2,14 +2,17 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from heapq import nlargest
 from statistics import fmean
 from typing import Literal
 
 from pydantic import BaseModel
+from sqlalchemy import select
+from sqlmodel import col
 
 from swarmdesk.agents.trading.loading import DESK_NAME, title
+from swarmdesk.core.database import reading
 from swarmdesk.core.errors import InputError
 from swarmdesk.engine.analysis.diagnosis.cases import case_of
 from swarmdesk.engine.analysis.diagnosis.checks import CHECKPOINTS
@@ -22,7 +25,8 @@ from swarmdesk.engine.store.tables import RunRow
 from swarmdesk.engine.store.transcripts import read_decisions
 from swarmdesk.engine.worlds.building import build_world
 from swarmdesk.engine.worlds.simulated import SimulatedWorld
-from swarmdesk.memory.journals import LessonFilter, list_lessons
+from swarmdesk.memory.journals import KEPT
+from swarmdesk.memory.tables import LessonRow
 
 EXAMPLES = 3
 
@@ -96,12 +100,16 @@ def _of_the_desk(run: str) -> RunRow:
     return row
 
 
-def read_outcomes(row: RunRow) -> Outcomes:
+def read_outcomes(row: RunRow, ids: Sequence[int] | None = None) -> Outcomes:
+    """Of these decisions, or of all."""
     reader.check_whole(row)
     history = History(row)
-    cases = [case_of(decision) for decision in read_decisions(row) if not decision.warm_up]
-    lessons = list_lessons(LessonFilter(run_id=row.run_id), None)
-    markets = {lesson.lesson_id: lesson.market_id for lesson in lessons}
+    cases = [case_of(decision) for decision in read_decisions(row, ids) if not decision.warm_up]
+    taught = select(col(LessonRow.lesson_id), col(LessonRow.market_id)).filter_by(run_id=row.run_id)
+    with reading() as connection:
+        markets = {
+            each.lesson_id: each.market_id for each in connection.execute(taught.where(KEPT))
+        }
     return Outcomes(cases, history.fills, history.resolutions, markets, _chances(history))
 
 

@@ -1,63 +1,47 @@
-"""Two runs, side by side."""
+"""What differs between two runs."""
 
-from typing import Any
+from functools import partial
 
 import numpy as np
-from pydantic import BaseModel
 
+from swarmdesk.core.database import snapshot
 from swarmdesk.core.times import Time, iso
+from swarmdesk.engine.analysis.comparison.outlooks import paired_outlook
+from swarmdesk.engine.analysis.comparison.results import Comparison, PairedSkill, SettingChange
+from swarmdesk.engine.analysis.comparison.words import as_played, findings
 from swarmdesk.engine.analysis.history import History
 from swarmdesk.engine.analysis.scoring import errors_by_event, interval, resampled_sums, tabulate
-from swarmdesk.engine.analysis.summary import Summary, summarise
+from swarmdesk.engine.analysis.summary import summarise
+from swarmdesk.engine.config.change_words import change_in_words
 from swarmdesk.engine.config.changes import differences
 from swarmdesk.engine.store import reader
 
 
-class SettingChange(BaseModel, frozen=True):
-    key: str
-    first: Any
-    second: Any
-
-
-class PairedSkill(BaseModel, frozen=True):
-    """On the markets that both runs scored."""
-
-    markets: int
-    events: int
-    difference: float  # the second's skill less the first's
-    interval: tuple[float, float] | None  # by bootstrap over events
-
-
-class Comparison(BaseModel, frozen=True):
-    """Two runs side by side, with their paired difference in skill."""
-
-    first: Summary
-    second: Summary
-    same_digest: bool
-    settings: list[SettingChange]
-    diverged_at: str | None  # the time of the first decision that differs
-    pnl_difference: float
-    paired_skill: PairedSkill | None
-
-
+@snapshot()
 def compare_runs(first: str, second: str) -> Comparison:
     """Find what differs between two runs, and whether it is more than luck."""
     ours, theirs = History(reader.find_run(first)), History(reader.find_run(second))
     one, other = summarise(ours.run), summarise(theirs.run)
     whole = not (ours.run.pruned or theirs.run.pruned)
     diverged_at = _divergence(ours, theirs) if whole else None
-    return Comparison(
+    placings = partial(as_played, ours), partial(as_played, theirs)
+    found = Comparison(
         first=one,
         second=other,
         same_digest=one.digest == other.digest,
         settings=[
-            SettingChange(key=key, first=before, second=after)
+            SettingChange(
+                key=key, first=before, second=after, words=change_in_words(before, after, *placings)
+            )
             for key, before, after in differences(ours.settings, theirs.settings)
         ],
         diverged_at=None if diverged_at is None else iso(diverged_at),
         pnl_difference=round(other.pnl - one.pnl, 6),
         paired_skill=_paired_skill(ours, theirs) if whole else None,
+        paired_outlook=paired_outlook(ours.run, theirs.run),
+        findings=[],
     )
+    return found.model_copy(update={"findings": [*findings(found, ours, theirs)]})
 
 
 def _divergence(first: History, second: History) -> Time | None:
