@@ -119,7 +119,7 @@ def sources(
     journal: Journal = None,
     as_json: AsJson = False,
 ) -> None:
-    """Authors, signals and language models by their record, best first."""
+    """Authors, wallets, signals and language models by their record, best first."""
     show(engine.list_sources(**_filters(context)), as_json, _print_sources)
 
 
@@ -249,7 +249,7 @@ def _print_lessons(lessons: list["engine.LessonView"]) -> None:
 
 def _print_sources(found: list["engine.Source"]) -> None:
     if not found:
-        say("No author or signal has a record yet. One grows as the markets it called resolve.")
+        say("No source has a record yet. One grows as the markets it called resolve.")
         return
     half = SOURCES_SHOWN // 2
     shown = found if len(found) <= SOURCES_SHOWN else found[:half] + found[-half:]

@@ -14,6 +14,7 @@ from swarmdesk.market.markets import Market, Quote, Resolution, Signal
 from swarmdesk.market.money import Micros
 from swarmdesk.market.orders import Fill
 from swarmdesk.market.quotes import NO_QUOTES, Column, Quotes
+from swarmdesk.market.trades import Trades
 from swarmdesk.memory.lessons import Lesson
 
 if TYPE_CHECKING:  # a run without a crowd need not load the compiler
@@ -31,6 +32,7 @@ class TickRecord:
     resolutions: list[Resolution] = field(default_factory=list)
     posts: list[Post] = field(default_factory=list)
     signals: list[Signal] = field(default_factory=list)
+    trades: dict[str, Trades] = field(default_factory=dict)  # the public's, by market
     beliefs: "list[Belief]" = field(default_factory=list)
     agents: "list[AgentView]" = field(default_factory=list)
     calls: list[Decided] = field(default_factory=list)  # every decision, of any strategy

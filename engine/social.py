@@ -129,6 +129,7 @@ class Social:
         latest = record.quotes.latest()
         quotes = [quote for quote in latest if quote.market_id in self.venue.markets]
         posts = self.price_feed.post_prices(quotes, trades)
+        posts += self.price_feed.post_trades(record.trades)
         self.voices.read((post.market_id, post) for post in posts)
         record.posts += posts
 

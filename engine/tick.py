@@ -12,6 +12,7 @@ from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import iso
 from swarmdesk.engine.record import TickRecord, chain_digest
 from swarmdesk.engine.state import Run
+from swarmdesk.engine.worlds.recorded import RecordedWorld
 from swarmdesk.engine.worlds.world import Arrivals
 from swarmdesk.market.markets import Quote, Resolution
 from swarmdesk.market.money import Micros, units
@@ -92,6 +93,13 @@ def _publish(run: Run, arrivals: Arrivals, record: TickRecord) -> None:
         record.posts += [post for post in arrivals.posts if post.platform in shown]
     if run.desk:
         run.desk.observe(each for each in arrivals.signals if each.market_id in run.venue.markets)
+    if run.desk and isinstance(run.world, RecordedWorld):
+        record.trades = {
+            market_id: trades
+            for market_id, trades in run.world.latest_trades().items()
+            if market_id in run.venue.markets and market_id not in run.venue.closed
+        }
+        run.desk.observe_trades(record.trades, run.settings.feeds.large_trade)
 
 
 def _book(run: Run, fills: Sequence[Fill], record: TickRecord) -> None:

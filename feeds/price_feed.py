@@ -1,6 +1,6 @@
 """The Polymarket feed: prices, large trades and outcomes, turned back into posts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from swarmdesk.core.odds import cents
@@ -10,8 +10,10 @@ from swarmdesk.feeds.posts import PRICE_AUTHOR, Mention, Platform, Post
 from swarmdesk.market.markets import Quote, Resolution
 from swarmdesk.market.money import units
 from swarmdesk.market.orders import Fill
+from swarmdesk.market.trades import Trades
 
 EVERYWHERE: tuple[Platform, ...] = ("polymarket", "twitter", "reddit")
+TRADES_SHOWN = 3  # of one market in one tick
 
 
 @dataclass
@@ -39,6 +41,19 @@ class PriceFeed:
                 notable += self._say(fill.market_id, text, ["polymarket"])
         self.platforms.circulate([self._mention(post) for post in tickers + notable])
         return notable
+
+    def post_trades(self, by_market: Mapping[str, Trades]) -> list[Post]:
+        """The largest of a real venue's trades, once their markets' prices have been posted."""
+        posts = []
+        for market_id in sorted(by_market) if self.platforms.settings.price_feedback else ():
+            largest = by_market[market_id].largest(
+                TRADES_SHOWN, self.platforms.settings.large_trade
+            )
+            for trade in largest if market_id in self.prices else ():
+                text = wording.public_trade(self._question(market_id), trade)
+                posts += self._say(market_id, text, ["polymarket"])
+        self.platforms.circulate([self._mention(post) for post in posts])
+        return posts
 
     def post_outcome(self, resolution: Resolution) -> list[Post]:
         self.prices.pop(resolution.market_id, None)

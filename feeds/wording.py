@@ -4,6 +4,7 @@ from swarmdesk.core.odds import cents, percent
 from swarmdesk.market.markets import Resolution
 from swarmdesk.market.money import ONE, units
 from swarmdesk.market.orders import Fill
+from swarmdesk.market.trades import Trade
 
 # The first half is for writers above the price, and the second for those below it.
 REASONS = (
@@ -39,6 +40,15 @@ def large_trade(question: str, fill: Fill, price: float) -> str:
     verb = "bought" if fill.side == "buy" else "sold"
     trade = f"${units(fill.cash):,.0f} of {fill.token.upper()} {verb}"
     return f"Large trade on “{question}”: {trade}. YES is at {cents(price)}."
+
+
+def bet(trade: Trade) -> str:
+    return f"bet ${trade.stake:,.0f} on {'YES' if trade.buy else 'NO'}."
+
+
+def public_trade(question: str, trade: Trade) -> str:
+    who = f"wallet {trade.wallet}" if trade.wallet else "a taker"
+    return f"Large trade on “{question}” at {cents(units(trade.price))}: {who} {bet(trade)}"
 
 
 def outcome(question: str, resolution: Resolution) -> str:

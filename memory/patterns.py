@@ -8,6 +8,7 @@ CITED = 3
 FAINT = 0.001  # in log-odds: not worth a word
 PRICE = "price"  # the cue of a topic, a price range or a time left
 AUTHOR = "author:"
+WALLET = "wallet "  # starts the name of an author whose calls are trades
 NOTE = "note"
 REBUTTAL = "rebuttal"
 VIEW = "view"  # what a language model sees beyond the evidence
@@ -21,6 +22,8 @@ KINDS = {
     "graph": "the stakeholders' ties",
     "sentiment": "platform sentiment",
     "gap": "the gap between platforms",
+    "trade": "large trades",
+    "flow": "the order flow",
     "news": "the news",
     "report": "reported odds",
     "report:earlier": "reported odds that later ones replaced",

@@ -62,7 +62,9 @@ class Readings:
             for ground, column in cues.items()
             if column
         }
-        self.earned = model.weights.earned()
+        self.earned, followed = model.weights.earned(), len(model.columns.followed)
+        # An author's weight starts at zero, so all of it rests on outcomes, however rare skill is.
+        self.earned[:followed] = np.eye(followed, len(self.earned))
         self.placed: dict[tuple[bytes, str], Placed] = {}
         self.questions: dict[int, Floats] = {}  # by leaf: those of its candidates
         self.cues: dict[tuple[str, str], Recalled] = {}

@@ -18,6 +18,7 @@ from swarmdesk.memory.patterns import (
     REBUTTAL,
     SEATS_VIEW,
     VIEW,
+    WALLET,
     Recalled,
     kind_in_words,
 )
@@ -199,7 +200,9 @@ def _authors(readings: Readings, known_at: int) -> Iterator[Rule]:
             record = Record(round(markets), round(right, 2), round(expected, 1))
             weight = found.estimate.mean if author in followed else 0.0
             verdict = _cue_verdict(found, weight, tested=False)
-            yield _rule("author", author[1], found, verdict, record, weight, known_at, 1.0)
+            name = author[1].removeprefix(WALLET)
+            subject: Subject = "author" if name == author[1] else "wallet"
+            yield _rule(subject, name, found, verdict, record, weight, known_at, 1.0)
 
 
 def _rule(

@@ -6,11 +6,13 @@ from typing import Literal
 from swarmdesk.core.odds import shifted
 from swarmdesk.core.times import Time
 
-Subject = Literal["topic", "prices", "author", "signal", "model", "evidence", "rebuttal", "note"]
+Subject = Literal[
+    "topic", "prices", "author", "wallet", "signal", "model", "evidence", "rebuttal", "note"
+]
 # For a topic or prices, `up` says that YES is underpriced. Otherwise it says to follow the cue.
 Verdict = Literal["up", "down", "fair", "unproven"]
 
-SOURCES: tuple[Subject, ...] = ("author", "signal", "model")
+SOURCES: tuple[Subject, ...] = ("author", "wallet", "signal", "model")
 EXAMPLE_PRICE = 0.6
 
 
@@ -58,6 +60,7 @@ class Rule:
             "topic": f"Questions on this topic: {self.name}.",
             "prices": f"{self.name}.",
             "author": f"A post by {self.name}.",
+            "wallet": f"A trade by the wallet {self.name}.",
             "signal": f"A forecast from the signal {self.name}.",
             "model": f"A forecast from the language model {self.name}.",
             "evidence": f"Evidence from {self.name}.",
@@ -97,9 +100,10 @@ def _of_cue(rule: Rule) -> str:
         "model": f"The own view of {rule.name}",
         "note": f"Your note “{rule.name}”",
         "author": rule.name,
+        "wallet": f"The wallet {rule.name}",
     }.get(rule.subject, rule.name[:1].upper() + rule.name[1:])
     finding = {"up": "reliable", "down": "misleading", "fair": "worth nothing beyond the price"}
-    each = "one call" if rule.subject == "author" else "typically it"
+    each = {"author": "one call", "wallet": "one trade"}.get(rule.subject, "typically it")
     move = f"{each} moves a {100 * rule.price:.0f}¢ price by about {_points(rule.points)}"
     advice = {
         "up": f"Follow it: {move}",

@@ -38,6 +38,7 @@ from swarmdesk.feeds.posts import Mention, Origin, Pulse
 from swarmdesk.market.markets import Market, Quote, Resolution, Signal
 from swarmdesk.market.money import Micros, micros, units
 from swarmdesk.market.orders import Fill, Order
+from swarmdesk.market.trades import Trades
 from swarmdesk.market.venue import Venue
 from swarmdesk.memory.lessons import Lesson
 from swarmdesk.memory.recall import Recall
@@ -106,6 +107,10 @@ class Desk:
                 case Signal():
                     dossier.signals[item.name] = item
                     dossier.recorded_at = max(dossier.recorded_at, item.known_at)
+
+    def observe_trades(self, by_market: Mapping[str, Trades], large: float) -> None:
+        for market_id, trades in by_market.items():
+            self.dossiers[market_id].note_trades(trades, large, self.recall.judged)
 
     def agenda(self, market_ids: Sequence[str], venue: Venue, now: Time) -> dict[str, str]:
         """Of the markets with a fresh quote, those that call for a meeting, and why."""
@@ -231,6 +236,7 @@ class Desk:
     def _brief(self, market_id: str, venue: Venue, now: Time) -> tuple[View, Brief]:
         dossier, price = self.dossiers[market_id], units(venue.quote(market_id).price)
         dossier.forget_old_posts(now)
+        dossier.catch_up(self.recall.judged)
         view = View(
             dossier, now, price, self.origin, self.events[dossier.market.event], self.recall
         )

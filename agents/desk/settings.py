@@ -17,6 +17,8 @@ class Weights(Section):
     news: float = Field(0.1, ge=-3, le=3, description="Per unit of a news item's stance")
     report: float = Field(0.4, ge=-3, le=3, description="Per log-odds from price to reported odds")
     post: float = Field(0.03, ge=-3, le=3, description="Per unit of one post's stance")
+    trade: float = Field(0.02, ge=-3, le=3, description="For the side that a large trade took")
+    flow: float = Field(0.02, ge=-3, le=3, description="Per unit of a day's order imbalance")
     graph: float = Field(
         0.05, ge=-3, le=3, description="Per log-odds that a what-if's coalition leans"
     )

@@ -15,6 +15,7 @@ from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.state import params_of, uses_desk
 from swarmdesk.engine.store.strategies import found_or_kept
 from swarmdesk.engine.worlds.building import build_world, pack_hash, pack_of, recorded_world
+from swarmdesk.engine.worlds.recorded import RecordedWorld
 from swarmdesk.engine.worlds.world import World
 
 
@@ -25,7 +26,7 @@ class Inputs:
     pack_mark: str = ""  # of the pack as it was read
     strategies: dict[str, Strategy] = field(default_factory=dict)
     _pack: Pack | None = None
-    _worlds: dict[object, World] = field(default_factory=dict)
+    _worlds: dict[object, RecordedWorld] = field(default_factory=dict)
     _code: dict[str, str] = field(default_factory=dict)
 
     def world(self, recipe: Recipe, new: bool = False) -> World:
@@ -40,6 +41,8 @@ class Inputs:
         key = (run.tick_seconds, run.ticks, recipe.start, recipe.until, recipe.score_from)
         if key not in self._worlds:
             self._worlds[key] = recorded_world(recipe, self._pack, new=new)
+        if (trades := self._worlds[key].trades) and self.uses_desk(recipe):
+            trades()  # here, since a worker may be on a machine without the pack
         return self._worlds[key]
 
     def strategy(self, recipe: Recipe) -> dict[str, Strategy]:

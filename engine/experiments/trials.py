@@ -88,7 +88,7 @@ def job_for(
     run = first_state(trial_name(recipe), recipe, world, forked=False, strategies=strategies)
     shared = world if isinstance(world, RecordedWorld) else None
     if shared:
-        run.world = replace(shared, to_come=deque(), prices=None)
+        run.world = replace(shared, to_come=deque(), prices=None, trades=None)
     elif run.desk:  # here and once, so that local workers need not each load the model
         embed(world.texts())
     state = zlib.compress(pickle.dumps(run), level=1)

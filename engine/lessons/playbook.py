@@ -24,7 +24,17 @@ HEADINGS: dict[str, tuple[Subject, ...]] = {
     "Your notes": ("note",),
 }
 # After the proven rules, those that a reader most wants to hear about.
-INTEREST = ("note", "topic", "signal", "model", "prices", "evidence", "author", "rebuttal")
+INTEREST = (
+    "note",
+    "topic",
+    "signal",
+    "model",
+    "prices",
+    "evidence",
+    "author",
+    "wallet",
+    "rebuttal",
+)
 VERDICTS: dict[Verdict, SourceVerdict] = {"up": "reliable", "down": "misleading"}
 
 
@@ -65,7 +75,7 @@ class LessonSummary(BaseModel, frozen=True):
 
 
 class Source(BaseModel, frozen=True):
-    """An author, a signal or a language model, with its record against the prices."""
+    """An author, a wallet, a signal or a language model, with its record against the prices."""
 
     name: str
     kind: str
@@ -96,7 +106,7 @@ def summarise_lessons(*, limit: int = 10, **filters: Unpack[Filters]) -> LessonS
 
 
 def list_sources(**filters: Unpack[Filters]) -> list[Source]:
-    """Authors, signals and language models by their record, best first."""
+    """Authors, wallets, signals and language models by their record, best first."""
     sources = [each for each in _rules(filters)[1] if each[1].subject in SOURCES]
     sources.sort(key=lambda each: _rank(each[1]))
     return [

@@ -67,7 +67,7 @@ def write_rules(name: str) -> list[Rule]:
 
 def _worth_keeping(rules: Sequence[Rule]) -> list[Rule]:
     """Unproven authors may be thousands. `lessons sources` lists them."""
-    return [each for each in rules if each.proven or each.subject != "author"]
+    return [each for each in rules if each.proven or each.subject not in ("author", "wallet")]
 
 
 def _stored(name: str) -> list[Rule] | None:

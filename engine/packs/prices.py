@@ -47,12 +47,9 @@ def read_trades(path: Path, ids: Collection[str]) -> Trades:
     names, labels = sorted(ids), Labels()
     _, columns = read_arrays(path, _traded(names), {"wallet": labels})
     wallets = np.array([*(wallet_name(as_typed(each)) for each in labels.found), ""], object)
-    trades = Trades(
-        names,
-        *(columns.pop(name) for name in ("market_id", "time", "price", "shares")),
-        columns["side"] == SIDES.index("buy"),
-        wallets[columns.get("wallet", np.full(len(columns["side"]), EMPTY))],
-    )
+    columns["buy"] = columns.pop("side") == SIDES.index("buy")
+    columns["wallet"] = wallets[columns.get("wallet", np.full(len(columns["buy"]), EMPTY))]
+    trades = Trades(names, columns.pop("market_id"), **columns)
     columns.clear()  # so that sorting frees each old column as it goes
     if (trades.time[1:] < trades.time[:-1]).any():
         order = trades.time.argsort(kind="stable")

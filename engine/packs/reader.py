@@ -8,22 +8,23 @@ from typing import TypeVar, get_args
 
 import numpy as np
 
-from swarmdesk.core.array_rows import MAX_FILE_BYTES
+from swarmdesk.core.array_rows import open_batches
 from swarmdesk.core.cells import shown
 from swarmdesk.core.columns import Table
 from swarmdesk.core.errors import InputError
-from swarmdesk.core.tables import open_table, read_batches, read_table
+from swarmdesk.core.tables import read_batches, read_table
 from swarmdesk.core.times import Time, iso
 from swarmdesk.engine.packs.books import with_books
 from swarmdesk.engine.packs.layout import BOOKS, MARKETS, POSTS, PRICES, SIGNALS, TRADES, Layout
 from swarmdesk.engine.packs.locking import reading
 from swarmdesk.engine.packs.markets import known_ids, read_markets
 from swarmdesk.engine.packs.pack import Pack
-from swarmdesk.engine.packs.prices import read_quotes, read_trade_prices
+from swarmdesk.engine.packs.prices import read_quotes, read_trade_prices, read_trades
 from swarmdesk.engine.packs.series import chained, sort_in_place
 from swarmdesk.feeds.posts import Platform, Post
 from swarmdesk.market.markets import Signal
 from swarmdesk.market.quotes import Quotes
+from swarmdesk.market.trades import NO_TRADES, Trades
 
 Row = TypeVar("Row")
 
@@ -85,15 +86,27 @@ def _with_trades(path: Path, pack: Pack) -> Pack:
     priced = np.bincount(quotes.market, minlength=len(ids)) > 0
     if priced.all():
         return pack
-    try:
-        open_table(path, TRADES.required, limit=MAX_FILE_BYTES)
-    except InputError as error:  # packs from before trades were read may have a file of that name
-        log.warning("Trades are left out. %s", error)
+    if not _holds_trades(path):
         return pack
     trades = read_trade_prices(path, ids)
     quotes = chained([quotes, trades[~priced[trades.market]]])
     sort_in_place(quotes)
     return replace(pack, quotes=quotes)
+
+
+def trades_in(folder: Path, ids: Collection[str]) -> Trades:
+    with reading(folder):
+        path = TRADES.find(folder)
+        return read_trades(path, ids) if path and _holds_trades(path) else NO_TRADES
+
+
+def _holds_trades(path: Path) -> bool:
+    try:
+        open_batches(path, TRADES.required, ())
+    except InputError as error:  # packs from before trades were read may have a file of that name
+        log.warning("Trades are left out. %s", error)
+        return False
+    return True
 
 
 def in_order(pack: Pack) -> Pack:

@@ -27,6 +27,7 @@ from swarmdesk.market.markets import Quote, Signal
 from swarmdesk.market.orders import Order, OrderRefused
 from swarmdesk.market.replay_venue import ReplayVenue
 from swarmdesk.market.rules import lapsed
+from swarmdesk.market.trades import Trades
 from swarmdesk.market.venue import trading
 
 log = logging.getLogger("swarmdesk")
@@ -39,7 +40,7 @@ class Diverged(InputError):
 def restore(run: Run, row: RunRow, snapshot: Snapshot | None) -> Run:
     """`run` is in its first state, and is brought to the row's last tick."""
     history = History(row)
-    openings, listed_at, closed_at = _pass_the_world(run, history)
+    openings, listed_at, closed_at, trades = _pass_the_world(run, history)
     run.ticks, run.digest = row.ticks, row.digest
     run.venue.advance(history.end, [])
     for market_id, opening in openings.items():
@@ -57,6 +58,9 @@ def restore(run: Run, row: RunRow, snapshot: Snapshot | None) -> Run:
         from swarmdesk.engine.runs.restoring_agents import restore_agents
 
         restore_agents(run, run.social, history, listed_at, snapshot)
+    if run.desk:
+        for by_market in trades:
+            run.desk.observe_trades(by_market, run.settings.feeds.large_trade)
     run.venue.ledger.audit()
     return run
 
@@ -84,10 +88,12 @@ def _diverged(row: RunRow, ticks: int) -> Diverged:
 
 def _pass_the_world(
     run: Run, history: History
-) -> tuple[dict[str, Quote], dict[str, Time], dict[str, Time]]:
-    """The open markets' first quotes, and the ticks at which they listed and stopped trading."""
+) -> tuple[dict[str, Quote], dict[str, Time], dict[str, Time], list[dict[str, Trades]]]:
+    """The open markets' first quotes, the ticks at which they listed and stopped trading, and
+    each tick's trades in them."""
     openings, listed_at, closed_at = {}, {}, dict[str, Time]()
-    clock = run.world.clock[: history.run.ticks]
+    clock, trades = run.world.clock[: history.run.ticks], []
+    still_open = history.markets.keys() - history.resolutions.keys()
     for now in clock:
         arrivals = run.world.arrivals(now)
         for market, opening in arrivals.listings:
@@ -95,10 +101,16 @@ def _pass_the_world(
         closed_at = dict.fromkeys(arrivals.closings, now) | closed_at
         for resolution in arrivals.resolutions:
             del openings[resolution.market_id]
-    still_open = history.markets.keys() - history.resolutions.keys()
+        if (
+            run.desk
+            and isinstance(run.world, RecordedWorld)
+            and (made := run.world.latest_trades())
+        ):
+            traded = (made.keys() & still_open & openings.keys()) - closed_at.keys()
+            trades.append({each: made[each] for each in traded})
     if list(clock) != list(history.equity) or openings.keys() != still_open:
         raise _diverged(history.run, history.run.ticks)
-    return openings, listed_at, closed_at
+    return openings, listed_at, closed_at, trades
 
 
 def _restore_account(run: Run, history: History) -> None:

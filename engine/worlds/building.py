@@ -11,11 +11,13 @@ from swarmdesk.core.times import Time, iso
 from swarmdesk.engine.config.recipe import SAMPLE, Recipe
 from swarmdesk.engine.config.settings import MAX_TICKS
 from swarmdesk.engine.packs.generated import sample_pack
+from swarmdesk.engine.packs.layout import TRADES
+from swarmdesk.engine.packs.lazy_trades import LazyTrades
 from swarmdesk.engine.packs.oddities import FAR, YEAR, outside_the_book, stray_dates
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.reader import read_pack
 from swarmdesk.engine.worlds.live import live_world
-from swarmdesk.engine.worlds.recorded import replay
+from swarmdesk.engine.worlds.recorded import RecordedWorld, replay
 from swarmdesk.engine.worlds.simulated import simulated_world
 from swarmdesk.engine.worlds.what_if import what_if_world
 from swarmdesk.engine.worlds.world import World
@@ -46,8 +48,10 @@ def pack_of(recipe: Recipe) -> Pack:
     return sample_pack() if recipe.source == SAMPLE else read_pack(Path(recipe.source))
 
 
-def recorded_world(recipe: Recipe, pack: Pack, *, new: bool = False) -> World:
+def recorded_world(recipe: Recipe, pack: Pack, *, new: bool = False) -> RecordedWorld:
     world = replay(pack, recipe.settings.run.tick_seconds, recipe.start, recipe.until)
+    if recipe.source != SAMPLE and TRADES.find(folder := Path(recipe.source)):
+        world.trades = LazyTrades(folder, {each.market_id for each in pack.markets})
     if (ticks := recipe.settings.run.ticks) and ticks < len(world.clock):
         log.warning("run.ticks stops this backtest after %d of %d ticks.", ticks, len(world.clock))
         world = replace(world, clock=world.clock[:ticks])

@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,6 +20,7 @@ from swarmdesk.market.events import with_event
 from swarmdesk.market.markets import Market, Quote, Resolution, Signal
 from swarmdesk.market.money import divide_up
 from swarmdesk.market.quotes import NO_QUOTES, Quotes
+from swarmdesk.market.trades import Trades
 from swarmdesk.memory.lessons import WorldKind
 
 Event = tuple[Market, Quote] | Quote | Closing | Resolution | Post | Signal
@@ -40,6 +41,7 @@ class RecordedWorld:
     # In order of time. A live world has its few among the events, since old ones may come late.
     prices: Quotes | None = None
     passed: int = 0  # of the prices
+    trades: Callable[[], Trades] | None = None  # in order of time
 
     @property
     def step(self) -> int:
@@ -83,6 +85,13 @@ class RecordedWorld:
             )
             arrivals.later = arrivals.quotes[later]
         return arrivals
+
+    def latest_trades(self) -> dict[str, Trades]:
+        """Those that came with the last arrivals, by market."""
+        if not self.trades or not (trades := self.trades()):
+            return {}
+        *before, end = map(trades.known_by, self.recent)
+        return trades[sum(before) : end].by_market()
 
     @cached_property
     def _first_rows(self) -> dict[str, int]:

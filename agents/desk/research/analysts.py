@@ -6,17 +6,18 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from math import log10
 from typing import TYPE_CHECKING
 
 from swarmdesk.agents.desk.research.brief import Evidence
-from swarmdesk.agents.desk.research.dossier import RECENT, Call, Dossier, gap
+from swarmdesk.agents.desk.research.dossier import RECENT, Call, Dossier, call_of, gap
 from swarmdesk.agents.desk.research.stakeholders import read_stakeholders
 from swarmdesk.core.odds import cents, clip, logit, percent
 from swarmdesk.core.records import quick_init
 from swarmdesk.core.times import DAY, Time, span
 from swarmdesk.feeds.posts import Origin, Post
-from swarmdesk.market.money import units
-from swarmdesk.memory.patterns import Recalled
+from swarmdesk.market.money import ONE, units
+from swarmdesk.memory.patterns import WALLET, Recalled
 
 if TYPE_CHECKING:  # reading a stored run need not load the compiler
     from swarmdesk.memory.recall import Recall
@@ -26,6 +27,7 @@ NOTICEABLE = 0.1  # smaller pushes are not worth a line
 DEADLINE_DAYS = 7
 HALF_CREDIBLE = 5  # the number of voices at which a platform's lean counts half
 POSTS_CITED = 4
+TRADES_CITED = 2
 PROVEN = 0.2  # the chance that an author's edge is real; the record is shrunk by it too
 EXCERPT = 220
 REPOST_MARK = re.compile(r"^RT @\w+: ")
@@ -129,6 +131,30 @@ def proven_authors(view: View) -> Iterator[Evidence]:
         yield item
 
 
+def large_trades(view: View) -> Iterator[Evidence]:
+    """One counts half at the threshold, and in full at a hundred times that."""
+    if flow := view.dossier.flow:
+        for trade in flow.recent.largest(TRADES_CITED, flow.large):
+            if not _proven(view, call := call_of(trade)):
+                size = min(1.0, 0.5 + log10(trade.stake / flow.large) / 4)
+                yield _cite(view, call, "trade", call.push * size)
+
+
+def order_flow(view: View) -> Iterator[Evidence]:
+    """The takers' imbalance. In shares, since dollars would lean toward the favourite."""
+    if not (flow := view.dossier.flow) or (count := len(trades := flow.recent)) < 2:
+        return
+    bought, sold = (
+        trades.shares[side].sum(dtype=float).item() / ONE for side in (trades.buy, ~trades.buy)
+    )
+    push = (bought - sold) / (bought + sold or 1) * count / (count + HALF_CREDIBLE)
+    if abs(push) >= NOTICEABLE:
+        sentence = (
+            f"In a day's {count:,} trades, takers bought {bought:,.0f} YES and sold {sold:,.0f}."
+        )
+        yield Evidence("flow", view.origin, "the order flow", sentence, push)
+
+
 def stakeholders(view: View) -> Iterator[Evidence]:
     return read_stakeholders(view.dossier.ties, view.dossier.last_calls, view.price)
 
@@ -157,6 +183,8 @@ ANALYSTS: tuple[Callable[[View], Iterator[Evidence]], ...] = (
     sentiment,
     proven_authors,  # before the others, so that it is they who repeat, if they use the same words
     notable_posts,
+    large_trades,
+    order_flow,
     stakeholders,
     user_signals,
 )
@@ -216,6 +244,8 @@ def _cite(view: View, call: Call, kind: str, push: float) -> Evidence:
     item = Evidence(
         kind, post.origin, label, sentence, push, post.author, words, post.known_at, moved, claim
     )
+    if kind == "trade" or post.author.startswith(WALLET):
+        item.label, item.words = f"{post.author}'s trade", zlib.crc32(sentence.encode())
     item.record = _record(view, call)
     if (odds := call.mention.odds) is not None and percent(odds) not in sentence:
         item.sentence += f" (That puts YES at {percent(odds)}.)"

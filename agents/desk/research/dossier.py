@@ -1,16 +1,21 @@
 """What the public has seen of one market so far. It is all that the analysts are given."""
 
 from bisect import bisect_right
+from collections.abc import Set
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
+from swarmdesk.agents.desk.research.order_flow import OrderFlow
 from swarmdesk.core.odds import clip, logit
 from swarmdesk.core.times import DAY, Time
-from swarmdesk.feeds.posts import Mention, Pulse
+from swarmdesk.feeds import wording
+from swarmdesk.feeds.posts import Mention, Post, Pulse
 from swarmdesk.feeds.ties import Tie
 from swarmdesk.market.markets import Market, Quote, Signal
 from swarmdesk.market.money import units
+from swarmdesk.market.trades import Trade, Trades
+from swarmdesk.memory.patterns import WALLET
 
 RECENT = 5 * DAY
 REMEMBERED = 30 * DAY  # how far back a model reads
@@ -63,6 +68,7 @@ class Dossier:
     recorded_at: Time = 0  # the newest post or signal that is not our own invention
     odds_at: Time = 0  # the newest call at first hand
     mentions: list[Mention] = field(default_factory=list)  # with those in which no view was read
+    flow: OrderFlow | None = None  # from its first trade
 
     def price_at(self, time: Time) -> float:
         """The last price known by then, or the first if the market had not yet listed."""
@@ -91,6 +97,24 @@ class Dossier:
                 self.first_calls.setdefault(post.author, call)
                 self.last_calls[post.author] = call
 
+    def note_trades(self, trades: Trades, large: float, judged: Set[str]) -> None:
+        """A wallet is an author, and a trade its call. `judged` are the followed authors."""
+        self.flow = self.flow or OrderFlow(large)
+        for trade in self.flow.add(trades, _wallets(judged)):
+            self.first_calls[WALLET + trade.wallet] = call_of(trade)
+        self.catch_up(judged)
+
+    def catch_up(self, judged: Set[str]) -> None:
+        """With the trades that the latest quote has seen. Only followed wallets' are cited."""
+        if not self.flow:
+            return
+        quoted_at = self.quotes[-1].known_at
+        for trade in self.flow.catch_up(quoted_at, _wallets(judged)):
+            self.last_calls[WALLET + trade.wallet] = call_of(trade)
+        for name in sorted(each for each in judged if each not in self.last_calls):
+            if (first := self.first_calls.get(name)) and first.known_at <= quoted_at:
+                self.last_calls[name] = first
+
     def forget_old_posts(self, now: Time) -> None:
         since = now - RECENT
         self.recent = [call for call in self.recent if call.known_at >= since]
@@ -105,8 +129,19 @@ class Dossier:
         return None if closes_at is None else (closes_at - now) / DAY
 
 
+def call_of(trade: Trade) -> Call:
+    """Against its own price, which is newer than any quote."""
+    side, author = 1.0 if trade.buy else -1.0, WALLET + trade.wallet if trade.wallet else "a taker"
+    post = Post(trade.known_at, "polymarket", author, wording.bet(trade))
+    return Call(Mention(post, trade.market_id, 1.0, side), units(trade.price), side)
+
+
+def _wallets(authors: Set[str]) -> set[str]:
+    return {name.removeprefix(WALLET) for name in authors if name.startswith(WALLET)}
+
+
 def _own(part: Any) -> Any:
-    return part.copy() if isinstance(part, list | dict) else part
+    return part.copy() if isinstance(part, list | dict | OrderFlow) else part
 
 
 def gap(probability: float, price: float) -> float:
