@@ -33,6 +33,7 @@ from swarmdesk.memory.similarity import (
 ANALYSTS = "analysts"  # they keep the authors' records, whichever side cites them
 CANDIDATES = 64  # the newest lessons of a topic, from which the nearest are cited
 SAME_RANGE = 0.02  # what sharing a price range adds to a lesson's cosine
+REAL = 0.95  # the chance that a weight is not zero, at which its source is called reliable
 REBUTTAL_RANGE = 0.25, 4.0  # a ground that was never raised again could not be learned from
 
 
@@ -62,9 +63,10 @@ class Readings:
             for ground, column in cues.items()
             if column
         }
-        self.earned, followed = model.weights.earned(), len(model.columns.followed)
-        # An author's weight starts at zero, so all of it rests on outcomes, however rare skill is.
-        self.earned[:followed] = np.eye(followed, len(self.earned))
+        self.earned = model.weights.earned()
+        # A reliable author's weight rests wholly on outcomes, however rare the prior says skill is.
+        sure = np.flatnonzero(model.weights.posterior.chance[: len(model.columns.followed)] >= REAL)
+        self.earned[sure] = np.eye(len(self.earned))[sure]
         self.placed: dict[tuple[bytes, str], Placed] = {}
         self.questions: dict[int, Floats] = {}  # by leaf: those of its candidates
         self.cues: dict[tuple[str, str], Recalled] = {}

@@ -22,7 +22,7 @@ from swarmdesk.memory.patterns import (
     Recalled,
     kind_in_words,
 )
-from swarmdesk.memory.readings import ANALYSTS, Readings
+from swarmdesk.memory.readings import ANALYSTS, REAL, Readings
 from swarmdesk.memory.rules import Record, Rule, Subject, Verdict
 from swarmdesk.memory.similarity import CELLS, PRICE_WORDS, TILT_UNIT
 from swarmdesk.memory.subjects import name_topic
@@ -232,7 +232,7 @@ def _verdict(mean: float, deviation: float, record: Record) -> Verdict:
 
 
 def _cue_verdict(found: Recalled, weight: float, tested: bool) -> Verdict:
-    if abs(weight) > SURE * found.estimate.deviation and found.estimate.chance >= 0.95:
+    if abs(weight) > SURE * found.estimate.deviation and found.estimate.chance >= REAL:
         return "up" if weight > 0 else "down"
     enough = tested and found.markets >= ENOUGH
     return "fair" if enough and found.estimate.chance < NOTHING else "unproven"
