@@ -159,18 +159,28 @@ def schedule(name: str) -> str:
 @router.get("/lessons", dependencies=[FreshLessons])
 def lessons(q: Words = "", role: Role | Literal[""] = "") -> str:
     found = api.find_lessons(q, role or None, limit=LESSONS)
+    provenances = listing.provenances({each.run_id for each in found})
     front: dict[str, object] = {"playbook": None, "sources": (), "notes": ()}
-    if found and not q.strip() and not role:
-        journal = found[0].journal  # the last that was written to
+    if not (q.strip() or role) and (cases := engine.list_lessons(kind="case", limit=1)):
+        journal, world, run_id = cases[0].journal, cases[0].world, cases[0].run_id
         sources = engine.list_sources(journal=journal)
         front = {
             "playbook": engine.summarise_lessons(journal=journal),
             "sources": sources
             if len(sources) <= SOURCES
             else sources[: SOURCES // 2] + sources[-SOURCES // 2 :],
+            "taught_by": {"world": world, "provenance": listing.provenances([run_id]).get(run_id)},
             "notes": engine.list_lessons(kind="note", limit=LESSONS),
         }
-    return _page("lessons", lessons=found, q=q, role=role, roles=get_args(Role), **front)
+    return _page(
+        "lessons",
+        lessons=found,
+        q=q,
+        role=role,
+        roles=get_args(Role),
+        provenances=provenances,
+        **front,
+    )
 
 
 @router.get("/lessons/{lesson_id}", dependencies=[FreshLessons])

@@ -9,6 +9,7 @@ from sqlmodel import col
 
 from swarmdesk.core.database import reading
 from swarmdesk.engine.analysis.outlook import companions
+from swarmdesk.engine.config.recipe import Provenance
 from swarmdesk.engine.schedules.tables import ScheduleRow, SlotRow
 from swarmdesk.engine.store import reader
 from swarmdesk.engine.store.tables import EquityRow, RunRow
@@ -79,6 +80,11 @@ def schedules_of(ids: Collection[str]) -> dict[str, str]:
     query = select(col(SlotRow.run_id), col(SlotRow.schedule)).where(col(SlotRow.run_id).in_(ids))
     with reading() as connection:
         return {row.run_id: row.schedule for row in connection.execute(query.distinct())}
+
+
+def provenances(ids: Collection[str]) -> dict[str, Provenance | None]:
+    runs = filter(None, map(reader.run_by_id, ids))
+    return {run.run_id: Record(run).provenance for run in runs}
 
 
 def runs_by_digest(digests: Collection[str]) -> dict[str, str]:
