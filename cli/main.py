@@ -12,6 +12,7 @@ from swarmdesk.cli import (
     doctor,
     experiments,
     explain,
+    feed,
     interview,
     launch,
     lessons,
@@ -36,6 +37,7 @@ app = typer.Typer(
 app.command()(launch.simulate)
 app.command()(launch.backtest)
 app.command()(explain.explain)
+app.command()(feed.feed)
 app.command()(ask.ask)
 app.command()(launch.prompt)
 app.command()(doctor.doctor)

@@ -8,6 +8,7 @@ from .analysis.explanation import Explanation as Explanation
 from .analysis.explanation import explain as explain
 from .analysis.outlook import Outlook as Outlook
 from .analysis.summary import Summary as Summary
+from .analysis.threads import FeedPost as FeedPost
 from .config.arguments import InputError as InputError
 from .experiments.launch import experiment as experiment
 from .experiments.launch import resume_experiment as resume_experiment
@@ -38,6 +39,7 @@ from .packs.fetch import fetch_polymarket as fetch_polymarket
 from .packs.imported import Imported as Imported
 from .packs.importing import import_files as import_files
 from .runs.export import export_run as export_run
+from .runs.feed import read_feed as read_feed
 from .runs.frames import run_table as run_table
 from .runs.launch import backtest as backtest
 from .runs.launch import simulate as simulate

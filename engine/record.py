@@ -31,6 +31,7 @@ class TickRecord:
     offers: list[Quote] = field(default_factory=list)  # a simulated venue's, before the strategy
     resolutions: list[Resolution] = field(default_factory=list)
     posts: list[Post] = field(default_factory=list)
+    asides: list[Post] = field(default_factory=list)
     signals: list[Signal] = field(default_factory=list)
     trades: dict[str, Trades] = field(default_factory=dict)  # the public's, by market
     beliefs: "list[Belief]" = field(default_factory=list)

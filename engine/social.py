@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from swarmdesk.agents.crowd import census
 from swarmdesk.agents.crowd.activity import Round, take_round
 from swarmdesk.agents.crowd.crowd import Crowd, gather_crowd
+from swarmdesk.agents.crowd.influence import Nudge
 from swarmdesk.agents.crowd.voices import Voices, views_of
 from swarmdesk.agents.models.gateway import Gateway
 from swarmdesk.agents.models.reader import reread
@@ -19,9 +20,9 @@ from swarmdesk.engine.worlds.interventions import intervene
 from swarmdesk.engine.worlds.stakeholders import cast, read_everywhere
 from swarmdesk.engine.worlds.what_if import MARKET_ID, ScriptedMatcher, belief_of
 from swarmdesk.engine.worlds.world import Arrivals
-from swarmdesk.feeds import front_page
+from swarmdesk.feeds.front_page import FrontPage, pulses
 from swarmdesk.feeds.matching import Matcher
-from swarmdesk.feeds.posts import Mention, Post
+from swarmdesk.feeds.posts import PRICE_AUTHOR, Mention, Post
 from swarmdesk.feeds.price_feed import PriceFeed
 from swarmdesk.feeds.ties import Tie
 from swarmdesk.market.ledger import Ledger
@@ -44,6 +45,7 @@ class Social:
     matcher: Matcher
     price_feed: PriceFeed
     voices: Voices
+    front_page: FrontPage
     desk: "Desk | None" = None  # it is shown what the public sees
 
     def stage_what_if(self) -> None:
@@ -76,7 +78,10 @@ class Social:
 
     def settle(self, resolution: Resolution, record: TickRecord) -> None:
         announcements = self.price_feed.post_outcome(resolution)
-        self.crowd.settle(resolution, announced=bool(announcements))
+        verdicts = self.crowd.settle(resolution, announced=bool(announcements))
+        platforms = self.crowd.platforms
+        market = platforms.markets[platforms.topics[resolution.market_id]]
+        self.front_page.note_outcome(market.question, verdicts)
         self.matcher.close(resolution.market_id)
         record.posts += announcements
 
@@ -100,14 +105,16 @@ class Social:
     def take_round(self, step: int, record: TickRecord) -> Round:
         crowd, voices = self.crowd, self.voices
         done = take_round(crowd, self.venue, step, voices.agents)
-        top = front_page.top_posts(crowd.platforms, self.venue.markets)
+        self.front_page.begin_round(crowd.topics["price"])
+        top = self.front_page.top_posts(self.venue.markets)
+        self.front_page.follow_threads(done.reposts)
         voices.read((mention.market_id, mention.post) for mention in top)
         spoken, done = voices.speak(crowd, self.venue, self.gateway, done)
         voices.read((mention.market_id, mention.post) for mention in spoken)
         if self.desk:
             # Of a real market, a templated post can say nothing that its platform's pulse does not.
             cited = top if crowd.trades else []
-            self.desk.observe([*cited, *spoken, *front_page.pulses(crowd.platforms)])
+            self.desk.observe([*cited, *spoken, *pulses(crowd.platforms)])
         record.posts += [mention.post for mention in (*top, *spoken)]
         record.agent_rounds, record.actions = done.agents, done.actions
         record.trending, record.readings = done.trending, done.readings.tobytes()
@@ -133,13 +140,25 @@ class Social:
         self.voices.read((post.market_id, post) for post in posts)
         record.posts += posts
 
-    def end_census(self, counted: census.Count, record: TickRecord) -> None:
+    def end_census(self, counted: census.Count, done: Round, record: TickRecord) -> None:
         record.beliefs = census.survey(self.crowd, self.venue.ledger, counted)
         unsampled = (agent for agent in self.voices.agents if agent >= self.settings.crowd.sample)
         record.agents = [*census.sample(self.crowd), *views_of(self.crowd, unsampled)]
+        self._credit_posts(done.nudges, record.agents)
+        record.asides = self.front_page.asides
+
+    def _credit_posts(self, nudges: Sequence[Nudge], views: Sequence[census.AgentView]) -> None:
+        found = {(view.agent, view.market_id): view for view in views} if nudges else {}
+        for nudge in nudges:
+            if (read := self.front_page.keep(nudge.serial)) and (
+                view := found.get((nudge.agent, read.market_id))
+            ):
+                by_price = (read.post.author, read.post.origin) == (PRICE_AUTHOR, "synthetic")
+                view.moved_by, view.moved = "price" if by_price else read.post.post_id, nudge.moved
 
 
 def gather(seed: int, settings: Settings, venue: Venue, gateway: Gateway, trades: bool) -> Social:
     crowd = gather_crowd(seed, settings.crowd, settings.feeds, venue.ledger, trades)
     matcher, price_feed = Matcher(settings.feeds.min_similarity), PriceFeed(crowd.platforms)
-    return Social(settings, venue, gateway, crowd, matcher, price_feed, Voices(settings.voices))
+    voices, front_page = Voices(settings.voices), FrontPage(crowd.platforms)
+    return Social(settings, venue, gateway, crowd, matcher, price_feed, voices, front_page)

@@ -48,7 +48,7 @@ def play(run: Run) -> TickRecord:
     if social:
         _publish_prices(run, crowd_round.volumes, record)
         social.post_prices(crowd_round, record)
-        social.end_census(counted(), record)
+        social.end_census(counted(), crowd_round, record)
     _close_the_books(run, record)
     run.ticks += 1
     return record

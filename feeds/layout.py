@@ -13,6 +13,7 @@ BROWSE, SEARCH, TRENDS = range(3)  # what a reader came for
 NOBODY = -1  # an empty entry in a table of accounts, posts or topics
 FOLLOWS = 16
 MUTES = 8
+REASONS_PER_SIDE = 6  # stock arguments for writers above the price, and as many for those below
 ARGUMENTS = 1 << 22  # arguments are hashed into this range
 
 POST = np.dtype(
@@ -28,10 +29,13 @@ POST = np.dtype(
         ("down", np.int32),
         ("reposts", np.int32),
         ("tick", np.int32),
+        ("cause", np.int32),  # the index then of the post that had just moved its writer most
+        ("moved", np.float32),  # the writer's probability, by all that it had just read
+        ("holds", np.int8),  # the writer's position: 1 for YES, −1 for NO
         ("platform", np.int8),
         ("community", np.int8),
         ("form", np.int8),
-        ("reason", np.int8),  # which stock reason its text gives; NOBODY if it came with a text
+        ("reason", np.int8),  # which stock argument it makes; NOBODY if it came with a text
         ("has_view", np.bool_),
     ],
     align=True,

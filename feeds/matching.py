@@ -1,5 +1,6 @@
 """Which open markets a post is about, and what it says of each."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,18 +11,28 @@ from swarmdesk.core.embeddings import Vectors, embed
 from swarmdesk.core.odds import clip
 from swarmdesk.core.times import DAY, Time
 from swarmdesk.feeds.posts import Mention, Post
-from swarmdesk.feeds.stance import read_stances
+from swarmdesk.feeds.stance import Reading, read_stances
 from swarmdesk.market.markets import Market
 
 LOOK_BACK = 7 * DAY  # a new market is matched with posts this recent
 UNRELATED, SAME_SUBJECT = 0.2, 0.65  # cosines at which relevance is 0 and 1
 AS_NEAR = 0.01  # cosines this close are a tie
 
+_ENDING = re.compile(r" put the chance at (\d\d?(?:\.\d+)?)%\.$")
+
 Match = tuple[Post, Market, float, bool]
 
 
 def relevance(similarity: float) -> float:
     return clip((similarity - UNRELATED) / (SAME_SUBJECT - UNRELATED), 0.0, 1.0)
+
+
+def _own_odds(post: Post) -> Reading | None:
+    """The simulation's news and rumours end alike, which spares them the whole stance reader."""
+    if post.origin == "synthetic" and (match := _ENDING.search(post.text)):
+        odds = round(float(match[1]) / 100, 8)
+        return Reading(2 * odds - 1, odds)
+    return None
 
 
 @dataclass
@@ -50,7 +61,10 @@ class Matcher:
         self.recent += loose
         matches += self._by_meaning(loose, list(self.markets.values()))
         matches.sort(key=lambda match: match[0].known_at)
-        readings = read_stances([(post.text, market.question) for post, market, *_ in matches])
+        stated = [_own_odds(post) for post, *_ in matches]
+        unread = (match for match, odds in zip(matches, stated, strict=True) if not odds)
+        read = iter(read_stances([(post.text, market.question) for post, market, *_ in unread]))
+        readings = [odds or next(read) for odds in stated]
         return [
             Mention(post, market.market_id, fit, reading.stance, reading.odds, nearest)
             for (post, market, fit, nearest), reading in zip(matches, readings, strict=True)

@@ -29,6 +29,7 @@ class Platforms:
     start: int = 0
     end: int = 0
     retired: int = 0  # a post's serial is its index plus this
+    worded: dict[int, Mention] = field(default_factory=dict)  # the live posts that have a text
     markets: list[Market] = field(default_factory=list)  # by topic
     topics: dict[str, int] = field(default_factory=dict)
     closed: set[int] = field(default_factory=set)
@@ -54,6 +55,7 @@ class Platforms:
         expired = len(self.of_ticks(0, tick - self.settings.lifetime - 1))
         self.start += expired
         self.retired += expired
+        self.worded = {at: each for at, each in self.worded.items() if at >= self.retired}
 
     def of_ticks(self, first: int, last: int) -> Array:
         ticks = self.posts["tick"]
@@ -84,6 +86,7 @@ class Platforms:
         posts["argument"] = [argument_of(each.market_id, each.post.text) for each in mentions]
         posts["stance"] = [mention.stance for mention in mentions]
         posts["has_view"] = [mention.has_view for mention in mentions]
+        self.worded.update(enumerate(mentions, self.retired + len(self.posts)))
         self.add(posts)
 
     def add(self, posts: Array) -> None:
@@ -107,8 +110,10 @@ class Platforms:
         return self.outsider(post.author) if post.origin == "recorded" else self.named(post.author)
 
     def name_of(self, agent: int) -> str:
-        names = (name for name, account in self.aliases.items() if account == agent)
-        return next(names, f"{AGENT_PREFIX}{agent}")
+        for name, account in self.aliases.items():
+            if account == agent:
+                return name
+        return f"{AGENT_PREFIX}{agent}"
 
     def named(self, name: str) -> int:
         if name in self.aliases:

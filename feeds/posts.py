@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from swarmdesk.core.records import quick_init
+from swarmdesk.core.streams import fingerprint
 from swarmdesk.core.times import Time
 
 Platform = Literal["twitter", "reddit", "polymarket", "news"]
 Origin = Literal["recorded", "synthetic"]
+Form = Literal["post", "reply", "quote", "repost"]
 
 AGENT_PREFIX = "user_"
 PRICE_AUTHOR = "polymarket"  # it posts prices, large trades and outcomes
@@ -24,6 +26,17 @@ class Post:
     likes: int = 0  # up less down, at `known_at`
     market_id: str = ""  # empty: matched to markets by meaning
     origin: Origin = "recorded"
+    form: Form = "post"
+    parent_id: str = ""  # the post that it answers, quotes or reposts
+    written_at: Time | None = None  # of the crowd's, which are kept only after a round of votes
+    reposts: int = 0
+    aside: bool = False  # kept to complete a thread or an agent's record: no strategy was shown it
+
+    @property
+    def post_id(self) -> str:
+        """From its content, so that a fork and a restored run name it alike."""
+        times = self.known_at, self.written_at or 0
+        return fingerprint(*times, self.platform, self.author, self.text)[:12]
 
 
 @quick_init

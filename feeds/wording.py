@@ -1,34 +1,10 @@
-"""The text of synthetic posts."""
+"""The text of the Polymarket feed's posts."""
 
-from swarmdesk.core.odds import cents, percent
+from swarmdesk.core.odds import cents
 from swarmdesk.market.markets import Resolution
 from swarmdesk.market.money import ONE, units
 from swarmdesk.market.orders import Fill
 from swarmdesk.market.trades import Trade
-
-# The first half is for writers above the price, and the second for those below it.
-REASONS = (
-    "The latest reports all lean the same way.",
-    "People are sleeping on this one.",
-    "Cases like this usually come through.",
-    "The momentum is real.",
-    "Everyone close to it sounds confident.",
-    "The obstacles are smaller than they look.",
-    "The latest reports are thinner than the headlines.",
-    "Too much hype in this one.",
-    "Cases like this usually fall through.",
-    "The momentum is fading.",
-    "Everyone close to it sounds nervous.",
-    "Too many things still have to go right.",
-)
-REASONS_PER_SIDE = len(REASONS) // 2
-_OPENINGS = ("", "Quoting this: ", "Well put. ", "I see it differently. ")  # by form
-_VERDICTS = ("I put the chance at {}.", "I give it a {} chance.", "My odds are about {}.")
-
-
-def opinion(question: str, form: int, reason: int, odds: float, writer: int) -> str:
-    verdict = _VERDICTS[writer % len(_VERDICTS)].format(percent(odds))
-    return f"“{question}” {_OPENINGS[form]}{REASONS[reason]} {verdict}"
 
 
 def price_move(question: str, before: float, after: float) -> str:

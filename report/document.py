@@ -162,7 +162,7 @@ def _choose_decisions(run: RunPages, most_traded: int, room: int) -> list[int]:
 
 def _document(site: Site, pages: Pages, title: str) -> str:
     first, *rest = pages
-    style, script = asset("style.css"), asset("pages.js") + asset("report.js")
+    style, script = asset("style.css"), "".join(map(asset, ("pages.js", "report.js", "feeds.js")))
     return site.render(
         "report",
         title=title,

@@ -1,7 +1,7 @@
 """The pages of a run. The report and the dashboard show the same ones."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -25,7 +25,7 @@ from swarmdesk.report.comparisons import comparison
 from swarmdesk.report.site import Site, path
 from swarmdesk.report.verdict import verdict
 from swarmdesk.report.views.diagnosis import Graded, graded
-from swarmdesk.report.views.feeds import read_feed
+from swarmdesk.report.views.feeds import ANY_POST, Asked, read_feed
 from swarmdesk.report.views.influence import influence
 from swarmdesk.report.views.listing import schedules_of
 from swarmdesk.report.views.markets import MarketLine, Timeline, market_lines, timeline
@@ -146,10 +146,13 @@ class RunPages:
     def trade_list(self) -> Markup:
         return self._render("run/trades", positions=open_positions(self.record))
 
-    def feeds(self, limit: int, only: Platform | None = None, before: int | None = None) -> Markup:
-        platforms = [only] if only else get_args(Platform)
-        feeds = {each: read_feed(self.record.run, each, limit, before) for each in platforms}
-        return self._render("run/feeds", feeds=feeds, only=only)
+    def feeds(self, limit: int, asked: Asked = ANY_POST, before: int | None = None) -> Markup:
+        platforms, wanted = get_args(Platform), asked.filter()
+        feeds = {
+            each: read_feed(self.record.threads, replace(wanted, platform=each), limit, before)
+            for each in ([asked.platform] if asked.platform else platforms)
+        }
+        return self._render("run/feeds", feeds=feeds, asked=asdict(asked), platforms=platforms)
 
     def lesson_list(self) -> Markup:
         return self._render("run/lessons", lessons=self.record.lessons)

@@ -8,6 +8,7 @@ import numpy as np
 
 from swarmdesk.agents.crowd import influence, population, rounds, trading
 from swarmdesk.agents.crowd.crowd import Crowd
+from swarmdesk.agents.crowd.influence import Nudge
 from swarmdesk.agents.crowd.layout import ACTIONS
 from swarmdesk.agents.crowd.reacting import count_votes
 from swarmdesk.core.compiled import Array, aside, in_blocks, joined
@@ -32,7 +33,9 @@ class Round:
     readings: Array  # who read what, if a trace is kept
     fills: Sequence[Fill]
     volumes: Mapping[str, Micros]
+    reposts: Array
     influence: bytes  # whose posts moved a panel of agents
+    nudges: list[Nudge]
 
 
 def take_round(crowd: Crowd, venue: Venue, step: int, voiced: Sequence[int] = ()) -> Round:
@@ -62,7 +65,7 @@ def take_round(crowd: Crowd, venue: Venue, step: int, voiced: Sequence[int] = ()
         trace.replay_feeds(platforms.trace, tick, listings.cards, names) if feeds.trace else {}
     )
 
-    swayed: list[bytes] = []
+    swayed: list[tuple[bytes, list[Nudge]]] = []
 
     def block(start: int, stop: int) -> tuple[Array, ...]:
         agents, errands = population.wake(
@@ -106,7 +109,7 @@ def take_round(crowd: Crowd, venue: Venue, step: int, voiced: Sequence[int] = ()
     actions["searches"] = int(np.count_nonzero(errands == SEARCH))
     actions["trend_views"] = int(np.count_nonzero(errands == TRENDS))
     trending = [platforms.markets[topic].market_id for topic in listings.trending]
-    return Round(len(errands), actions, trending, readings, fills, volumes, *swayed)
+    return Round(len(errands), actions, trending, readings, fills, volumes, reposts, *swayed[0])
 
 
 def _see_prices(crowd: Crowd, venue: Venue) -> None:

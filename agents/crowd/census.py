@@ -43,6 +43,8 @@ class AgentView:
     belief: float
     confidence: float
     shares: int  # YES above zero, NO below
+    moved_by: str = ""  # the id of the post that moved it most in this tick, or else `price`
+    moved: float = 0  # its belief, by that post
 
 
 class Count(NamedTuple):

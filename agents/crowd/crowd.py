@@ -83,8 +83,9 @@ class Crowd:
             topic["tip"] = logit(probability)
             topic["tip_key"] = key(self.seed, "crowd.tip", market_id, platforms.tick)
 
-    def settle(self, resolution: Resolution, announced: bool) -> None:
-        """Pay out. Those who read of the outcome also learn who was right."""
+    def settle(self, resolution: Resolution, announced: bool) -> Array:
+        """Pay out. Those who read of the outcome also learn who was right. Returns that, by
+        account: 1 for right, −1 for wrong."""
         topic, minds = self.platforms.topics[resolution.market_id], self.minds
         self.platforms.closed.add(topic)
         calls = self.calls.pop(topic)
@@ -99,6 +100,7 @@ class Crowd:
             slots.release(minds[start:stop], topic, resolution.payout)
 
         in_blocks(block, len(minds))
+        return verdicts
 
 
 def gather_crowd(

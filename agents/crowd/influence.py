@@ -1,6 +1,7 @@
 """What reading did to a panel of agents in one round: whose posts moved whom, and how far each
 outside post got. The panel has a fixed size, so the record does not grow with the crowd."""
 
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from swarmdesk.feeds.posts import AGENT_PREFIX, PRICE_AUTHOR
 
 PANEL = 500  # the first agents; types are dealt at random, so they are a fair sample
 AUTHORS, POSTS = 12, 24  # the strongest of a round are kept by name
+LEAST_NUDGE = 0.01
 SOURCES = (*TYPE_NAMES, "news", "prices", "outside")
 FROM_NEWS, FROM_PRICES, FROM_OUTSIDE = range(len(TYPE_NAMES), len(SOURCES))
 
@@ -28,6 +30,7 @@ FROM_NEWS, FROM_PRICES, FROM_OUTSIDE = range(len(TYPE_NAMES), len(SOURCES))
 READING = np.dtype(
     [
         ("moved", np.float64),
+        ("agent", np.int32),
         ("post", np.int32),
         ("author", np.int32),
         ("audience", np.int8),
@@ -60,9 +63,26 @@ class Reach(NamedTuple):
     reposts: int
 
 
+class Pull(NamedTuple):
+    """All the price posts on one market in one round."""
+
+    market_id: str
+    readers: int  # in the panel
+    moved: float  # their probabilities of YES, summed with signs
+
+
+class Nudge(NamedTuple):
+    """The post that moved a sampled agent most on one market in one round."""
+
+    agent: int
+    serial: int
+    moved: float  # its probability of YES
+
+
 class Influence(NamedTuple):
     sways: list[Sway]
     reaches: list[Reach]
+    pulls: tuple[Pull, ...] | None = None  # release 0.1 kept none
 
 
 _INFLUENCE = TypeAdapter(Influence)
@@ -72,13 +92,25 @@ def unpack_influence(stored: bytes) -> Influence:
     return _INFLUENCE.validate_json(zlib.decompress(stored)) if stored else Influence([], [])
 
 
-def observe_panel(crowd: Crowd, agents: Array, feeds: Array, stage: Stage) -> bytes:
+def observe_panel(
+    crowd: Crowd, agents: Array, feeds: Array, stage: Stage
+) -> tuple[bytes, list[Nudge]]:
     """What each post does to copies of the panel. Call it before the agents themselves read."""
     agents = agents[: agents.searchsorted(PANEL)]
     readings = np.empty(len(agents) * feeds.shape[1], READING)
     copies = stage.minds.take(agents)
     count = _read(agents, feeds, copies, stage, np.empty(1, PAGE), readings)
-    return _pack(crowd, readings[:count])
+    return _pack(crowd, readings[:count]), _nudges(crowd, readings[:count])
+
+
+def _nudges(crowd: Crowd, readings: Array) -> list[Nudge]:
+    sampled = readings[: bisect_left(readings["agent"], crowd.settings.sample)]
+    felt = sampled[np.abs(sampled["moved"]) >= LEAST_NUDGE][["agent", "post", "moved"]].tolist()
+    topics, strongest = crowd.platforms.posts["topic"], {}
+    for agent, post, moved in sorted(felt, key=lambda reading: abs(reading[2])):
+        serial = crowd.platforms.retired + post
+        strongest[agent, topics.item(post)] = Nudge(agent, serial, round(moved, 4))
+    return list(strongest.values())
 
 
 def _pack(crowd: Crowd, readings: Array) -> bytes:
@@ -86,7 +118,11 @@ def _pack(crowd: Crowd, readings: Array) -> bytes:
     names = {account: name for name, account in named.items()}
     prices = crowd.platforms.outsiders.get(PRICE_AUTHOR, NOBODY)
     outside = readings.compress(readings["scripted"] & (readings["author"] != prices))
-    influence = (_sways(readings, crowd.minds, prices, names), _reaches(crowd, outside, names))
+    influence = (
+        _sways(readings, crowd.minds, prices, names),
+        _reaches(crowd, outside, names),
+        _pulls(crowd, readings.compress(readings["author"] == prices)),
+    )
     return zlib.compress(to_json(influence), level=1)
 
 
@@ -113,7 +149,8 @@ def _read(
                 moved = (page.after[line] - page.before[line]) / 2
                 line += 1
             reading.moved, reading.post, reading.author = moved, card.post, card.author
-            reading.audience, reading.is_news = mind.type, card.platform == NEWS
+            reading.agent, reading.audience = agent, mind.type
+            reading.is_news = card.platform == NEWS
             reading.scripted = stage.posts[card.post].reason == NOBODY
             count += 1
     return count
@@ -173,6 +210,15 @@ def _reaches(crowd: Crowd, readings: Array, names: dict[int, str]) -> list[Reach
         for count, total, topic, author, time, argument, stance, *reactions in zip(
             *(column.tolist() for column in columns), strict=True
         )
+    ]
+
+
+def _pulls(crowd: Crowd, readings: Array) -> list[tuple[str, int, float]]:
+    topics, markets = crowd.platforms.posts["topic"][readings["post"]], crowd.platforms.markets
+    readers, totals = np.bincount(topics), np.bincount(topics, readings["moved"])
+    return [
+        (markets[topic].market_id, readers.item(topic), round(totals.item(topic), 4))
+        for topic in _largest(np.abs(totals), readers > 0, POSTS).tolist()
     ]
 
 

@@ -9,7 +9,7 @@ from swarmdesk.agents.crowd.reacting import cast_vote, change_ties
 from swarmdesk.agents.crowd.reading import feel, read_feed, recall_tips
 from swarmdesk.agents.crowd.trading import form_intents
 from swarmdesk.agents.crowd.trust import shift_trust
-from swarmdesk.agents.crowd.writing import write_post, write_reply
+from swarmdesk.agents.crowd.writing import note_motive, write_post, write_reply
 from swarmdesk.core.compiled import Array, Record, at, bits, draw, helper, lean_kernel, stirred
 from swarmdesk.core.vectors import fetch
 from swarmdesk.feeds.layout import (
@@ -81,12 +81,15 @@ def _take_turns(agents: Array, feeds: Array, pages: Array, stage: Stage, output:
         for card in feeds[coming]:
             fetch(stage.cards, card, 1)
         felt = feel(page, count, kind, rule, bits(key, agent, FEEL_TURN))
+        drafted = counts.drafts
         _react(agent, mind, account, page, felt, stage, output)
         if draw(key, agent, POST_TURN) < kind.posts:
             draft = output.drafts[counts.drafts]
             wrote = write_post(agent, mind, account, stage.topics, rule, key, draft)
             counts.drafts += wrote
             counts.posts += wrote
+        for place in range(drafted, counts.drafts):
+            note_motive(mind, page, count, stage.cards, output.drafts[place])
         if stage.trade_key != NOBODY:
             counts.intents = form_intents(
                 agent,

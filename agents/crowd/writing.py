@@ -12,10 +12,10 @@ from swarmdesk.feeds.layout import (
     NOBODY,
     ORIGINAL,
     QUOTE,
+    REASONS_PER_SIDE,
     REDDIT,
     TWITTER,
 )
-from swarmdesk.feeds.wording import REASONS_PER_SIDE
 
 WRITE_TURN = 32
 
@@ -61,6 +61,23 @@ def write_reply(
     draft.form, draft.parent = form, serial
     thread = parent.thread if parent.form >= AGREEMENT else serial
     draft.thread = thread if form >= AGREEMENT else NOBODY
+
+
+@helper
+def note_motive(mind: Record, page: Record, count: int, cards: Array, draft: Record) -> None:
+    """What the post's words will need, should anyone read them."""
+    slot = find(mind.topic, draft.topic)
+    moved = most_up = most_down = 0.0
+    raised = lowered = 0
+    for row in range(count):
+        step = (page.after[row] - page.before[row]) * (page.slot[row] == slot)
+        moved += step
+        if step > most_up:
+            most_up, raised = step, page.card[row]
+        if step < most_down:
+            most_down, lowered = step, page.card[row]
+    draft.cause = cards[raised if moved > 0 else lowered].post if moved else NOBODY
+    draft.moved, draft.holds = moved / 2, (mind.shares[slot] > 0) - (mind.shares[slot] < 0)
 
 
 @helper

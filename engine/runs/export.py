@@ -14,10 +14,12 @@ from swarmdesk.core.errors import InputError
 from swarmdesk.core.tables import draft_table
 from swarmdesk.core.times import iso
 from swarmdesk.engine.analysis.history import History
+from swarmdesk.engine.analysis.threads import read_threads
 from swarmdesk.engine.config.recipe import provenance_of
 from swarmdesk.engine.packs.layout import BOOKS, POSTS, PROVENANCE
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.writer import draft_pack, needs_books, post_rows
+from swarmdesk.engine.runs import feed
 from swarmdesk.engine.store import reader, tables
 from swarmdesk.engine.store.strategies import kept_for
 from swarmdesk.engine.store.tables import RunRow
@@ -70,7 +72,7 @@ def export_run(run: str, folder: str | Path) -> list[Path]:
 
 
 def pack_of_run(run: RunRow, prices: bool = True) -> Pack:
-    posts = reader.items(Post, tables.PostRow, run)
+    posts = reader.items(Post, tables.PostRow, run, aside=False)
     markets = reader.items(Market, tables.MarketRow, run)
     listed = {"", *(market.market_id for market in markets)}  # a post may precede its market
     return Pack(
@@ -176,8 +178,13 @@ def _lessons(run: RunRow) -> Table:
 
 
 def _reactions(run: RunRow) -> Table:
-    posts = reader.items(Post, tables.PostRow, run)
+    posts = reader.items(Post, tables.PostRow, run, aside=False)
     return POSTS.columns, post_rows(post for post in posts if not _of_the_world(post, run))
+
+
+def _threads(run: RunRow) -> Table:
+    threads = read_threads(run)
+    return feed.COLUMNS, feed.as_rows(threads.with_parents(threads.posts))
 
 
 def _activity(run: RunRow) -> Table:
@@ -188,7 +195,7 @@ def _activity(run: RunRow) -> Table:
 
 
 def _agents(run: RunRow) -> Table:
-    columns = ("agent", "type", "market_id", "belief", "confidence", "shares")
+    columns = ("agent", "type", "market_id", "belief", "confidence", "shares", "moved_by", "moved")
     return ("time", *columns), (
         (iso(row.time), *(getattr(row, name) for name in columns))
         for row in reader.rows(tables.AgentRow, run)
@@ -215,6 +222,7 @@ RESULTS: dict[str, Callable[[RunRow], Table]] = {
     "beliefs": _beliefs,
     "lessons": _lessons,
     "reactions": _reactions,
+    "threads": _threads,
     "activity": _activity,
     "agents": _agents,
     "trace": _trace,

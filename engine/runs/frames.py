@@ -19,11 +19,11 @@ from swarmdesk.market.quotes import MISSING, Column, Quotes
 LAYOUTS = {each.name: each for each in (MARKETS, PRICES, BOOKS, POSTS, SIGNALS)}
 TIME = pl.Datetime("us", "UTC")
 TIMES = ("time", "known_at", "closes_at", "closed_at", "resolved_at")
-COUNTS = ("decision_id", "agent", "likes", *ACTIONS)
+COUNTS = ("decision_id", "agent", "likes", "depth", *ACTIONS)
 FLAGS = ("scored", "maker", "exclusive")
 AMOUNTS = (
     *("price", "probability", "stake", "shares", "fee", "cash", "equity", "mean", "spread"),
-    *("belief", "confidence", "fee_rate", "fee_exponent", "tick", "min_size"),
+    *("belief", "moved", "confidence", "fee_rate", "fee_exponent", "tick", "min_size"),
 )
 
 

@@ -132,7 +132,7 @@ def _restore_strategy(run: Run, history: History) -> None:
     trader.decided = reader.count(tables.DecisionRow, row) + reader.count(tables.FailureRow, row)
     broker.show(trader.tape.take_moved())
     if run.settings.strategy.name != DESK_NAME:
-        posts = reader.items(Post, tables.PostRow, row)
+        posts = reader.items(Post, tables.PostRow, row, aside=False)
         signals = reader.items(Signal, tables.SignalRow, row)
         broker.news.take(
             (each for each in posts if each.market_id not in history.resolutions), signals

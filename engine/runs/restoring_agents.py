@@ -74,7 +74,7 @@ def _restore_dossiers(social: Social, history: History, listed_at: dict[str, Tim
     listed, posts = defaultdict[Time, list[Market]](list), defaultdict[Time, list[Post]](list)
     for market_id, market in markets.items():
         listed[listed_at[market_id]].append(market)
-    for post in reader.items(Post, tables.PostRow, history.run):
+    for post in reader.items(Post, tables.PostRow, history.run, aside=False):
         price_post = (post.author, post.origin) == (PRICE_AUTHOR, "synthetic")
         if not price_post and post.market_id not in history.resolutions:
             posts[clock[bisect_left(clock, post.known_at)]].append(post)

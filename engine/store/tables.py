@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Integer, UniqueConstraint, true
+from sqlalchemy import JSON, BigInteger, Integer, UniqueConstraint, false, true
 from sqlmodel import Field, SQLModel
 
 # SQLite numbers rows by itself only under INTEGER, which there has 64 bits.
@@ -103,6 +103,11 @@ class PostRow(_Entry, table=True):
     likes: int = Field(sa_type=BigInteger)
     market_id: str
     origin: str
+    form: str = Field(sa_column_kwargs={"server_default": "post"})
+    parent_id: str = Field(sa_column_kwargs={"server_default": ""})
+    written_at: int | None = Field(sa_type=BigInteger)
+    reposts: int = Field(sa_column_kwargs={"server_default": "0"})
+    aside: bool = Field(sa_column_kwargs={"server_default": false()})
 
 
 class SignalRow(_Entry, table=True):
@@ -136,6 +141,8 @@ class AgentRow(_Entry, table=True):
     belief: float
     confidence: float
     shares: int = Field(sa_type=BigInteger)
+    moved_by: str = Field(sa_column_kwargs={"server_default": ""})
+    moved: float = Field(sa_column_kwargs={"server_default": "0"})
 
 
 class ActivityRow(_OfRun, table=True):

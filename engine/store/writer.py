@@ -159,7 +159,7 @@ def _rows(run: RunRow, records: list[TickRecord]) -> dict[type[SQLModel], list[A
         tables.ResolutionRow: all_of("resolutions"),
         tables.QuoteRow: [] if run.prices else all_of("quotes"),
         tables.LiquidityRow: all_of("offers"),
-        tables.PostRow: all_of("posts"),
+        tables.PostRow: [post for each in records for post in (*each.asides, *each.posts)],
         tables.SignalRow: all_of("signals"),
         tables.BeliefRow: all_of("beliefs"),
         tables.AgentRow: all_of("agents"),

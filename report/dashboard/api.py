@@ -7,7 +7,6 @@ from fastapi import APIRouter, Depends, Path, Query, Response
 
 from swarmdesk import engine
 from swarmdesk.engine.store.reader import check_whole
-from swarmdesk.feeds.posts import Platform
 from swarmdesk.memory.lessons import Role
 from swarmdesk.report.views import feeds, influence, markets, runs
 from swarmdesk.report.views.record import Record, open_record
@@ -24,6 +23,7 @@ def _whole_record(run: str) -> Record:
 OfRun = Annotated[Record, Depends(open_record)]
 OfWholeRun = Annotated[Record, Depends(_whole_record)]
 Limit = Annotated[int, Query(ge=1, le=1_000)]
+Filters = Annotated[feeds.Asked, Depends()]
 Before = Annotated[int | None, Query(ge=0, le=LARGEST)]
 DecisionId = Annotated[int, Path(ge=1, le=LARGEST)]
 Words = Annotated[str, Query(max_length=2_000)]
@@ -91,10 +91,10 @@ def get_decision(run: str, decision_id: DecisionId) -> engine.Explanation:
 
 @router.get("/api/runs/{run}/posts")
 def list_posts(
-    record: OfWholeRun, platform: Platform | None = None, limit: Limit = 100, before: Before = None
+    record: OfWholeRun, asked: Filters, limit: Limit = 100, before: Before = None
 ) -> feeds.Feed:
     """A page of the stored posts, newest first."""
-    return feeds.read_feed(record.run, platform, limit, before)
+    return feeds.read_feed(record.threads, asked.filter(), limit, before)
 
 
 @router.get("/api/runs/{run}/influence")

@@ -8,12 +8,11 @@ from markupsafe import Markup
 
 from swarmdesk import engine
 from swarmdesk.engine.store import reader
-from swarmdesk.feeds.posts import Platform
 from swarmdesk.memory.lessons import Role
 from swarmdesk.report.charts import results
 from swarmdesk.report.comparisons import arm_page, comparison, experiment_page
 from swarmdesk.report.dashboard import api
-from swarmdesk.report.dashboard.api import Before, DecisionId, OfRun, OfWholeRun, Words
+from swarmdesk.report.dashboard.api import Before, DecisionId, Filters, OfRun, OfWholeRun, Words
 from swarmdesk.report.dashboard.freshness import unless_lessons_changed, unless_runs_changed
 from swarmdesk.report.pages import RunPages, lesson_page
 from swarmdesk.report.site import Site, asset
@@ -75,8 +74,8 @@ def trade_list(pages: WholePages) -> str:
 
 
 @router.get("/runs/{run}/feeds")
-def feeds(pages: WholePages, platform: Platform | None = None, before: Before = None) -> str:
-    return _shell("runs", pages.feeds(ROWS, platform, before))
+def feeds(pages: WholePages, asked: Filters, before: Before = None) -> str:
+    return _shell("runs", pages.feeds(ROWS, asked, before))
 
 
 @router.get("/runs/{run}/lessons")

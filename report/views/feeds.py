@@ -1,51 +1,50 @@
 """The stored posts, a page at a time."""
 
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
 from pydantic import BaseModel
-from sqlmodel import Session, col, select
 
-from swarmdesk.core.database import database
-from swarmdesk.core.times import iso
-from swarmdesk.engine.store import blocks, reader
-from swarmdesk.engine.store.tables import PostRow, RunRow
-from swarmdesk.feeds.posts import Platform, Post
+from swarmdesk.engine.analysis.threads import FeedPost, Filter, Threads, view_post
+from swarmdesk.engine.config.arguments import optional_time
+from swarmdesk.feeds.posts import Platform
 
 
-class PostView(BaseModel, frozen=True):
-    time: str
-    platform: str
-    author: str
-    text: str
-    community: str
-    likes: int
-    market_id: str  # empty if it was matched to markets by meaning
-    origin: str
+@dataclass(frozen=True)
+class Asked:
+    """The filters as a form or a query gives them: one left empty lets every post pass."""
+
+    market: str = ""
+    platform: Platform | Literal[""] = ""
+    author: str = ""
+    start: str = ""
+    until: str = ""
+
+    def filter(self) -> Filter:
+        names = (each or None for each in (self.market, self.platform, self.author.strip()))
+        market, platform, author = names
+        start = optional_time(self.start or None, "start")
+        return Filter(market, platform, author, start, optional_time(self.until or None, "until"))
+
+
+ANY_POST = Asked()
 
 
 class Feed(BaseModel, frozen=True):
-    posts: list[PostView]  # newest first
+    posts: list[FeedPost]  # newest first
+    parents: dict[str, FeedPost]  # those that they answer, by id
     before: int | None  # asks for the next page, if there is one
 
 
-def read_feed(run: RunRow, platform: Platform | None, limit: int, before: int | None) -> Feed:
-    if blocks.holds(run, PostRow):
-        numbered = list(enumerate(reader.items(Post, PostRow, run), 1))[: before and before - 1]
-        rows = [each for each in reversed(numbered) if platform in (None, each[1].platform)]
-    else:
-        query = select(PostRow).filter_by(run=run.number).order_by(col(PostRow.number).desc())
-        query = query.filter_by(platform=platform) if platform else query
-        query = query if before is None else query.where(col(PostRow.number) < before)
-        with Session(database()) as session:
-            found = session.exec(query.limit(limit + 1))
-            rows = [
-                (row.number or 0, Post(**row.model_dump(exclude={"run", "number"})))
-                for row in found
-            ]
+def read_feed(threads: Threads, wanted: Filter, limit: int, before: int | None) -> Feed:
+    older = threads.posts[: before and before - 1]
+    numbered = zip(range(len(older), 0, -1), reversed(older), strict=True)
+    rows = list(islice((each for each in numbered if wanted.passes(each[1])), limit + 1))
+    lines = [threads.lineage(post) for _, post in rows[:limit]]
+    parents = (view_post(line[-2], len(line) - 2) for line in lines if len(line) > 1)
     return Feed(
-        posts=[view_post(post) for _, post in rows[:limit]],
+        posts=[view_post(line[-1], len(line) - 1) for line in lines],
+        parents={parent.post_id: parent for parent in parents},
         before=rows[limit - 1][0] if len(rows) > limit else None,
     )
-
-
-def view_post(post: Post) -> PostView:
-    names = PostView.model_fields.keys() - {"time"}
-    return PostView(time=iso(post.known_at), **{name: getattr(post, name) for name in names})

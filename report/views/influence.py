@@ -8,9 +8,9 @@ from pydantic import BaseModel
 
 from swarmdesk.agents.crowd.influence import PANEL, Reach
 from swarmdesk.core.times import Time, iso
+from swarmdesk.engine.analysis.threads import FeedPost, view_post
 from swarmdesk.feeds.platforms import argument_of
 from swarmdesk.market.money import units
-from swarmdesk.report.views.feeds import PostView, view_post
 from swarmdesk.report.views.record import Record
 
 NAMED = 6
@@ -34,7 +34,7 @@ class Story(BaseModel, frozen=True):
     """A post from outside the crowd, and how it spread."""
 
     market_id: str
-    post: PostView
+    post: FeedPost
     readings: int
     moved: float  # the mean change in a reader's probability of YES
     proved: bool | None  # whether it moved them toward the outcome, once there is one

@@ -15,6 +15,7 @@ from swarmdesk.engine.analysis.evaluation.trades import Trade, desk_trades
 from swarmdesk.engine.analysis.explanation import has_own_strategy
 from swarmdesk.engine.analysis.history import History
 from swarmdesk.engine.analysis.summary import Summary, summarise
+from swarmdesk.engine.analysis.threads import Threads, read_threads
 from swarmdesk.engine.config.recipe import Provenance, provenance_of
 from swarmdesk.engine.lessons.search import list_lessons
 from swarmdesk.engine.lessons.views import LessonView
@@ -89,10 +90,14 @@ class Record(History):
         return _by_market(reader.rows(tables.BeliefRow, self.run))
 
     @cached_property
+    def threads(self) -> Threads:
+        return read_threads(self.run)
+
+    @cached_property
     def posts(self) -> dict[tuple[str, Time], list[Post]]:
         """By author and time."""
         posts = defaultdict(list)
-        for post in reader.items(Post, tables.PostRow, self.run):
+        for post in self.threads.posts:
             posts[post.author, post.known_at].append(post)
         return dict(posts)
 

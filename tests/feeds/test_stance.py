@@ -111,11 +111,7 @@ def test_only_a_probability_of_the_question_is_odds(text, odds):
 
 
 @pytest.mark.parametrize("question", QUESTIONS)
-def test_the_crowds_own_posts_read_back_as_written(question):
-    for reason in range(len(wording.REASONS)):
-        for writer, odds in enumerate((0.0025, 0.5, 0.815)):
-            text = wording.opinion(question, reason % 4, reason, odds, writer)
-            assert read(text, question) == Reading(2 * odds - 1, odds)
+def test_a_price_post_reads_back_as_its_price(question):
     assert read(wording.price_move(question, 0.3, 0.12), question).odds == 0.12
 
 

@@ -1,4 +1,4 @@
-"""Upgrades in mid-run, users' strategies, prices and rows stored in bulk, and rules."""
+"""Upgrades in mid-run, users' strategies, prices and rows stored in bulk, rules and threads."""
 
 from typing import Any
 
@@ -21,6 +21,17 @@ def upgrade() -> None:
     )
     op.add_column("decisions", forecast)
     op.add_column("decisions", sa.Column("order", sa.JSON(), nullable=True))
+    op.add_column("posts", sa.Column("written_at", sa.BigInteger(), nullable=True))
+    added: list[tuple[str, str, Any, Any]] = [
+        ("posts", "form", sa.String(), "post"),
+        ("posts", "parent_id", sa.String(), ""),
+        ("posts", "reposts", sa.Integer(), "0"),
+        ("posts", "aside", sa.Boolean(), sa.false()),
+        ("agents", "moved_by", sa.String(), ""),
+        ("agents", "moved", sa.Float(), "0"),
+    ]
+    for table, name, kind, default in added:
+        op.add_column(table, sa.Column(name, kind, nullable=False, server_default=default))
     _entries(
         "upgrades",
         sa.Column("tick", sa.Integer(), nullable=False),
