@@ -30,7 +30,9 @@ def open_batches(
     places = places_of(path, header, (*required, *optional))
 
     def batches() -> Iterator[Batch]:
-        stopped = (yield from _regular(path, header, places)) if path.is_file() else 0
+        stopped = (
+            (yield from _regular(path, header, places)) if header.line and path.is_file() else 0
+        )
         if stopped is None:
             return
         # Polars cannot say which row is at fault, and reads some faulty ones in silence.

@@ -59,7 +59,7 @@ class Table:
 
         def in_full(text: str) -> str:
             if not (short := _SHORTENED.fullmatch(text)):
-                return text
+                return "" if text == "NaN" else text
             return str(int(Decimal(short[1].replace(",", ".")) * _SCALES[short[2].lower()]))
 
         full = replace(self, cells={column: list(map(in_full, self.cells[column]))})

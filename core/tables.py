@@ -1,4 +1,4 @@
-"""The one reader and writer of CSV files. It reads Parquet as if it were one."""
+"""The one reader and writer of CSV files. It reads Parquet and JSON as if they were such."""
 
 import csv
 import math
@@ -14,10 +14,12 @@ from swarmdesk.core import files, host
 from swarmdesk.core.cells import shown
 from swarmdesk.core.columns import Table
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.json_rows import SUFFIXES, json_rows
 
 MAX_FILE_BYTES = 2**30
 MAX_CELL_CHARACTERS = 1_000_000
 HEADER_WITHIN = 30  # lines that are not blank
+MAX_FIELDS = 1_000  # of JSON objects
 BATCH = 20_000  # rows
 SEPARATORS = ",;\t"
 
@@ -58,6 +60,8 @@ def open_table(
 def _opened(path: Path, limit: int, find_header: Callable[[list[str]], Header]) -> OpenTable:
     lines = _lines(path, limit)
     top = _top(lines)
+    if path.suffix.lower() in SUFFIXES and "".join(top).lstrip().startswith(("{", "[")):
+        return _from_json(json_rows(path, chain(top, lines)))
     header = find_header(top)
     body = chain(top[header.line :], lines)
     single = len(header.names) == 1
@@ -65,6 +69,13 @@ def _opened(path: Path, limit: int, find_header: Callable[[list[str]], Header]) 
         _single_column(path, [*top, *lines], header.line) if single else _rows(path, body, header)
     )
     return OpenTable(top[: header.line - 1], header, records)
+
+
+def _from_json(objects: Iterator[dict[str, str]]) -> OpenTable:
+    first = list(islice(objects, BATCH))
+    names = list(dict.fromkeys(chain.from_iterable(first)))[:MAX_FIELDS]
+    rows = ([each.get(name, "") for name in names] for each in chain(first, objects))
+    return OpenTable([], Header(0, ",", names), enumerate(rows, 1))
 
 
 def read_whole(
@@ -78,7 +89,7 @@ def read_whole(
         records = _parquet_rows(path, {name: name for name in header.names})
     else:
         _, header, records = _opened(path, limit, lambda top: _likeliest(path, top, likeness))
-    kept = list(islice(records, rows))
+    kept = [each for each in islice(records, rows) if "".join(each[1]).strip() != "```"]
     cells: dict[str, Sequence[str]] = {
         name.strip(): [as_typed(row[place]) for _, row in kept]
         for place, name in enumerate(header.names)

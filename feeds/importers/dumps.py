@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 import zstandard
 
 from swarmdesk.core.errors import InputError
+from swarmdesk.core.json_rows import SUFFIXES
 from swarmdesk.feeds.importers import reddit, x
 from swarmdesk.feeds.posts import Post
 
@@ -23,7 +24,7 @@ GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 REPORT_EVERY = 5_000  # lines
 UNREADABLE = "lines that cannot be read"
 
-POLYMARKET_FIELDS = {"conditionId", "markets", "bids", "history", "pagination"}
+API_REPLIES = {"markets", "bids", "history", "pagination"}  # Polymarket's
 REDDIT_FIELDS = {"created_utc", "subreddit", "kind"}
 
 _JSON = re.compile(rb"\s*\[?\s*\{")
@@ -34,12 +35,21 @@ class _WrongFile(InputError):
 
 
 def is_dump(path: Path) -> bool:
+    """Other JSON, such as a scraper's or a list of trades, is a table."""
     try:
         with path.open("rb") as file:
-            start = file.read(1024)
+            start = file.read(2**16)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    return start.startswith((GZIP, ZSTD)) or _JSON.match(start.removeprefix(BOM_UTF8)) is not None
+    if start.startswith((GZIP, ZSTD)):
+        return True
+    if not _JSON.match(start.removeprefix(BOM_UTF8)):
+        return False
+    fields = set(re.findall(r'"(\w+)"\s*:', start.decode(errors="replace")))
+    trades = fields & {"proxyWallet", "proxy_wallet"}
+    from_x = fields >= {"text", "created_at"} and not fields & {"user", "username"}
+    ours = from_x or fields & {"created_utc", "kind", "meta", "errors", *API_REPLIES}
+    return path.suffix.lower() not in SUFFIXES or bool(ours and not trades)
 
 
 def read_dump(
@@ -82,7 +92,7 @@ def _posts(record: dict[str, Any]) -> list[Post | str]:
         return [reddit.post_of(record)]
     if "subreddit" in record:
         raise InputError("A Reddit post has no created_utc. Ask for that field.")
-    if record.keys() & POLYMARKET_FIELDS:
+    if record.keys() & {"conditionId", *API_REPLIES}:
         raise _WrongFile("It is a reply of Polymarket's API. Use `fetch polymarket` instead.")
     if record.keys() & {"data", "meta", "errors", "author_id", "created_at"}:
         return x.posts_of(record)

@@ -49,6 +49,9 @@ def rows(out, name, *columns):
     [
         ("timestamp,created", f"2026-03-01 04:00:00,{EPOCH}.0", None),
         ("time,created_utc", f"2026-03-01 21:00,{EPOCH}", None),
+        ("created_utc,epoch", f"2026-03-01 04:00:00,{EPOCH}", None),
+        ("date,date_utc", "2026-03-01 04:00,2026-03-01 12:00", None),
+        ("Published", '"March 1, 2026 at 7:00 a.m. ET"', None),
         ("created_at,date", "2026-03-01,2026-03-01 12:00:00", None),
         ("user_created,scraped_at,tweet_created", f"2009-01-01,2026-04-01,{NOON}", None),
         ("user.created_at,data.createdAt", f"2009-01-01,{NOON}", None),
@@ -163,9 +166,13 @@ TRADES = [f"{NOON} 0.3 100 sell", "2026-03-01T12:01:00Z 0.4 50 sell"]
         f"TRADE,SELL,otters-vs-herons,20,0.4,{EPOCH + 60},Otters,0\n",
         "ticker,title,count,yes_price,no_price,taker_side,created_time\n"
         f"SAIL,Sail?,100,30,70,no,{NOON}\nSAIL,Sail?,50,40,60,no,2026-03-01T12:01:00Z\n",
+        f"ts,market,side,action,qty,price\n{EPOCH},Will it sail?,no,buy,100,0.7\n"
+        f"{EPOCH + 60},Will it sail?,yes,sell,50,0.4\n",
+        f"trade_time,question,position,direction,size,price\n{EPOCH},Sail?,NO,BUY,100,0.7\n"
+        f"{EPOCH + 60},Sail?,YES,SELL,50,0.4\n",
         "time,price,shares,side\n2026-03-01 12:00,0.3,100,sell\n2026-03-01 12:01,0.4,50,Sell\n",
     ],
-    ids=["polymarket", "activity", "kalshi", "one market"],
+    ids=["polymarket", "activity", "kalshi", "fills", "unknown name", "one market"],
 )
 def test_trades_become_trades_of_yes_once(bring, out, content):
     assert (bring(content).markets, bring(content).trades) == (1, 0)
@@ -209,10 +216,12 @@ def history(header, *series):
         (history("question,outcome,price", "Q,No,0.3", "Q,No,0.1"), ["0.3", "0.1"]),
         (history("question,outcome,price", "Q,Down,0.7|Q,Up,0.3"), ["0.3"]),
         (history("question,option,price", "Q,A,0.5|Q,B,0.3|Q,C,0.2"), ["0.5", "0.3", "0.2"]),
+        (history("question,side,price", "Q,No,0.7"), ["0.3"]),
+        (history("slug,p,volume", "it-sails,0.3,900", "it-sails,0.4,950"), ["0.3", "0.4   50"]),
         (history("Otters,Herons", "0.7,0.3"), ["0.3", "0.7"]),
         (history("close,volume", *(f"0.3,{10 * n}" for n in range(6))), ["0.3", *["0.3   10"] * 5]),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_prices_become_prices_of_yes(bring, out, content, expected):
     bring(content)
@@ -276,6 +285,18 @@ def test_json_with_a_data_field_is_not_always_from_x(bring, out):
     thread = listing({"kind": "t1", "data": comment("B", replies=listing(reply, more))})
     bring(json.dumps({"data": [comment("A")]}) + "\n" + json.dumps([thread]))
     assert rows(out, "posts", "platform", "text") == ["reddit A", "reddit B", "reddit C"]
+
+
+def test_other_json_is_a_table_and_a_dump_is_posts_to_every_command(saved, out):
+    trade = {"proxyWallet": "0xA", "conditionId": "0xc", "title": "Sail?", "timestamp": EPOCH}
+    trade |= {"side": "BUY", "outcome": "No", "size": 100, "price": 0.7}
+    tweet = {"fullText": "Hi", "createdAt": NOON, "retweetCount": 0, "author": {"userName": "ann"}}
+    files = [saved(json.dumps([trade], indent=1), "a.json"), saved(json.dumps(tweet), "b.jsonl")]
+    engine.import_files(files, out, keep_names=True)
+    assert rows(out, "trades", "time", "price", "shares", "side") == TRADES[:1]
+    assert rows(out, "posts", "platform", "author", "text") == ["twitter ann Hi"]
+    dump = saved(json.dumps({"created_utc": EPOCH, "body": "&gt; Yes\n\nNo"}), "c.jsonl")
+    assert read_saved_posts(dump, None, None)[0][:3] == ("No", EPOCH, "reddit")
 
 
 def test_xs_newer_names_and_a_repost_in_full(bring, out):

@@ -12,7 +12,7 @@ from swarmdesk.engine.packs.markets import VOID, YES_OR_NO, markets_of
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.saved import roles
 from swarmdesk.engine.packs.saved.roles import Role, filled, numbers_in
-from swarmdesk.engine.packs.saved.sheet import Sheet
+from swarmdesk.engine.packs.saved.sheet import Sheet, as_id
 from swarmdesk.engine.packs.saved.tokens import venue_of, worded, yes_place
 
 ROLES = {
@@ -48,6 +48,8 @@ def read_saved_markets(sheet: Sheet, resolved_at: Time | None) -> Pack:
     theirs = read_table(sheet.path, list(dict.fromkeys(sheet.taken.values())))
     empty = [""] * len(theirs)
     cells = {ours: list(theirs.cells.get(sheet.taken.get(ours, ""), empty)) for ours in COLUMNS}
+    for ours in ("market_id", "event_id"):
+        cells[ours] = list(map(as_id, cells[ours]))
     for ours in TIMES:
         cells[ours] = ["" if time is None else iso(time) for time in sheet.times(theirs, ours)]
     if "venue" not in sheet.taken:

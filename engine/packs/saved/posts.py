@@ -3,9 +3,11 @@
 import logging
 import re
 from ast import literal_eval
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,18 +17,27 @@ from swarmdesk.core.tables import column_key
 from swarmdesk.core.times import Time
 from swarmdesk.engine.packs.saved import roles
 from swarmdesk.engine.packs.saved.roles import parsed
-from swarmdesk.engine.packs.saved.sheet import Choices, Sheet, check_choices, listed, open_sheet
+from swarmdesk.engine.packs.saved.sheet import (
+    Choices,
+    Sheet,
+    as_id,
+    check_choices,
+    listed,
+    open_sheet,
+)
 from swarmdesk.feeds.importers import reddit
+from swarmdesk.feeds.importers.dumps import is_dump, read_dump
 from swarmdesk.feeds.importers.fields import unescaped
 
 COLUMNS = (
     *("text", "title", "time", "date", "timezone", "edited_at", "platform"),
     *("author", "community", "likes", "market_id"),
 )
+MOST_FROM_A_DUMP = 200_000
 
 # Columns that only one platform's scrapers write.
 _SIGNS = {
-    "reddit": r"subreddit|selftext|commsnum|upvoteratio|createdutc|^linkid|^over18|flair",
+    "reddit": r"subreddit|selftext|commsnum|upvoteratio|createdutc|^linkid|^over18|flair|submitter",
     "twitter": r"retweet|tweet(id|url|link)|screenname|favou?ritecount|^inreplyto|^conversationid",
     "news": r"^headline|^publisher|^outlet",
 }
@@ -52,14 +63,18 @@ class SavedPost(NamedTuple):
     community: str
     likes: int | None
     market_id: str
-    undated_edit: bool
+    undated_edit: bool = False
 
 
 def read_saved_posts(
     path: Path, columns: Mapping[str, str] | None, timezone: str | None
 ) -> list[SavedPost]:
     """A post for each row, for a command that needs only texts. It logs how it read them."""
-    sheet = open_sheet(path, Choices.of(columns, timezone, COLUMNS))
+    choices = Choices.of(columns, timezone, COLUMNS)
+    if path.is_file() and is_dump(path):
+        check_choices(choices, [])
+        return _from_dump(path)
+    sheet = open_sheet(path, choices)
     take_posts(sheet)
     check_choices(sheet.choices, [sheet])
     if "text" not in sheet.taken:
@@ -84,6 +99,19 @@ def read_saved_posts(
     for note in sheet.notes:
         log.warning("%s", note)
     return posts
+
+
+def _from_dump(path: Path) -> list[SavedPost]:
+    skipped = Counter[str]()
+    posts = list(islice(read_dump(path, skipped, False, lambda done: None), MOST_FROM_A_DUMP + 1))
+    if len(posts) > MOST_FROM_A_DUMP:
+        raise InputError(f"{path} has over {MOST_FROM_A_DUMP:,} posts. Narrow it with `import`.")
+    for reason, count in skipped.items():
+        log.info("Skipped %s: %d.", reason, count)
+    return [
+        SavedPost(each.text, each.known_at, each.platform, each.author, each.community, None, "")
+        for each in posts
+    ]
 
 
 def take_posts(sheet: Sheet) -> None:
@@ -118,6 +146,9 @@ def platform_of(sheet: Sheet) -> str:
         for name in links
         if (values := sheet.sample(name)) and all(re.match(site, each) for each in values)
     ]
+    found = found or ["reddit"] * (
+        "score" in keys and not {"numcomments", "parentid"}.isdisjoint(keys)
+    )
     return found[0] if len(set(found)) == 1 else ""
 
 
@@ -134,9 +165,9 @@ def posts_of(sheet: Sheet, table: Table, platform: str, *, likes: bool = True) -
         for body, other in zip(column("text"), column("selftext"), strict=True)
     )
     edits = _edits(sheet, table)
+    pairs = zip(sheet.times(table, "time"), edits, strict=True)
     times = [
-        time and max(time, edit or time) if time else time
-        for time, edit in zip(sheet.times(table, "time"), edits, strict=True)
+        max(time, edit) if time is not None and edit is not None else time for time, edit in pairs
     ]
     counted = likes and "likes" in sheet.taken
     rows = zip(
@@ -146,7 +177,7 @@ def posts_of(sheet: Sheet, table: Table, platform: str, *, likes: bool = True) -
         map(_author, column("author")),
         (name.removeprefix("r/") for name in column("community")),
         table.counts(sheet.taken["likes"]) if counted else [None] * len(table),
-        column("market_id"),
+        map(as_id, column("market_id")),
         (cell.casefold() == "true" for cell in column("edited_at")),
         strict=True,
     )
@@ -185,7 +216,10 @@ def _words(title: str, body: str, platform: str) -> str:
         title = ""  # scrapers of Reddit give every comment that title
     elif body.casefold() in _BLANK:
         body = ""
-    return reddit.own_words(title, body, quotations=platform == "reddit")
+    own = reddit.own_words(title, body)
+    if platform == "reddit" or (own and not platform):  # elsewhere, > begins a writer's own line
+        return own
+    return reddit.own_words(title, body, quotations=False)
 
 
 def _decoded(text: str) -> str:
@@ -199,6 +233,5 @@ def _decoded(text: str) -> str:
 def _author(cell: str) -> str:
     if found := _PROFILE.search(cell):
         return found[1] or found[2]
-    return (
-        "" if cell.casefold() in _BLANK else reddit.unless_gone(re.sub(r"^(\d+)\.0$", r"\1", cell))
-    )
+    rounded = re.fullmatch(r"\d[.,]\d{1,5}E\+\d\d", cell)  # by a spreadsheet: many ids become one
+    return "" if rounded or cell.casefold() in _BLANK else reddit.unless_gone(as_id(cell))

@@ -32,6 +32,8 @@ def read_saved_prices(sheet: Sheet, catalogue: Catalogue) -> Quotes:
     if not as_a_pack and (gaps := rows.columns["price"] == EMPTY).any():
         sheet.note(f"{gaps.sum():,} rows have no price, and were left out.")
         rows.keep(~gaps)
+    for name in sorted({*sheet.candidates(roles.OUTCOME)} - {*sheet.taken.values()}):
+        sheet.note(f"{name} was left out. Outcomes come from a table with a row for each market.")
     rows.need("time", "price")
     ids, rows.columns["market"], rows.columns["against"] = place_markets(rows, catalogue, False)
     _turn_to_yes(rows, len(ids))
@@ -49,7 +51,9 @@ def _turn_to_yes(rows: Rows, markets: int) -> None:
     if not against.any():
         return
     direct = np.bincount(market[~against], minlength=markets) > 0
-    rows.keep(~(against & direct[market]))
+    if (spare := against & direct[market]).any():
+        rows.sheet.note(f"{spare.sum():,} prices of NO were left out, beside those of YES.")
+        rows.keep(~spare)
     against, empty = rows.columns["against"], np.full(len(rows.lines), EMPTY, np.int32)
     had = {ours: rows.columns.get(ours, empty) for ours in ("price", "bid", "ask")}
     for ours, other in (("price", "price"), ("bid", "ask"), ("ask", "bid")):
@@ -65,7 +69,9 @@ def _settle_volume(sheet: Sheet, quotes: Quotes, as_a_pack: bool) -> None:
     volumes, same = quotes.volume[order], np.diff(quotes.market[order]) == 0
     stated = same & (volumes[1:] != MISSING) & (volumes[:-1] != MISSING)
     steps = np.diff(volumes)[stated]
-    if not len(steps) or (steps < 0).any() or volumes.max() <= 0 or 0 < (steps > 0).sum() < RISES:
+    if not len(steps) or (steps < 0).any():
+        return
+    if (steps > 0).sum() < RISES and (steps > volumes[1:][stated] / 4).any():  # it may be chance
         return
     name = sheet.taken["volume"]
     if as_a_pack or sheet.given("volume"):

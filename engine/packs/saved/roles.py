@@ -15,7 +15,7 @@ from swarmdesk.core.errors import InputError
 SUBJECTS = ("comment", "reply", "tweet", "status", "post", "submission", "article", "news", "trade")
 WRAPPERS = ("data", "legacy", "public", "metrics", "clean", "cleaned", "raw", "original")
 HUNDREDTHS = {"cents", "pct", "percent"}
-UNITS = {"ms", "s", "sec", "seconds", "iso", "unix", "epoch", "str", "local", "dollars", "fp"}
+UNITS = {"ms", "s", "sec", "seconds", "iso", "unix", "epoch", "str", "local", "fp", "ns"}
 
 
 class Role(NamedTuple):
@@ -78,6 +78,18 @@ def _priced(values: Sequence[str]) -> bool:
     return 2 * sum(0 <= each <= 100 for each in numbers_in(values)) > len(values)
 
 
+def _counted(values: Sequence[str]) -> bool:
+    """A score of 0.9 is a sentiment's."""
+    whole = sum(not 0 < abs(each) < 1 for each in numbers_in([e.rstrip("kKmM") for e in values]))
+    return 2 * whole >= len(values)
+
+
+def _timed(values: Sequence[str]) -> bool:
+    return all(
+        re.search(r"\d{4}|\d[-/.]\d+[-/.]\d|\d-[A-Za-z]", e) and e[:2] != "0." for e in values[:5]
+    )
+
+
 _WORDS = _mostly(r"(?!(https?://\S+|true|false|\[\]|[-\d.,: ]+[km]?)$)")
 _NOT_OURS = (
     "user|author|account|join|profile|quoted|retweet|parent|update|modif|edit|retriev|scrap|crawl|"
@@ -90,13 +102,15 @@ TEXT = Role(
     _WORDS,
     rf"^(?!.*({_NOT_OURS}|alt|html|type|length)).*\b(text|body|content)\b",
 )
-TITLE = Role("headline headlines headline_text title titles heading news", _WORDS)
+TITLE = Role(
+    "headline headlines headline_text title titles heading news story", _WORDS, r"\bheadline"
+)
 SUMMARY = Role("summary snippet abstract description caption", _WORDS)
 SELFTEXT = Role("selftext")
 POSTED = Role(
     "time created_at created_utc created created_time created_date creation_date date_created "
     "published_at posted_at published publish_date published_date publication_date pub_date "
-    "date_published date_posted posted timestamp datetime date",
+    "date_published date_posted posted timestamp datetime date epoch unix unixtime utc ts",
     like=rf"^(?!.*({_NOT_OURS})).*\b(date|time|datetime|timestamp|created|published|posted)\b",
 )
 EDITED = Role("edited_at edited edited_on edit_date edited_time")
@@ -104,7 +118,8 @@ ZONE = Role("timezone tz utc_offset", _mostly(r"[+-]\d\d:?\d\d$|[a-z]{2,4}$"))
 _AUTHORS = (
     "author username screen_name handle user_screen_name author_username author_screen_name "
     "user_username author_handle user_handle author_name user poster redditor account "
-    "author_id user_id publisher outlet publication source_name"
+    "from_user posted_by submitter by nickname display_name author_id user_id uid "
+    "publisher outlet publication source_name"
 )
 AUTHOR = Role(_AUTHORS)
 AUTHOR_OR_SOURCE = Role(f"{_AUTHORS} source")  # a tweet's source is the app that sent it
@@ -112,7 +127,7 @@ COMMUNITY = Role("community subreddit subreddit_name subreddit_name_prefixed cha
 LIKES = Role(
     "likes like_count likes_count num_likes nlikes number_of_likes favorite_count favourite_count "
     "favorites favourites score ups upvotes",
-    _mostly(r"(?!-?0?[.,]\d*[1-9])-?[\d., '’]+[km]?$"),  # a score of 0.9 is a sentiment's
+    _counted,
 )
 PLATFORM = Role("platform network site source", _mostly(r"(twitter|x|reddit|news|polymarket)$"))
 OUR_MARKET = Role("market_id")
@@ -121,31 +136,39 @@ MARKET = Role(
     "market_id condition_id market_ticker ticker contract_id market condition market_slug slug"
 )
 LISTED = Role("market_id id ticker market_ticker condition_id contract_id market market_slug slug")
-QUESTION = Role("question market_question market_title market_name title", _WORDS)
+QUESTION = Role("question market_question market_title market_name question_text title", _WORDS)
 SLUG = Role("market_slug slug market")
 EVENT = Role("event_id event_ticker event_slug")
 DESCRIPTION = Role("description text_description rules rules_primary")
 CLOSES = Role(
     "closes_at end_date market_end_date end_time close_time close_date closing_date ends_at "
-    "expiration_time expiration_date expires_at deadline event_end_date"
+    "expiration_time expiration_date expires_at deadline event_end_date",
+    _timed,
+    r"^(?!.*(period|uma|price|game)).*\b(ends?|closes?|closing|expir\w+)\b",
 )
 CLOSED = Role("closed_at closed_time")
 RESOLVED = Role(
     "resolved_at resolution_time resolved_time resolution_date resolved_date resolve_time "
     "settled_at settled_time settlement_time settlement_ts uma_end_date"
 )
-OUTCOME = Role("outcome winner winning_outcome resolved_outcome resolution result final_outcome")
+OUTCOME = Role(
+    "outcome winner winning_outcome resolved_outcome resolution result final_outcome "
+    "resolved_to resolved_as outcome_resolved final_result market_result settlement_value",
+    like=r"^(?!.*(index|id|price)).*\bwinn(er|ing)\b",
+)
 OUTCOMES = Role("outcomes")
 PAYOUTS = Role("final_prices outcome_prices payouts")
 
 QUOTED = Role(
     "time timestamp datetime t ts match_time block_time block_timestamp snapshot_time date "
-    "end_period_ts fetched_at recorded_at collected_at scraped_at"
+    "unix_time unix_timestamp epoch unix price_time quote_time observed_at as_of snapshot_date "
+    "day end_period_ts fetched_at recorded_at collected_at scraped_at"
 )
-TRADED = Role(f"{QUOTED.names} created_time created_at")
+TRADED = Role(f"{QUOTED.names} created_time created_at traded_at executed_at filled_at")
 PRICE = Role(
     "price yes_price price_yes p mid mid_price midpoint close close_price price_close last_price "
-    "last_trade_price probability prob yes_probability yes",
+    "last_trade_price probability prob yes_probability yes "
+    "yes_price_dollars price_usd price_usdc price_per_share fill_price avg_price outcome_price",
     _priced,
 )
 BID = Role("bid best_bid yes_bid bid_price", _priced)
@@ -157,10 +180,14 @@ TOKEN = Role(
 )
 TOKEN_INDEX = Role("outcome_index token_index")
 TOKEN_ID = Role("token_id asset asset_id clob_token_id")
-SHARES = Role("shares size token_amount quantity qty contracts count")
-DOLLARS = Role("dollars usdc_size usd_amount amount_usd usdc_amount size_usd notional")
-SIDE = Role("side taker_side taker_direction direction action type", _mostly("(buy|sell|yes|no)$"))
-WALLET = Role("wallet proxy_wallet wallet_address taker taker_address trader address user")
+SHARES = Role("shares size token_amount quantity qty contracts count num_shares tokens")
+DOLLARS = Role("dollars usdc_size usd_amount amount_usd usdc_amount size_usd size_usdc notional")
+_SIDES = "side taker_side taker_direction direction action type order_side buy_sell"
+SIDE = Role(_SIDES, _mostly("(buy|sell)$"))
+BOUGHT = Role(_SIDES, _mostly("(yes|no)$"))  # Kalshi names the token that the taker bought
+WALLET = Role(
+    "wallet proxy_wallet wallet_address taker taker_address trader address user user_address"
+)
 ACTIVITY = Role("type activity_type", _mostly("(trade|redeem|split|merge|reward|conversion)$"))
 TRANSACTION = Role("transaction transaction_hash tx_hash trade_id")
 

@@ -111,14 +111,15 @@ class Sheet:
                 ranked[name] = not self.sample(name), whose, place
         return sorted(ranked, key=ranked.__getitem__)
 
-    def take(self, ours: str, role: Role) -> str:
-        """Returns their name for it, or nothing. Our own name for it needs no further proof."""
+    def take(self, ours: str, role: Role, *, proven: bool = False) -> str:
+        """Returns their name for it, or nothing. Our own name is enough, unless `proven`."""
         if (name := self.given(ours)) is None:
             spare = [each for each in self.candidates(role) if each not in self.taken.values()]
             fitting = (
                 each
                 for each in spare
-                if column_key(each) == column_key(ours) or role.fits(self.sample(each))
+                if (column_key(each) == column_key(ours) and not proven)
+                or role.fits(self.sample(each))
             )
             name = next(fitting, "")
         if name:
@@ -142,7 +143,7 @@ class Sheet:
         elif date := self.given("date"):
             self.taken["date"] = date
         self.taken["time"] = best
-        if self._is_naive(best) and not self.take("timezone", roles.ZONE):
+        if not self._sureness(best) and not self.take("timezone", roles.ZONE):
             self._say_zone(best)
         return best
 
@@ -177,14 +178,14 @@ class Sheet:
     def _has_clock(self, name: str) -> bool:
         return any(time % DAY for time in self._times(name, UTC).values())
 
-    def _is_naive(self, name: str) -> bool:
-        if _zone_word(name) in cells.ZONES:
-            return False
+    def _sureness(self, name: str) -> int:
+        """Its zone is known from its cells (2), from its name (1), or not at all (0)."""
         first = next(iter(self.sample(name)), "")
         text = f"2000-01-01 {first}" if _CLOCK.fullmatch(first) else first
         with suppress(InputError):
-            return cells.time_readings(text, UTC) != cells.time_readings(text, _ELSEWHERE)
-        return False
+            if cells.time_readings(text, UTC) != cells.time_readings(text, _ELSEWHERE):
+                return int(_zone_word(name) in cells.ZONES)
+        return 2
 
     def _best_time(self, times: Mapping[str, dict[int, Time]]) -> str:
         def extent(name: str) -> int:
@@ -198,13 +199,14 @@ class Sheet:
         for other in others:
             downloaded = extent(best) < HOUR and extent(other) > DAY and apart(best, other) > DAY
             finer = self._has_clock(other) and not self._has_clock(best)
-            surer = self._is_naive(best) and not self._is_naive(other) and self._has_clock(other)
+            surer = self._sureness(other) > self._sureness(best) and self._has_clock(other)
             same = apart(best, other) <= WIDEST_OFFSET + DAY * finer
             if downloaded or (same and (finer or surer)):
                 best = other
         for other in times:
-            if apart(best, other) > WIDEST_OFFSET + DAY:
-                self.note(f"{best} and {other} differ by days. --column time={other} takes that.")
+            alike = self._sureness(other) == self._sureness(best) and self._has_clock(other)
+            if apart(best, other) >= (HOUR if alike else WIDEST_OFFSET + DAY):
+                self.note(f"{best} and {other} disagree. --column time={other} takes the other.")
         return best
 
     def _say_zone(self, name: str) -> None:
@@ -229,6 +231,11 @@ def open_sheet(
         return len(keys & named) + roles.known_names(header), "text" in keys
 
     return Sheet(*read_whole(path, likeness, rows, limit), choices)
+
+
+def as_id(cell: str) -> str:
+    """One empty cell makes pandas write a column of ids as 701.0."""
+    return cell[:-2] if cell.endswith(".0") and cell[:-2].isdigit() else cell
 
 
 def check_choices(choices: Choices, sheets: Sequence[Sheet]) -> None:

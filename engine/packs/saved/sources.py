@@ -74,17 +74,18 @@ def posts_in(
     table = _all_rows(sheet)
     saved = posts.posts_of(sheet, table, platform, likes=keep_likes)
     ours = _under_our_names(sheet, table)
-    ours.cells["platform"] = [each.platform for each in saved]
+    ours.cells["platform"] = [each.platform or ("" if each.text else "news") for each in saved]
     known_ids(ours, [each.market_id for each in saved], ids)
-    times = ours.filled("time", [each.time for each in saved])
-    for row, time, place in zip(saved, times, platforms(ours), strict=True):
+    for index, (row, place) in enumerate(zip(saved, platforms(ours), strict=True)):
         if not row.text:
             skipped[reddit.EMPTY if place == "reddit" else x.EMPTY] += 1
+        elif row.time is None:
+            raise ours.error(index, "time", "A value is needed, and there is none.")
         elif row.undated_edit:
             skipped[reddit.UNDATED_EDIT] += 1
         else:
             likes = row.likes or 0
-            yield Post(time, place, row.author, row.text, row.community, likes, row.market_id)
+            yield Post(row.time, place, row.author, row.text, row.community, likes, row.market_id)
 
 
 def _all_rows(sheet: Sheet) -> Table:
@@ -126,13 +127,27 @@ def _holds_signals(sheet: Sheet) -> bool:
     return named and bool(sheet.take_time(roles.QUOTED))
 
 
+def _holds_trades(sheet: Sheet) -> bool:
+    """Posts may be labelled buy and sell."""
+    whole = {"side", "price", "shares"}
+    return take_trades(sheet) and (sheet.taken.keys() >= whole or not _holds_texts(sheet.afresh()))
+
+
 def _holds_prices(sheet: Sheet) -> bool:
     """A post may have a price beside it, and a chart may have a column of that name."""
     if not take_prices(sheet):
         return False
     named = bool(sheet.taken.keys() & {"market_id", "question", "slug"})
     as_a_pack = all(ours == column_key(sheet.taken[ours]) for ours in ("time", "price")) and named
-    return as_a_pack or not _holds_texts(sheet.afresh())
+    return as_a_pack or not (_holds_texts(sheet.afresh()) or _lists_outcomes(sheet.afresh()))
+
+
+def _lists_outcomes(sheet: Sheet) -> bool:
+    """A list of ended markets may have each one's last price, and the time of its download."""
+    if not markets.take_markets(sheet) or sheet.taken.keys().isdisjoint({"outcome", "payouts"}):
+        return False
+    ids = sheet.sample(sheet.taken["market_id"])
+    return len(set(ids)) == len(ids)
 
 
 def _holds_texts(sheet: Sheet) -> bool:
@@ -156,7 +171,7 @@ def _holds_markets(sheet: Sheet) -> bool:
 _TESTS: tuple[tuple[Kind, Callable[[Sheet], bool]], ...] = (
     ("a chart", _is_polymarkets_chart),
     ("signals", _holds_signals),
-    ("trades", take_trades),
+    ("trades", _holds_trades),
     ("prices", _holds_prices),
     ("markets", _holds_markets),
     ("posts", _holds_posts),

@@ -13,11 +13,11 @@ from swarmdesk.core.arrays import EMPTY, Array, read_arrays
 from swarmdesk.core.cells import shown
 from swarmdesk.core.columns import Table, cell_error
 from swarmdesk.core.errors import InputError
-from swarmdesk.core.tables import as_typed
+from swarmdesk.core.tables import as_typed, column_key
 from swarmdesk.engine.packs.charts import id_of
 from swarmdesk.engine.packs.saved import roles
 from swarmdesk.engine.packs.saved.roles import HUNDREDTHS, Role, filled, numbers_in, parsed
-from swarmdesk.engine.packs.saved.sheet import Sheet
+from swarmdesk.engine.packs.saved.sheet import Sheet, as_id
 from swarmdesk.engine.packs.saved.tokens import NO, YES, venue_of, worded, yes_in
 from swarmdesk.market.markets import Market
 
@@ -30,6 +30,11 @@ LABELS = {
     "token_index": roles.TOKEN_INDEX,
     "token_id": roles.TOKEN_ID,
 }
+ANY_TOKEN = Role(
+    "",
+    lambda values: set(map(str.casefold, values)) == {"yes", "no"},
+    r"^(?!.*(resol|result|win|won|clos|is ))",
+)
 FIRST_OF_TWO = ("up", "over", "long")
 
 
@@ -83,6 +88,9 @@ def take_ticks(sheet: Sheet, time: Role) -> bool:
     named = sheet.take("market_id", roles.MARKET)
     for ours, role in LABELS.items():
         sheet.take(ours, role)
+    for role in (roles.BOUGHT, ANY_TOKEN):
+        if "token" not in sheet.taken:
+            sheet.take("token", role)
     if not named and "question" in sheet.taken:
         sheet.take("market_id", roles.LISTED)
     return True
@@ -125,12 +133,13 @@ def place_markets(rows: Rows, catalogue: Catalogue, traded: bool) -> tuple[list[
     by_market: dict[str, list[dict[str, str]]] = defaultdict(list)
     for number, row in enumerate(firsts.tolist()):
         cells = {
-            ours: labels[place] if (place := rows.columns[ours].item(row)) != EMPTY else ""
+            ours: as_id(labels[place]) if (place := rows.columns[ours].item(row)) != EMPTY else ""
             for ours, labels in rows.labels.items()
             if ours in (*LABELS, "market_id") and ours != "closes_at"
         }
         by_market[cells.get(key or "", "")].append(cells | {"group": str(number), "row": str(row)})
     paired = traded or "token_id" in keys or bool(rows.sheet.given("token"))
+    paired = paired or bool({"token", "side"} & {*parsed(rows.sheet.taken.get("token", "")).words})
     paired = paired or any(len(each) > 1 for each in by_market.values())
     if not paired and "token" in keys and rows.where("token", *NO).any():
         name = rows.sheet.taken.pop("token")
@@ -176,9 +185,13 @@ class _Finder:
             name = self.catalogue.market_id or id_of(question)
         elif "market_id" not in cells and "slug" not in cells:
             name = id_of(question)
+        elif " " in name and column_key(sheet.taken.get("market_id", "")) == "market":
+            name, question = id_of(name), question or name
         if name in known:
             return known[name]
-        if not (question := question or _unslugged(name, cells.get("token", ""))):
+        if column_key(sheet.taken.get("market_id", "")) != "marketid":  # there, it may be a typo
+            question = question or _unslugged(name, cells.get("token", ""))
+        if not question:
             line, theirs = self.rows.lines.item(int(cells["row"])), sheet.taken.get("market_id", "")
             cause = f"{shown(name)} is not in markets.csv. Import a table of markets with it."
             raise cell_error(sheet.path, line, theirs, cause)
@@ -187,7 +200,11 @@ class _Finder:
         if len(alike) == 1 and _kind_of_id(alike[0].market_id) != _kind_of_id(name):
             self.how["matched"] += 1
             return alike.pop()
-        self.how["slug"] += "question" not in cells and bool(cells.keys() & {"slug", "market_id"})
+        self.how["slug"] += question not in (
+            *cells.values(),
+            self.catalogue.question,
+            sheet.path.stem,
+        )
         self.venue = venue_of(sheet) if self.venue is None else self.venue
         closes = self.rows.columns.get("closes_at")
         time = EMPTY if closes is None else closes.item(int(cells["row"]))

@@ -16,36 +16,31 @@ from swarmdesk.engine.packs.series import mixed
 from swarmdesk.market.money import ONE
 from swarmdesk.market.trades import Trades, wallet_name
 
-ROLES = {
-    "side": roles.SIDE,
-    "wallet": roles.WALLET,
-    "activity": roles.ACTIVITY,
-    "transaction": roles.TRANSACTION,
-}
+ROLES = {"wallet": roles.WALLET, "activity": roles.ACTIVITY, "transaction": roles.TRANSACTION}
 
 
 def take_trades(sheet: Sheet) -> bool:
-    if not take_ticks(sheet, roles.TRADED):
-        return False
+    """Whether it looks like trades, though it may lack a column."""
+    bought = sheet.take("side", roles.SIDE, proven=True)
+    bought = bought or sheet.take("side", roles.BOUGHT)
+    take_ticks(sheet, roles.TRADED)
     sized = sheet.take("shares", roles.SHARES) or sheet.take("dollars", roles.DOLLARS)
-    for ours, role in ROLES.items():
-        sheet.take(ours, role)
-    signs = sheet.taken.keys() & {"side", "wallet", "transaction"}
-    bought = "side" in signs and {"buy", "sell"} & {
-        *map(str.casefold, sheet.sample(sheet.taken["side"]))
-    }
-    if not ((sized and signs) or bought or signs >= {"wallet", "transaction"}):
-        return False
-    if not sized or "side" not in signs:
-        missing = "side" if sized else "shares"
-        raise InputError(
-            f"{sheet.path} looks like trades, and has no column {missing}. Name it with --column "
-            f"{missing}=NAME" + ("." if sized else ", or what was paid with --column dollars=NAME.")
-        )
-    return True
+    signs = [ours for ours, role in ROLES.items() if sheet.take(ours, role)]
+    either_way = bool(bought) and roles.SIDE.fits(sheet.sample(bought))
+    priced = "price" in sheet.taken
+    return (either_way and bool(priced or sized or signs)) or bool(
+        priced and ((sized and (bought or signs)) or len(signs) > 1)
+    )
 
 
 def read_saved_trades(sheet: Sheet, catalogue: Catalogue, skipped: Counter[str]) -> Trades:
+    for ours in ("price", "time", "side", "dollars" if "dollars" in sheet.taken else "shares"):
+        if ours not in sheet.taken:
+            hint = ", or what was paid with --column dollars=NAME" * (ours == "shares")
+            raise InputError(
+                f"{sheet.path} looks like trades, and has no column {ours}. Name it with --column "
+                f"{ours}=NAME{hint}."
+            )
     rows = read_rows(sheet, {"shares": Amounts(), "dollars": Amounts(), "transaction": Hashes()})
     columns = rows.columns
     if "activity" in columns:
