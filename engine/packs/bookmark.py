@@ -9,6 +9,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from swarmdesk.core import files
+from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import Time
 from swarmdesk.engine.packs.pack import Pack
 
@@ -51,6 +53,5 @@ def read_bookmark(folder: Path) -> Bookmark | None:
 
 
 def write_bookmark(folder: Path, bookmark: Bookmark) -> None:
-    """One that is cut short is not JSON, and so counts as missing."""
-    with suppress(OSError):
-        (folder / BOOKMARK).write_bytes(bookmark.model_dump_json().encode())
+    with suppress(InputError):  # without it, the next poll reads the pack
+        files.write_text(folder / BOOKMARK, bookmark.model_dump_json())

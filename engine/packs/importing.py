@@ -27,12 +27,12 @@ from swarmdesk.engine.packs.reader import (
     read_parts,
 )
 from swarmdesk.engine.packs.saved import sources
+from swarmdesk.engine.packs.saved.catalogue import Catalogue
 from swarmdesk.engine.packs.saved.markets import read_saved_markets
 from swarmdesk.engine.packs.saved.posts import platform_of
 from swarmdesk.engine.packs.saved.prices import read_saved_prices
 from swarmdesk.engine.packs.saved.sheet import Choices, Sheet, check_choices
 from swarmdesk.engine.packs.saved.sources import Kind
-from swarmdesk.engine.packs.saved.ticks import Catalogue
 from swarmdesk.engine.packs.saved.trades import read_saved_trades
 from swarmdesk.feeds.importers.dumps import is_dump, read_dump
 from swarmdesk.feeds.importers.pseudonyms import Pseudonyms

@@ -51,7 +51,7 @@ def changing(folder: Path) -> Iterator[Path]:
             _append_or_undo(folder)
             _move_in(folder)
     except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
+        raise InputError(f"Cannot write to {folder}: {error.strerror or error}.") from error
     finally:
         if is_new:
             _remove_if_unused(folder)
@@ -120,7 +120,7 @@ def _move_in(folder: Path) -> None:
                 path.replace(folder / name)
         (folder / COMMITTED).rmdir()
     except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
+        raise InputError(f"Cannot write to {folder}: {error.strerror or error}.") from error
 
 
 def _append(path: Path, size: int, tail: bytes) -> None:

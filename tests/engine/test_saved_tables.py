@@ -140,7 +140,7 @@ def test_it_says_what_it_took_and_assumed_and_takes_orders(bring, out):
 
 def test_ask_and_opinion_read_what_import_reads(saved):
     question = "Will Bitcoin be above $100,000 on Friday?"
-    texts = ("will be &gt; $100,000", "will be &lt; $100,000", "<$100k", ">$100k")
+    texts = ("will be &gt; $100,000", "will be &lt; $100,000", "<$100k", "will not be < $100k")
     content = "".join(f'"Bitcoin {each} by Friday",2020-01-01 09:00\n' for each in texts)
     path = saved(f"full_text,when\n{content}")
     options = {"columns": {"time": "when"}, "timezone": "Asia/Tokyo"}

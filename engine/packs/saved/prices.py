@@ -8,8 +8,9 @@ from swarmdesk.core.tables import column_key
 from swarmdesk.engine.packs.layout import PRICES
 from swarmdesk.engine.packs.prices import checked_quotes
 from swarmdesk.engine.packs.saved import roles
+from swarmdesk.engine.packs.saved.catalogue import Catalogue, place_markets
+from swarmdesk.engine.packs.saved.rows import Rows, read_rows, take_priced
 from swarmdesk.engine.packs.saved.sheet import Sheet
-from swarmdesk.engine.packs.saved.ticks import Catalogue, Rows, place_markets, read_rows, take_ticks
 from swarmdesk.market.money import ONE
 from swarmdesk.market.quotes import MISSING, Quotes
 
@@ -17,7 +18,7 @@ RISES = 5  # with no fall, that show a running total
 
 
 def take_prices(sheet: Sheet) -> bool:
-    if not take_ticks(sheet, roles.QUOTED):
+    if not take_priced(sheet, roles.QUOTED):
         return False
     for ours, role in (("bid", roles.BID), ("ask", roles.ASK), ("volume", roles.VOLUME)):
         sheet.take(ours, role)

@@ -16,9 +16,9 @@ from swarmdesk.engine.packs.layout import PRICES, SIGNALS, TRADES
 from swarmdesk.engine.packs.markets import known_ids
 from swarmdesk.engine.packs.pack import Pack
 from swarmdesk.engine.packs.reader import platforms, signals_of
-from swarmdesk.engine.packs.saved import markets, posts, roles, ticks
+from swarmdesk.engine.packs.saved import markets, posts, roles, rows
 from swarmdesk.engine.packs.saved.prices import take_prices
-from swarmdesk.engine.packs.saved.roles import Role, numbers_in, parsed
+from swarmdesk.engine.packs.saved.roles import Role, filled, numbers_in, parsed
 from swarmdesk.engine.packs.saved.sheet import SAMPLE, Choices, Sheet, listed, open_sheet
 from swarmdesk.engine.packs.saved.trades import take_trades
 from swarmdesk.feeds.importers import reddit, x
@@ -33,7 +33,7 @@ COLUMNS = (
     *PRICES.columns,
     *TRADES.columns,
     *SIGNALS.columns,
-    *ticks.LABELS,
+    *rows.LABELS,
     "dollars",
     "transaction",
 )
@@ -58,7 +58,7 @@ def chart_in(
     table = read_table(sheet.path, list(sheet.taken.values()), _outcomes(sheet))
     times = table.filled(sheet.taken["time"], sheet.times(table, "time"))
     # A column without a number holds someone's notes, or nothing.
-    outcomes = [name for name in _outcomes(sheet) if any(map(numbers_in, zip(table.cells[name])))]
+    outcomes = [name for name in _outcomes(sheet) if numbers_in(filled(table.cells[name])[:SAMPLE])]
     sheet.taken |= {f"price {at}": name for at, name in enumerate(outcomes, 1)}
     return read_chart(table, times, outcomes, question, winner, resolved_at)
 

@@ -9,9 +9,10 @@ from swarmdesk.core.array_cells import Amounts, Hashes
 from swarmdesk.core.arrays import EMPTY
 from swarmdesk.core.errors import InputError
 from swarmdesk.engine.packs.saved import roles
+from swarmdesk.engine.packs.saved.catalogue import Catalogue, place_markets
 from swarmdesk.engine.packs.saved.roles import parsed
+from swarmdesk.engine.packs.saved.rows import Rows, read_rows, take_priced
 from swarmdesk.engine.packs.saved.sheet import Sheet
-from swarmdesk.engine.packs.saved.ticks import Catalogue, Rows, place_markets, read_rows, take_ticks
 from swarmdesk.engine.packs.series import mixed
 from swarmdesk.market.money import ONE
 from swarmdesk.market.trades import Trades, wallet_name
@@ -23,7 +24,7 @@ def take_trades(sheet: Sheet) -> bool:
     """Whether it looks like trades, though it may lack a column."""
     bought = sheet.take("side", roles.SIDE, proven=True)
     bought = bought or sheet.take("side", roles.BOUGHT)
-    take_ticks(sheet, roles.TRADED)
+    take_priced(sheet, roles.TRADED)
     sized = sheet.take("shares", roles.SHARES) or sheet.take("dollars", roles.DOLLARS)
     signs = [ours for ours, role in ROLES.items() if sheet.take(ours, role)]
     either_way = bool(bought) and roles.SIDE.fits(sheet.sample(bought))
