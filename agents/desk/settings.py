@@ -9,7 +9,7 @@ from swarmdesk.core.settings import Section
 class Weights(Section):
     """The model's priors: the log-odds that a unit of each kind of evidence starts with."""
 
-    momentum: float = Field(0.03, ge=-3, le=3, description="Per log-odds of recent price move")
+    momentum: float = Field(0, ge=-3, le=3, description="Per log-odds of recent price move")
     deadline: float = Field(0, ge=-3, le=3, description="For the favourite, as the close nears")
     related: float = Field(0, ge=-3, le=3, description="Per log-odds that an event's prices miss 1")
     sentiment: float = Field(0.08, ge=-3, le=3, description="Per unit of a platform's lean")
