@@ -8,6 +8,8 @@ from swarmdesk.market.markets import Quote
 from swarmdesk.market.money import units
 from swarmdesk.market.orders import Token
 
+ROUNDING = 5e-10  # an edge this small is only the error of the arithmetic
+
 
 @quick_init
 @dataclass(frozen=True, slots=True)
@@ -24,7 +26,8 @@ class Bet:
         return self.chance - self.cost - self.way_out
 
     def clears(self, min_edge: float) -> bool:
-        return round(self.edge, 9) > 0 and self.edge >= min_edge
+        edge = self.edge
+        return edge >= min_edge and edge > ROUNDING
 
     @property
     def kelly(self) -> float:

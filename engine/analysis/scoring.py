@@ -68,15 +68,18 @@ def scorable(
 
 def tabulate(forecasts: Iterable[Forecast], results: Mapping[str, Result]) -> Sample:
     counted = [forecast for forecast in forecasts if forecast.market_id in results]
-    counts = Counter(forecast.market_id for forecast in counted)
+    ids = [forecast.market_id for forecast in counted]
+    counts = Counter(ids)
     events = sorted({results[market_id].event for market_id in counts})
     number = {event: place for place, event in enumerate(events)}
-    shared = {
-        market_id: (results[market_id].outcome, 1 / count, number[results[market_id].event])
+    by_market = [
+        (results[market_id].outcome, 1 / count, number[results[market_id].event])
         for market_id, count in counts.items()
-    }
-    table = [(price, probability, *shared[market_id]) for market_id, price, probability in counted]
-    price, probability, outcome, weight, event = np.array(table).reshape(-1, 5).T
+    ]
+    row = {market_id: place for place, market_id in enumerate(counts)}
+    outcome, weight, event = np.reshape(by_market, (-1, 3))[[row[each] for each in ids]].T
+    price = np.array([forecast.price for forecast in counted], float)
+    probability = np.array([forecast.probability for forecast in counted], float)
     return Sample(len(counts), price, probability, outcome, weight, event.astype(np.intp))
 
 
@@ -112,21 +115,13 @@ def errors_by_event(sample: Sample) -> Floats:
 
 def resampled_sums(by_event: ArrayLike) -> Floats:
     """Totals along the last axis, in each bootstrap resample of the events."""
-    from scipy.stats import bootstrap  # a second to import, which finished runs need not pay
-
     values = np.asarray(by_event, np.float64)
     if values.shape[-1] < 2:
         return np.asarray(values.sum(-1, keepdims=True))
-    found = bootstrap(
-        (values,),
-        np.sum,
-        axis=-1,
-        method="percentile",
-        n_resamples=RESAMPLES,
-        batch=BATCH,
-        rng=stream(0, "scoring.bootstrap"),
-    )
-    return np.asarray(found.bootstrap_distribution)
+    # `scipy.stats.bootstrap` does the same, and takes a second to import.
+    luck, events = stream(0, "scoring.bootstrap"), values.shape[-1]
+    draws = (luck.integers(events, size=(BATCH, events)) for _ in range(RESAMPLES // BATCH))
+    return np.concatenate([values[..., drawn].sum(-1) for drawn in draws], axis=-1)
 
 
 def interval(resampled: Floats) -> tuple[float, float]:
