@@ -15,12 +15,12 @@ Converters = list[tuple[int, Callable[[Any], Any]]]  # by the column's place
 def insert_records(
     connection: Connection, model: type[SQLModel], records: Sequence[Any], **shared: object
 ) -> None:
-    """The records are dicts with the same keys, or dataclasses of one type; these name the
-    columns. Every row also gets the `shared` values."""
+    """The records are dicts with the same keys, or dataclasses or named tuples of one type; these
+    name the columns. Every row also gets the `shared` values."""
     if not records:
         return
     as_dicts = isinstance(records[0], dict)
-    names = tuple(records[0] if as_dicts else records[0].__dataclass_fields__)
+    names = tuple(records[0] if as_dicts else records[0].__match_args__)
     values_of, ending = (itemgetter if as_dicts else attrgetter)(*names), tuple(shared.values())
     statement, converters = _prepare(connection.dialect, model, (*names, *shared))
     rows = [values_of(record) + ending for record in records]

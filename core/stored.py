@@ -12,6 +12,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, TypeAdapter
+from pydantic_core import from_json, to_json
 
 Stored = TypeVar("Stored")
 Filler = Callable[[Any], Any]
@@ -24,6 +25,11 @@ def revive(kind: type[Stored], data: Any) -> Stored:
     adapter, fill = _reader(kind)  # type: ignore[arg-type]
     revived: Stored = adapter.validate_python(fill(data))
     return revived
+
+
+def as_builtin(value: Any) -> Any:
+    """For msgspec, which writes no subclass of a number or a text, such as numpy's."""
+    return from_json(to_json(value))
 
 
 def fields_of(kind: Any) -> dict[str, Any]:

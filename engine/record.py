@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec import msgpack
 
 from swarmdesk.agents.desk.debate.decision import Decision, Failure
 from swarmdesk.agents.trading.trader import Decided
+from swarmdesk.core.stored import as_builtin
 from swarmdesk.core.times import Time
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market.markets import Market, Quote, Resolution, Signal
@@ -81,7 +83,10 @@ def chain_digest(digest: str, record: TickRecord, slots: Column) -> str:
         ],
     )
     quotes = b"".join(map(np.ndarray.tobytes, (slots, record.quotes.time, record.quotes.price)))
-    return DIGEST_KIND + hashlib.sha256(repr(content).encode() + quotes).hexdigest()
+    return (
+        DIGEST_KIND
+        + hashlib.sha256(msgpack.encode(content, enc_hook=as_builtin) + quotes).hexdigest()
+    )
 
 
 def _seen(lesson: Lesson) -> object:

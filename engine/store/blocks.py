@@ -1,4 +1,4 @@
-"""A backtest's many small rows, stored a commit at a time as compressed columns.
+"""A backtest's many small rows, stored a commit at a time as columns, in MessagePack and zstd.
 
 Only backtests have blocks, since deleting a row means writing its whole block again.
 """
@@ -11,11 +11,12 @@ from operator import attrgetter, itemgetter
 from typing import Any
 
 import zstandard
-from pydantic_core import from_json, to_json
+from msgspec import msgpack
 from sqlalchemy import Connection, delete, inspect, select, update
 from sqlmodel import SQLModel, col
 
 from swarmdesk.core.bulk import insert_records
+from swarmdesk.core.stored import as_builtin
 from swarmdesk.engine.store import tables
 from swarmdesk.engine.store.tables import BlockRow, RunRow
 
@@ -91,13 +92,13 @@ def _packed(columns: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
         "rows": len(next(iter(columns.values()))),
         "first": min(ids),
         "last": max(ids),
-        "data": zstandard.compress(to_json(columns), LEVEL),
+        "data": zstandard.compress(msgpack.encode(columns, enc_hook=as_builtin), LEVEL),
     }
 
 
 def _unpacked(connection: Connection, number: int | None) -> Any:
     data = connection.scalar(select(col(BlockRow.data)).filter_by(number=number))
-    return from_json(zstandard.decompress(data or b""))
+    return msgpack.decode(zstandard.decompress(data or b""))
 
 
 @cache

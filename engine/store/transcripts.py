@@ -3,37 +3,37 @@
 from collections.abc import Iterator, Sequence
 
 from isal import isal_zlib as zlib  # the same format, written three times as fast
-from pydantic import TypeAdapter
+from msgspec.json import Encoder
 from pydantic_core import from_json
 from sqlalchemy import select
 from sqlmodel import col
 
 from swarmdesk.agents.desk.debate.decision import Decision, Failure
 from swarmdesk.core.database import reading
-from swarmdesk.core.stored import revive
+from swarmdesk.core.stored import as_builtin, revive
 from swarmdesk.engine.store import blocks
 from swarmdesk.engine.store.tables import RunRow, TranscriptRow
 from swarmdesk.memory.journals import batches
 
-_DECISION, _FAILURE = TypeAdapter(Decision), TypeAdapter(Failure)
+_as_json = Encoder(enc_hook=as_builtin).encode
 
 
 def pack_decision(decision: Decision, alone: bool = True) -> bytes:
-    written = _DECISION.dump_json(decision)
+    written = _as_json(decision)
     return zlib.compress(written, level=1) if alone else written
 
 
-def unpack_decision(stored: bytes | str) -> Decision:
+def unpack_decision(stored: bytes) -> Decision:
     return revive(Decision, from_json(plain(stored)))
 
 
-def plain(stored: bytes | str) -> bytes | str:
-    """A block gives text."""
-    return stored if isinstance(stored, str) else zlib.decompress(stored)
+def plain(stored: bytes) -> bytes:
+    """One from a block is plain already."""
+    return stored if stored.startswith(b"{") else zlib.decompress(stored)
 
 
 def pack_failure(failure: Failure) -> bytes:
-    return zlib.compress(_FAILURE.dump_json(failure), level=1)
+    return zlib.compress(_as_json(failure), level=1)
 
 
 def unpack_failure(stored: bytes) -> Failure:

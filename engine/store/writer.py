@@ -171,7 +171,7 @@ def _rows(run: RunRow, records: list[TickRecord]) -> dict[type[SQLModel], list[A
             if record.actions
         ],
         tables.DecisionRow: [
-            each._asdict() | {"order": each.order and asdict(each.order)}
+            each._replace(order=asdict(each.order)) if each.order else each
             for each in all_of("calls")
         ],
         tables.TranscriptRow: [
