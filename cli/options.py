@@ -7,6 +7,10 @@ import typer
 
 from swarmdesk.core.errors import InputError
 
+Feeds = Annotated[
+    list[str] | None,
+    typer.Option("--feed", metavar="URL", help="An RSS or Atom feed of news. Repeatable."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 RunName = Annotated[
     str,

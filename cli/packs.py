@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from swarmdesk import engine
-from swarmdesk.cli.options import AsJson, Columns, Timezone, column_names
+from swarmdesk.cli.options import AsJson, Columns, Feeds, Timezone, column_names
 from swarmdesk.cli.output import heading, print_error, progress_bar, say, show
 
 app = typer.Typer()
@@ -52,6 +52,11 @@ def polymarket(
     again: Annotated[
         bool, _option("Ask even for markets that are up to date.", None, "--again")
     ] = False,
+    trades: Annotated[
+        bool, _option("Also every public trade, with its wallet.", None, "--trades")
+    ] = False,
+    comments: Annotated[bool, _option("Also the events' comments.", None, "--comments")] = False,
+    feeds: Feeds = None,
     gamma_url: Annotated[str | None, _option("Or set SWARMDESK_GAMMA_URL.", "URL")] = None,
     clob_url: Annotated[str | None, _option("Or set SWARMDESK_CLOB_URL.", "URL")] = None,
     data_url: Annotated[str | None, _option("Or set SWARMDESK_DATA_URL.", "URL")] = None,
@@ -78,6 +83,9 @@ def polymarket(
                 every=every,
                 update=update,
                 again=again,
+                trades=trades,
+                comments=comments,
+                feeds=feeds or (),
                 endpoints=endpoints,
                 progress=progress,
             )
@@ -85,6 +93,10 @@ def polymarket(
         print_error(str(error))
         raise typer.Exit(1) from None
     show(fetched, as_json, _print_fetched)
+    for failure in fetched.failures:
+        print_error(failure)
+    if fetched.failures:
+        raise typer.Exit(1)
 
 
 @app.command("import")
@@ -167,7 +179,14 @@ def _print_fetched(done: "engine.Fetched") -> None:
     if done.found:
         current = f", {done.up_to_date:,} already up to date" if done.up_to_date else ""
         say(f"Found {_counts(market=done.found)}{current}.")
-        added = _counts(market=done.markets, price=done.prices, outcome=done.outcomes)
+    if done.found or done.posts:
+        added = _counts(
+            market=done.markets,
+            price=done.prices,
+            outcome=done.outcomes,
+            trade=done.trades,
+            post=done.posts,
+        )
         say(f"Added {added} to {done.pack}.")
     for note in done.notes:
         say(note)

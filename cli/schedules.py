@@ -10,6 +10,7 @@ from swarmdesk.cli.options import (
     Agents,
     AsJson,
     Configs,
+    Feeds,
     Params,
     Sets,
     Strategy,
@@ -38,6 +39,7 @@ def add(
         list[str] | None,
         typer.Option(metavar="SLUG", help="Paper-trade a Polymarket market or event. Repeatable."),
     ] = None,
+    feeds: Feeds = None,
     pack: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where --watch records; unset: in the home.")
     ] = None,
@@ -65,6 +67,7 @@ def add(
         scenario=scenario,
         advance=advance,
         watch=watch or (),
+        feeds=feeds or (),
         pack=pack,
         keep=keep,
         seed=seed,

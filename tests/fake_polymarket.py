@@ -8,6 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from swarmdesk.core.times import iso
 from swarmdesk.market.polymarket import client
 
 CUT_OFF, HALF_JSON = "cut off", "half of the JSON"
@@ -18,6 +19,7 @@ def gamma_market(number, **fields):
         "id": str(number),
         "slug": f"bridge-{number}",
         "question": f"Will bridge {number} open in June?",
+        "conditionId": f"0xc{number}",
         "outcomes": '["Yes", "No"]',
         "outcomePrices": '["0.4", "0.6"]',
         "clobTokenIds": json.dumps([token(number), token(number) + "0"]),
@@ -51,6 +53,8 @@ class FakePolymarket:
     def __init__(self):
         self.markets, self.events, self.books, self.histories = {}, {}, {}, {}
         self.older_histories = None  # if set, the Data API is not there
+        self.trades, self.comments = {}, {}  # by condition and by event, newest first
+        self.feeds = {}  # a publisher's, by name, as bytes
         self.page_size = 100
         self.requests = []
         self.trouble = lambda path, query: None  # a status, (status, headers), or a way to cut
@@ -61,6 +65,16 @@ class FakePolymarket:
             {"timestamp": time, "price": price, "resolution_seconds": width}
             for time, price, width in prices
         ]
+
+    def trade(self, number, time, size, price=0.4, side="BUY", outcome="Yes", wallet="0xAA"):
+        made = self.trades.setdefault(f"0xc{number}", [])
+        row = {"timestamp": time, "size": size, "price": price, "side": side, "outcome": outcome}
+        made.insert(0, row | {"proxy_wallet": wallet, "condition_id": f"0xc{number}"})
+
+    def comment(self, event, time, body, **fields):
+        made = self.comments.setdefault(str(event), [])
+        row = {"id": str(len(made)), "body": body, "createdAt": iso(time), "userAddress": "0xbb"}
+        made.insert(0, row | fields)
 
     def fail(self, *troubles):
         queue = list(troubles)
@@ -85,6 +99,15 @@ class FakePolymarket:
             case ["gamma", "public-search"]:
                 hits = [each for each in self.events.values() if query["q"] in each["slug"]]
                 return {"events": hits or None}
+            case ["gamma", "comments", "keyset"]:
+                assert query["parent_entity_type"] == "Event"
+                made = self.comments.get(query["parent_entity_id"], [])
+                page, cursor = self._page(made, query.get("after_cursor"))
+                return {"comments": page} | ({"next_cursor": cursor} if cursor else {})
+            case ["data", "v2", "trades"]:
+                return self._data(self.trades.get(query["condition"], []), query)
+            case ["feeds", name]:
+                return self.feeds.get(name)
             case ["clob", "book"]:
                 return self.books.get(query["token_id"])
             case ["clob", "prices-history"]:
@@ -123,7 +146,10 @@ class FakePolymarket:
             points = [each for each in fine if start <= each["timestamp"] < end] + ends[-1:]
         else:
             points = [each for each in points if not 0 < each["resolution_seconds"] < 10_800]
-        page, cursor = self._page(points, query.get("cursor"))
+        return self._data(points, query)
+
+    def _data(self, rows, query):
+        page, cursor = self._page(rows, query.get("cursor"))
         return {"data": page, "pagination": {"has_more": bool(cursor), "next_cursor": cursor}}
 
     def _page(self, items, cursor):
@@ -143,7 +169,8 @@ def serving(fake):
                 trouble, headers = trouble
             reply = fake.answer(url.path, query)
             status = trouble if isinstance(trouble, int) else 404 if reply is None else 200
-            body = json.dumps(reply if status == 200 else {"error": "no"}).encode()
+            reply = reply if status == 200 else {"error": "no"}
+            body = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
             sent = body[: len(body) // 2] if trouble in (CUT_OFF, HALF_JSON) else body
             self.send_response(status)
             for name, value in headers.items():
@@ -157,9 +184,10 @@ def serving(fake):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        fake.address = f"http://127.0.0.1:{server.server_port}"
         try:
             yield {
-                f"SWARMDESK_{api.upper()}_URL": f"http://127.0.0.1:{server.server_port}/{api}"
+                f"SWARMDESK_{api.upper()}_URL": f"{fake.address}/{api}"
                 for api in ("gamma", "clob", "data")
             }
         finally:

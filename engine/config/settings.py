@@ -18,6 +18,7 @@ from swarmdesk.market.settings import VenueSettings
 from swarmdesk.memory.settings import MemorySettings
 
 MAX_TICKS = 1_000_000
+MAX_FEEDS = 100
 
 
 class RunSettings(Section):
@@ -25,6 +26,7 @@ class RunSettings(Section):
         None, ge=1, le=MAX_TICKS, description="How many ticks to run; unset: a pack's whole length"
     )
     tick_hours: float = Field(24, ge=1 / 60, le=24 * 366, description="The length of a tick")
+    at_polls: bool = Field(True, description="A backtest of a live pack ticks when it was polled")
     baselines: bool = Field(True, description="Play the simple strategies beside it")
     control: bool = Field(False, description="`simulate` also runs the desk with memory off")
 
@@ -45,11 +47,20 @@ class StrategySettings(Section):
         return f"{Path(path).expanduser().absolute()}:{function}" if is_file(name) else name
 
 
+class LiveSettings(Section):
+    trades: bool = Field(True, description="A live poll records the markets' public trades")
+    comments: bool = Field(True, description="A live poll records their events' comments")
+    feeds: list[str] = Field(
+        [], max_length=MAX_FEEDS, description="The RSS or Atom feeds that a live poll reads"
+    )
+
+
 class Settings(Section):
     run: RunSettings = RunSettings()
     strategy: StrategySettings = StrategySettings()
     world: WorldSettings = WorldSettings()
     venue: VenueSettings = VenueSettings()
+    live: LiveSettings = LiveSettings()
     feeds: FeedSettings = FeedSettings()
     crowd: CrowdSettings = CrowdSettings()
     debate: DebateSettings = DebateSettings()

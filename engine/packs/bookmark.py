@@ -13,6 +13,7 @@ from swarmdesk.core import files
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import Time
 from swarmdesk.engine.packs.pack import Pack
+from swarmdesk.market.trades import Trade
 
 BOOKMARK = ".bookmark.json"
 
@@ -28,6 +29,7 @@ class Bookmark(BaseModel, frozen=True, extra="forbid", defer_build=True):
     latest: Time  # no price or row of seen.csv is dated later
     waiting: Time | None  # the earliest post or signal that is dated after the last poll
     found: Pack  # what the last poll brings to its tick
+    trades: list[Trade] = []  # likewise
 
 
 def stamps_of(folder: Path) -> Stamps:

@@ -2,21 +2,32 @@
 
 import heapq
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
-from typing import get_args
+from typing import TypeVar, get_args
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.progress import Progress, silent
 from swarmdesk.core.times import Time
 from swarmdesk.engine.config.arguments import optional_time
+from swarmdesk.engine.config.settings import MAX_FEEDS, LiveSettings
 from swarmdesk.engine.packs.extend import draft_additions, joined, what_is_new
 from swarmdesk.engine.packs.locking import changing
+from swarmdesk.engine.packs.marks import Mark, read_marks
 from swarmdesk.engine.packs.pack import Closing, Pack
-from swarmdesk.engine.packs.reader import read_parts
+from swarmdesk.engine.packs.reader import read_parts, trades_in
+from swarmdesk.engine.packs.sources import (
+    Reading,
+    draft_readings,
+    read_in_turn,
+    sources_of,
+    trades_name,
+)
+from swarmdesk.feeds.syndication import address_of
 from swarmdesk.market.markets import Resolution
 from swarmdesk.market.polymarket import catalogue
 from swarmdesk.market.polymarket.catalogue import Filters, Status
@@ -25,6 +36,8 @@ from swarmdesk.market.polymarket.client import Endpoints as Endpoints
 from swarmdesk.market.polymarket.client import VenueDown as VenueDown
 from swarmdesk.market.polymarket.history import WIDTHS, History, read_history
 from swarmdesk.market.polymarket.listings import Listing, as_exclusive, without_twins
+
+Part = TypeVar("Part")
 
 DEFAULT_LIMIT, MAX_LIMIT = 100, 100_000
 SAVE_EVERY = 10  # seconds, and longer once a save is slow
@@ -42,6 +55,9 @@ class Fetched:
     prices: int = 0
     outcomes: int = 0
     notes: list[str] = field(default_factory=list)
+    trades: int = 0
+    posts: int = 0  # comments and news
+    failures: list[str] = field(default_factory=list)  # the sources of those that were down
 
 
 def fetch_polymarket(
@@ -58,17 +74,21 @@ def fetch_polymarket(
     every: str = "12h",
     update: bool = False,
     again: bool = False,
+    trades: bool = False,
+    comments: bool = False,
+    feeds: Sequence[str] = (),
     endpoints: Endpoints | None = None,
     progress: Progress | None = None,
 ) -> Fetched:
     """Add markets, their prices and their outcomes to a pack. A second call goes on from the first.
 
     `start` and `until` bound the planned close. `update` takes the pack's unresolved markets.
+    `feeds` are the addresses of RSS or Atom feeds.
     """
     folder, report = Path(out), progress or silent
     ends = optional_time(start, "--from"), optional_time(until, "--until")
     filters = Filters(status, *ends, min_volume)
-    _check(filters, limit, every)
+    _check(filters, limit, every, feeds)
     with changing(folder):  # before the wait, learn that the folder is a pack and can be written
         old = read_parts(folder, posts=False)
     now, result = int(time.time()), Fetched(str(folder))
@@ -83,12 +103,17 @@ def fetch_polymarket(
         due = listings if again else _out_of_date(listings, old, now - 2 * WIDTHS[every])
         result.found, result.up_to_date = len(listings), len(listings) - len(due)
         _download(client, due, WIDTHS[every], now, result, report)
+        if trades or comments or feeds:
+            wanted = LiveSettings(trades=trades, comments=comments, feeds=list(feeds))
+            _read_sources(client, listings, wanted, now, result, report)
     if not listings:
         result.notes.append("No market matched.")
     return result
 
 
-def _check(filters: Filters, limit: int, every: str) -> None:
+def _check(filters: Filters, limit: int, every: str, feeds: Sequence[str]) -> None:
+    if len([*map(address_of, feeds)]) > MAX_FEEDS:
+        raise InputError(f"At most {MAX_FEEDS} feeds are read.")
     if every not in WIDTHS:
         raise InputError(f"--every is one of {', '.join(WIDTHS)}, not {every!r}.")
     if filters.status not in get_args(Status):
@@ -180,25 +205,20 @@ def _download(
     result: Fetched,
     report: Progress,
 ) -> None:
-    unsaved: list[Pack] = []
-    empty, done, save_at = [], 0, time.monotonic() + SAVE_EVERY
+    empty, done = [], 0
     try:
-        for done, listing in enumerate(listings):
-            report("Fetching prices", done, len(listings))
-            history = read_history(client, listing, width, now)
-            unsaved.append(_as_pack(listing, history))
-            if not history.quotes:
-                empty.append(listing.name)
-            if (started := time.monotonic()) > save_at:
-                _save(unsaved, result)
-                save_at = started + max(SAVE_EVERY, (time.monotonic() - started) / SAVING_SHARE)
+        with _saving(_save, result) as keep:
+            for done, listing in enumerate(listings):
+                report("Fetching prices", done, len(listings))
+                history = read_history(client, listing, width, now)
+                keep(_as_pack(listing, history))
+                if not history.quotes:
+                    empty.append(listing.name)
     except VenueDown as error:
         raise VenueDown(
             f"{error} {done:,} of {len(listings):,} markets are saved: the same command goes on "
             "from there."
         ) from None
-    finally:
-        _save(unsaved, result)
     _note(result, empty, "No prices to be had, so a backtest leaves them out")
     undecided = [each.name for each in listings if each.closed and each.payout is None]
     _note(result, undecided, "Closed with no known result")
@@ -219,17 +239,72 @@ def _as_pack(listing: Listing, history: History) -> Pack:
     )
 
 
-def _save(unsaved: list[Pack], result: Fetched) -> None:
-    if not unsaved:
-        return
+def _read_sources(
+    client: Client,
+    listings: Sequence[Listing],
+    wanted: LiveSettings,
+    now: Time,
+    result: Fetched,
+    report: Progress,
+) -> None:
+    folder, groups = Path(result.pack), sources_of(client, listings, wanted, now, live=False)
+    marks = read_marks(folder)
+    if any(each.name not in marks for each in groups[0]):
+        marks = _imported_spans(folder) | marks
+    readings = (each for group in groups for each in read_in_turn(group, marks, result.failures))
+    with _saving(_save_readings, result) as keep:
+        for done, reading in enumerate(readings):
+            report("Fetching trades and posts", done, sum(map(len, groups)))
+            keep(reading)
+
+
+def _imported_spans(folder: Path) -> dict[str, Mark]:
+    """Trades that came from a file are taken to be all that there were in their time."""
+    ids = {market.market_id for market in read_parts(folder, posts=False).markets}
+    return {
+        trades_name(market_id): Mark(since=trades.time.item(0), until=trades.time.item(-1) + 1)
+        for market_id, trades in trades_in(folder, ids).by_market().items()
+    }
+
+
+@contextmanager
+def _saving(
+    save: Callable[[list[Part], Fetched], None], result: Fetched
+) -> Iterator[Callable[[Part], None]]:
+    """Saves what it is handed now and then, and at the end, however that comes."""
+    unsaved: list[Part] = []
+    due = time.monotonic() + SAVE_EVERY
+
+    def keep(part: Part) -> None:
+        nonlocal due
+        unsaved.append(part)
+        if (started := time.monotonic()) > due:
+            save(unsaved, result)
+            unsaved.clear()
+            due = started + max(SAVE_EVERY, (time.monotonic() - started) / SAVING_SHARE)
+
+    try:
+        yield keep
+    finally:
+        if unsaved:
+            save(unsaved, result)
+
+
+def _save(parts: list[Pack], result: Fetched) -> None:
     folder = Path(result.pack)
     with changing(folder) as drafts:
-        new = what_is_new(read_parts(folder, posts=False), joined(*unsaved))
+        new = what_is_new(read_parts(folder, posts=False), joined(*parts))
         draft_additions(folder, drafts, new)
-    unsaved.clear()
     result.markets += len(new.markets)
     result.prices += len(new.quotes)
     result.outcomes += len(new.resolutions)
+
+
+def _save_readings(readings: list[Reading], result: Fetched) -> None:
+    with changing(folder := Path(result.pack)) as drafts:
+        posts, trades = draft_readings(folder, drafts, readings)
+    result.posts += len(posts)
+    result.trades += sum(map(len, trades))
 
 
 def _note(result: Fetched, names: Sequence[str], what: str) -> None:

@@ -3,14 +3,16 @@
 import logging
 import time
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.times import Time
+from swarmdesk.engine.config.settings import LiveSettings
 from swarmdesk.engine.packs.locking import reading
 from swarmdesk.engine.packs.pack import Closing, Pack
 from swarmdesk.engine.packs.poll_record import read_held, record_poll
+from swarmdesk.engine.packs.sources import read_at_a_poll
 from swarmdesk.market.markets import Resolution
 from swarmdesk.market.polymarket.books import read_quote
 from swarmdesk.market.polymarket.catalogue import look_up, market_by_id, not_found
@@ -19,6 +21,7 @@ from swarmdesk.market.polymarket.listings import Listing
 
 LONGEST_POLL = 300  # seconds; past it, the first prices read are too old to trade on
 MAX_WATCHED = 500
+PRICES_ONLY = LiveSettings(trades=False, comments=False)
 
 log = logging.getLogger("swarmdesk")
 
@@ -30,12 +33,19 @@ class Poll:
     resolved: int  # markets whose outcome it found
     open: int  # markets still followed: at 0, all that is watched has been paid out
     notes: list[str]
+    failures: list[str]  # of trades, comments or feeds, which cost the poll nothing else
 
 
-def poll(folder: Path, watch: Sequence[str], now: Time, endpoints: Endpoints | None = None) -> Poll:
+def poll(
+    folder: Path,
+    watch: Sequence[str],
+    now: Time,
+    endpoints: Endpoints | None = None,
+    sources: LiveSettings = PRICES_ONLY,
+) -> Poll:
     """Read the watched markets, and any polled before that await an outcome.
 
-    If the venue fails, this raises `VenueDown` and the pack stays as it was.
+    If the venue fails, this raises `VenueDown`, and records only what other sources brought.
     """
     if not watch:
         raise InputError("The watch list is empty. Name a market's or an event's slug.")
@@ -44,23 +54,41 @@ def poll(folder: Path, watch: Sequence[str], now: Time, endpoints: Endpoints | N
     before, poll_log, followed = held.pack, held.poll_log, set(held.followed)
     finished = {end.market_id for end in before.resolutions}
     notes: list[str] = []
+    listings, outage, begun = list[Listing](), None, bool(poll_log.polls)
     with connect(endpoints) as client:
-        started = time.monotonic()
-        listings = _listings(client, watch, followed - finished, bool(poll_log.polls), notes)
+        try:
+            listings = _listings(client, watch, followed - finished, begun, notes)
+        except VenueDown as error:
+            outage = error
         listings = [each for each in listings if each.market.market_id not in finished]
-        if not poll_log.polls and all(each.closed for each in listings):
-            raise InputError(f"No open market with two outcomes is among {', '.join(watch)}.")
-        found = _observe(client, listings, followed, before.closings(), now, notes)
-    if time.monotonic() - started > LONGEST_POLL:
-        raise VenueDown(f"Polymarket took over {LONGEST_POLL} s to answer, so its prices are old.")
-    new = record_poll(folder, held, found, now)
+        if not begun and all(each.closed for each in listings):
+            raise outage or InputError(
+                f"No open market with two outcomes is among {', '.join(watch)}."
+            )
+        # Before the books, so that no order fills at a price from before its evidence.
+        trading = [each for each in listings if not each.closed]
+        readings, failures = read_at_a_poll(folder, client, trading, sources, now)
+        for failure in failures:
+            log.warning("%s", failure)
+        try:
+            hurried = replace(client, deadline=time.monotonic() + LONGEST_POLL)
+            found = _observe(hurried, listings, followed, before.closings(), now, notes)
+        except VenueDown as error:
+            outage = error
+    if outage:
+        if begun and any(each.found.posts or each.found.trades for each in readings):
+            record_poll(folder, held, Pack((), ()), readings, now)
+        raise outage
+    new = record_poll(folder, held, found, readings, now)
     followed |= {each.market.market_id for each in listings if not each.closed}
     finished |= {end.market_id for end in new.resolutions}
     if followed <= finished:
         notes.append("Every watched market has been paid out, so nothing is left to trade.")
     for note in notes:
         log.warning("%s", note)
-    return Poll(now, len(new.quotes), len(new.resolutions), len(followed - finished), notes)
+    return Poll(
+        now, len(new.quotes), len(new.resolutions), len(followed - finished), notes, failures
+    )
 
 
 def _listings(

@@ -6,7 +6,7 @@ they count from the poll that found them, so no addition changes a tick that is 
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from swarmdesk.core.streams import fingerprint
@@ -27,6 +27,7 @@ ENDINGS = ("close:", "outcome:")  # how their keys begin
 class PollLog:
     polls: list[Time]
     first_seen: dict[str, Time]  # by an item's key
+    trades: dict[Time, int] = field(default_factory=dict)  # how many each poll recorded
 
     def polled(self, pack: Pack) -> list[Quote]:
         """The prices that polls read from the book."""
@@ -34,21 +35,28 @@ class PollLog:
         return [quote for quote in Quotes.of(pack.quotes).booked() if quote.known_at in times]
 
 
+def read_polls(folder: Path) -> dict[Time, int]:
+    """In order, each with the number of trades that it recorded."""
+    if not (folder / POLLS.file).exists():
+        return {}
+    table = read_table(folder / POLLS.file, POLLS.required, POLLS.optional)
+    counts = (int(each or 0) for each in table.numbers("trades", 0, whole=True))
+    return dict(sorted(zip(table.filled("time", table.times("time")), counts, strict=True)))
+
+
 def read_poll_log(folder: Path) -> PollLog:
-    polls: list[Time] = []
-    first_seen: dict[str, Time] = {}
-    if (folder / POLLS.file).exists():
-        table = read_table(folder / POLLS.file, POLLS.columns)
-        polls = sorted(set(table.filled("time", table.times("time"))))
+    polls, first_seen = read_polls(folder), {}
     if (folder / SEEN.file).exists():
         table = read_table(folder / SEEN.file, SEEN.columns)
         times = table.filled("time", table.times("time"))
         first_seen = dict(zip(table.texts("item"), times, strict=True))
-    return PollLog(polls, first_seen)
+    return PollLog(list(polls), first_seen, polls)
 
 
-def draft_poll_log(folder: Path, drafts: Path, now: Time, quoted: int, keys: list[str]) -> None:
-    draft_rows(folder, drafts, POLLS, [(iso(now), quoted)])
+def draft_poll_log(
+    folder: Path, drafts: Path, now: Time, quoted: int, trades: int, keys: list[str]
+) -> None:
+    draft_rows(folder, drafts, POLLS, [(iso(now), quoted, trades)])
     if keys:
         draft_rows(folder, drafts, SEEN, ((iso(now), key) for key in keys))
 

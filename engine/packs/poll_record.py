@@ -1,7 +1,9 @@
 """Writes a poll into its pack, reading no more of the pack than the bookmark leaves in doubt."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +31,7 @@ from swarmdesk.engine.packs.poll_log import (
     timeline,
 )
 from swarmdesk.engine.packs.reader import in_order, read_parts, read_posts, read_signals
+from swarmdesk.engine.packs.sources import Reading, draft_readings
 from swarmdesk.feeds.posts import Post
 from swarmdesk.market.markets import Quote, Resolution, Signal
 
@@ -63,21 +66,28 @@ def read_held(folder: Path, now: Time, *, whole: bool = False) -> Held:
     return Held(stamps, pack, poll_log, {quote.market_id for quote in poll_log.polled(pack)})
 
 
-def record_poll(folder: Path, held: Held, found: Pack, now: Time) -> Pack:
+def record_poll(
+    folder: Path, held: Held, found: Pack, readings: Sequence[Reading], now: Time
+) -> Pack:
     """Returns what was new."""
     with ExitStack() as until_bookmarked:
         with changing(folder) as drafts:
             held = _refreshed(folder, held, found, now)
             new = what_is_new(held.pack, found)
-            keys = _first_seen(held, new, now)
             draft_additions(folder, drafts, new, tails=True)
-            draft_poll_log(folder, drafts, now, len(new.quotes), keys)
+            listed = {"", *held.followed, *(quote.market_id for quote in new.quotes)}
+            usable = (each for each in readings if each.source.market_id in listed)
+            posts, by_market = draft_readings(folder, drafts, usable)
+            new, trades = replace(new, posts=tuple(posts)), [*chain.from_iterable(by_market)]
+            keys = _first_seen(held, new, now)
+            draft_poll_log(folder, drafts, now, len(new.quotes), len(trades), keys)
             until_bookmarked.enter_context(reading(folder))
             # An editor takes no lock, so a file may have changed even now.
             ours, undisturbed = drafted(drafts), held.stamps == stamps_of(folder)
         stamps = stamps_of(folder)
         if undisturbed and changed(held.stamps, stamps) <= ours:
-            write_bookmark(folder, _bookmark(folder, stamps, held, new, keys, now))
+            mark = _bookmark(folder, stamps, held, new, keys, now)
+            write_bookmark(folder, mark.model_copy(update={"trades": trades}))
     return new
 
 

@@ -31,6 +31,7 @@ from swarmdesk.engine.schedules.timing import slots_from
 from swarmdesk.engine.state import params_of
 from swarmdesk.engine.store import strategies
 from swarmdesk.engine.worlds.building import build_world
+from swarmdesk.feeds.syndication import address_of
 from swarmdesk.market.polymarket.catalogue import slug_of
 from swarmdesk.memory import journals
 
@@ -48,6 +49,7 @@ def add_schedule(
     scenario: str | Path | None = None,
     advance: int | None = None,
     watch: Sequence[str] = (),
+    feeds: Sequence[str] = (),
     pack: str | Path | None = None,
     keep: int = KEEP,
     seed: int = 0,
@@ -60,7 +62,8 @@ def add_schedule(
 ) -> Schedule:
     """Store a schedule.
 
-    Each slot simulates with the next seed, adds `advance` ticks to one run, or polls `watch`.
+    Each slot simulates with the next seed, adds `advance` ticks to one run, or polls `watch`
+    and the RSS or Atom `feeds`.
     """
     journals.check_name(name, "schedule")
     check_seed(seed)
@@ -70,6 +73,8 @@ def add_schedule(
         )
     if pack is not None and not watch:
         raise InputError("--pack is where a live schedule records what it sees: add --watch.")
+    if feeds and not watch:
+        raise InputError("--feed brings news to a live schedule: add --watch.")
     if advance is not None and (ticks is not None or not 1 <= advance <= MAX_TICKS):
         raise InputError(f"--advance takes 1 to {MAX_TICKS:,} ticks a slot, in place of --ticks.")
     if not 0 <= keep <= MAX_KEEP:
@@ -92,6 +97,7 @@ def add_schedule(
         raise InputError(f"--cron {cron!r} never falls due.")
     own = Layer("the schedule", {"memory.journal": name})
     theirs = [*user_layers(configs, overrides, agents, ticks), strategy_layer(strategy, params)]
+    theirs += [Layer("--feed", {"live.feeds": list(feeds)})] * bool(feeds)
     settings = _live(row, watch, pack, [own, *theirs]) if watch else _simulated(row, own, theirs)
     journals.check_journal(settings.memory.journal or name, "live" if watch else "simulated")
     chosen = strategies.found_or_kept(settings.strategy.name)
@@ -131,4 +137,8 @@ def _live(
             raise InputError(f"The schedule {other.name!r} records in {folder} already.")
     first, second = islice(slots_from(row, row.created_at), 2)
     hours = min(max(second - first, 60), 366 * DAY) / HOUR
-    return combine([*layers, Layer("the schedule", {"run.tick_hours": hours, "run.ticks": None})])
+    pace = Layer("the schedule", {"run.tick_hours": hours, "run.ticks": None})
+    settings = combine([*layers, pace])
+    for url in settings.live.feeds:
+        address_of(url)
+    return settings

@@ -101,11 +101,13 @@ def change_slot(slot: SlotRow, **values: object) -> None:
 
 
 def end_slot(slot: SlotRow, error: str) -> None:
+    """One that is done keeps what its worker noted, such as a source that was down."""
     run = reader.run_by_id(slot.run_id or "")
+    stored = slot_rows(col(SlotRow.schedule) == slot.schedule, col(SlotRow.due) == slot.due)
     change_slot(
         slot,
         status="failed" if error else "done",
-        error=error,
+        error=error or "".join(each.error for each in stored),
         ended_at=int(time.time()),
         run_id=run and run.run_id,
         ticks=run and run.ticks,

@@ -10,12 +10,12 @@ from swarmdesk.core.stored import revive
 from swarmdesk.core.times import iso
 from swarmdesk.engine.config.recipe import Recipe
 from swarmdesk.engine.config.settings import Settings
-from swarmdesk.engine.packs.poll import poll
+from swarmdesk.engine.packs.poll import Poll, poll
 from swarmdesk.engine.runs.restoring import Diverged
 from swarmdesk.engine.runs.retention import prune_run, thin_run
 from swarmdesk.engine.runs.runner import execute, take_up
 from swarmdesk.engine.schedules.registry import change_schedule
-from swarmdesk.engine.schedules.slots import slot_rows
+from swarmdesk.engine.schedules.slots import change_slot, slot_rows
 from swarmdesk.engine.schedules.tables import ScheduleRow, SlotRow
 from swarmdesk.engine.store import reader, writer
 from swarmdesk.engine.store.reader import recipe_of
@@ -28,9 +28,9 @@ PRUNED_AT_ONCE = 20
 def work_slot(schedule: ScheduleRow, slot: SlotRow) -> None:
     _make_room(schedule)  # first, since the disk may be full
     run = reader.run_by_id(slot.run_id or "")
-    if schedule.watch:
-        _poll(schedule, run)
     recipe = _recipe(schedule, slot, run)
+    if schedule.watch:
+        change_slot(slot, error=" ".join(_poll(schedule, run, recipe.settings).failures))
     if run is None:
         execute(recipe, run_id=slot.run_id, long_lived=schedule.long_lived)
     elif schedule.long_lived or run.status != "done":
@@ -55,11 +55,11 @@ def _recipe(schedule: ScheduleRow, slot: SlotRow, run: RunRow | None) -> Recipe:
     return Recipe(world=world, source=schedule.source, seed=slot.seed, settings=settings)
 
 
-def _poll(schedule: ScheduleRow, run: RunRow | None) -> None:
+def _poll(schedule: ScheduleRow, run: RunRow | None, settings: Settings) -> Poll:
     now = int(time.time()) + 1  # two polls cannot share a second
     time.sleep(max(0, now - time.time()))
     try:
-        poll(Path(schedule.source), schedule.watch or [], now)
+        return poll(Path(schedule.source), schedule.watch or [], now, sources=settings.live)
     except VenueDown as error:
         cause = f"The venue was down at {iso(now)}, so nothing was traded: {error}"
         if run:

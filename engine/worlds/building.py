@@ -15,6 +15,7 @@ from swarmdesk.engine.packs.layout import TRADES
 from swarmdesk.engine.packs.lazy_trades import LazyTrades
 from swarmdesk.engine.packs.oddities import FAR, YEAR, outside_the_book, stray_dates
 from swarmdesk.engine.packs.pack import Pack
+from swarmdesk.engine.packs.poll_log import read_polls
 from swarmdesk.engine.packs.reader import read_pack
 from swarmdesk.engine.worlds.live import live_world
 from swarmdesk.engine.worlds.recorded import RecordedWorld, replay
@@ -49,10 +50,17 @@ def pack_of(recipe: Recipe) -> Pack:
 
 
 def recorded_world(recipe: Recipe, pack: Pack, *, new: bool = False) -> RecordedWorld:
-    world = replay(pack, recipe.settings.run.tick_seconds, recipe.start, recipe.until)
-    if recipe.source != SAMPLE and TRADES.find(folder := Path(recipe.source)):
+    run, folder = recipe.settings.run, None if recipe.source == SAMPLE else Path(recipe.source)
+    polls = list(read_polls(folder)) if folder and run.at_polls else []
+    if polls and new:
+        log.warning(
+            "The pack was recorded live, so the backtest ticks at its polls. With "
+            "run.at_polls=false it ticks every run.tick_hours."
+        )
+    world = replay(pack, run.tick_seconds, recipe.start, recipe.until, polls)
+    if folder and TRADES.find(folder):
         world.trades = LazyTrades(folder, {each.market_id for each in pack.markets})
-    if (ticks := recipe.settings.run.ticks) and ticks < len(world.clock):
+    if (ticks := run.ticks) and ticks < len(world.clock):
         log.warning("run.ticks stops this backtest after %d of %d ticks.", ticks, len(world.clock))
         world = replace(world, clock=world.clock[:ticks])
     if recipe.score_from is not None and recipe.score_from > world.clock[-1]:

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
+from math import inf
 from typing import Literal, TypeVar
 
 import httpx
 from pydantic import BaseModel, ValidationError
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
+from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from swarmdesk.core.errors import InputError
 from swarmdesk.market.polymarket.replies import Paged
@@ -72,6 +73,7 @@ class Client:
     http: httpx.Client
     urls: dict[Api, str]
     free_at: dict[Api, float] = field(default_factory=dict)
+    deadline: float = inf  # on the monotonic clock
 
     def get(
         self, api: Api, path: str, shape: type[Reply], query: Query | None = None
@@ -80,7 +82,7 @@ class Client:
         sent = {name: value for name, value in (query or {}).items() if value is not None}
         retrying = Retrying(
             retry=retry_if_exception_type(_Passing),
-            stop=stop_after_attempt(ATTEMPTS),
+            stop=self._gives_up,
             wait=_wait,
             before_sleep=_announce,
             reraise=True,
@@ -88,7 +90,8 @@ class Client:
         try:
             return retrying(self._attempt, api, path, shape, sent)
         except _Passing as error:
-            raise self.down(api, path, f"{error}, {ATTEMPTS} times over") from None
+            tries = retrying.statistics["attempt_number"]
+            raise self.down(api, path, f"{error}{f', {tries} times over' * (tries > 1)}") from None
 
     def pages(
         self, api: Api, path: str, shape: type[Page], query: Query, cursor_name: str
@@ -109,7 +112,16 @@ class Client:
         address = httpx.URL(self.urls[api] + path).copy_with(userinfo=b"")
         return VenueDown(f"Polymarket cannot be read at {address}: {cause}.")
 
+    def _gives_up(self, state: RetryCallState) -> bool:
+        late = time.monotonic() + state.upcoming_sleep > self.deadline
+        return late or state.attempt_number >= ATTEMPTS
+
+    def _check_time(self, api: Api, path: str) -> None:
+        if time.monotonic() > self.deadline:
+            raise self.down(api, path, "the time for this poll has run out")
+
     def _attempt(self, api: Api, path: str, shape: type[Reply], query: Query) -> Reply | None:
+        self._check_time(api, path)
         time.sleep(max(0.0, self.free_at.get(api, 0) - time.monotonic()))
         self.free_at[api] = time.monotonic() + SPACING[api]
         body = bytearray()
@@ -117,6 +129,7 @@ class Client:
             with self.http.stream("GET", self.urls[api] + path, params=query) as reply:
                 for chunk in reply.iter_bytes():
                     body += chunk
+                    self._check_time(api, path)
                     if len(body) > MAX_REPLY_BYTES:
                         raise self.down(api, path, f"a reply is over {MAX_REPLY_BYTES // 2**20} MB")
         except httpx.RequestError as error:

@@ -1,7 +1,7 @@
 """What Gamma's record of a market means."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -47,6 +47,11 @@ class Listing:
     volume: float
     fee_unknown: bool  # it charges a fee, and does not say how much
     last_trade: Micros | None  # of YES
+    condition_id: str
+    is_yes: Mapping[
+        str, bool
+    ]  # by each name of an outcome: its token, its label, `#` and its place
+    alone: bool  # as far as is known, its event has no other market
 
 
 def listing_of(record: GammaMarket, event: EventHead | None = None) -> Listing | None:
@@ -85,6 +90,16 @@ def listing_of(record: GammaMarket, event: EventHead | None = None) -> Listing |
         volume=record.volume_num,
         fee_unknown=bool(record.fees_enabled) and rate is None,
         last_trade=last and (ONE - last if yes else last),
+        condition_id=record.condition_id,
+        is_yes={
+            name: place == yes
+            for names in (tokens, labels, ("#0", "#1"))
+            for place, name in enumerate(names)
+            if name
+        },
+        alone=len(event.markets) == 1
+        if isinstance(event, GammaEvent)
+        else event.slug == record.slug,
     )
 
 

@@ -56,6 +56,7 @@ class Fees(_Reply):
 
 class EventHead(_Reply):
     id: str = ""
+    slug: str = ""
     neg_risk: bool = False
     neg_risk_augmented: bool = False
     category: str = ""
@@ -66,6 +67,7 @@ class GammaMarket(_Reply):
     id: str = ""
     slug: str = ""
     question: str = ""
+    condition_id: str = ""
     description: str = ""
     category: str = ""
     group_item_title: str = ""
@@ -152,3 +154,40 @@ class OlderPoint(_Reply):
 
 class OlderHistory(_Reply):
     history: list[OlderPoint] = []
+
+
+class PublicTrade(_Reply):
+    """Its price and side are those of the outcome that was traded."""
+
+    timestamp: Moment = None
+    proxy_wallet: str = ""
+    side: str = ""
+    price: Price = Decimal(0)
+    size: Size = Decimal(0)
+    token_id: str = ""
+    asset: str = ""  # version 1's name for the token
+    outcome: str = ""
+    outcome_index: int | None = None
+    transaction_hash: str = ""
+
+
+class TradePage(Paged):
+    data: list[PublicTrade]
+
+
+class Profile(_Reply):
+    name: str = ""
+    pseudonym: str = ""
+
+
+class GammaComment(_Reply):
+    id: str = ""
+    body: str = ""
+    created_at: Moment = None
+    updated_at: Moment = None
+    user_address: str = ""
+    profile: Profile = Profile()
+
+
+class CommentPage(Paged):
+    comments: list[GammaComment] = []
