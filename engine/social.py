@@ -154,7 +154,8 @@ class Social:
                 view := found.get((nudge.agent, read.market_id))
             ):
                 by_price = (read.post.author, read.post.origin) == (PRICE_AUTHOR, "synthetic")
-                view.moved_by, view.moved = "price" if by_price else read.post.post_id, nudge.moved
+                view.moved_by = census.BY_PRICE if by_price else read.post.post_id
+                view.moved = nudge.moved
 
 
 def gather(seed: int, settings: Settings, venue: Venue, gateway: Gateway, trades: bool) -> Social:

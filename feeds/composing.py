@@ -81,9 +81,9 @@ def _lines(facts: Facts, luck: int) -> Iterator[Line]:
         yield _cause(facts, facts.cause)
     if facts.price is not None and not (parent and parent.author == PRICE_AUTHOR):
         price, before = facts.price, facts.price_before
-        blanks, worth = {"price": _spoken(price)}, _worth(facts.odds, price)
+        blanks, worth = {"price": spoken_price(price)}, _worth(facts.odds, price)
         if before is not None and abs(price - before) >= NOTICED_MOVE:
-            blanks["before"] = _spoken(before)
+            blanks["before"] = spoken_price(before)
             yield "move.up" if price > before else "move.down", blanks
             yield f"moved.{worth}", blanks
         elif not facts.cause or (roomy and luck & 4):
@@ -113,7 +113,7 @@ def _answer(facts: Facts, parent: Source) -> Line:
     blanks = {"who": _name(parent, facts.platform)}
     kind = "on_price" if parent.author == PRICE_AUTHOR else "quote" if facts.quotes else "reply"
     if parent.odds is not None:
-        blanks["theirs"] = (_spoken if kind == "on_price" else _percent)(parent.odds)
+        blanks["theirs"] = (spoken_price if kind == "on_price" else _percent)(parent.odds)
     elif kind == "on_price":  # a recorded author of that name
         kind = "reply"
     return f"{kind}.{_relation(facts.odds, parent)}", blanks
@@ -165,7 +165,7 @@ def _margin(at_even: float, probability: float) -> float:
 
 
 @lru_cache(maxsize=4_096)
-def _spoken(price: float) -> str:
+def spoken_price(price: float) -> str:
     return cents(round(price, 2 if 0.05 <= price <= 0.95 else 3 if 0.005 <= price <= 0.995 else 4))
 
 

@@ -35,7 +35,7 @@ MARKETS = 1_000
 ORDERS = 300  # in place of each of the above, for a strategy, which may trade without end
 LESSONS = 2_000  # and those that the decisions recalled
 CHARTED = 48  # markets: drawing is the slowest part of writing
-MAPPED = 12  # of those, the ones whose spread of beliefs is drawn too
+MAPPED = 12  # of those, the ones whose beliefs, rumour and one agent are drawn too
 POSTS = 150  # of each feed
 BUNDLE = 100  # pages that are compressed together
 

@@ -37,6 +37,7 @@ from swarmdesk.report.views.runs import (
     run_line,
     trade_lines,
 )
+from swarmdesk.report.views.story import MarketStory, market_story
 from swarmdesk.report.wording import date, moment
 
 FEATURED = 3  # markets on the first page
@@ -133,13 +134,18 @@ class RunPages:
     def market_list(self) -> Markup:
         return self._render("run/markets", MARKETS_LISTED=MARKETS_LISTED)
 
-    def market(self, line: MarketLine, charted: Charted = "all") -> Markup:
+    def market(
+        self, line: MarketLine, charted: Charted = "all", agent: int | None = None
+    ) -> Markup:
+        told = charted and self.record.has_posts and line.price is not None
         return self._render(
             "run/market",
             line=timeline(self.record, line, series=bool(charted), thin=True),
             description=self.record.markets[line.market_id].description,
             lessons=self.record.lessons_by_market.get(line.market_id, ()),
             charted=charted,
+            story=market_story(self.record, line.market_id, agent) if told else None,
+            letters=market_charts.LETTERS,
             rows=MARKET_ROWS if self.site.offline and not self.record.by_desk else LISTED,
         )
 
@@ -190,9 +196,9 @@ class RunPages:
         whole = not self.record.run.pruned and market_id in self.record.markets
         return self.site.href(self.base + path("markets", market_id)) if whole else None
 
-    def timeline_chart(self, line: Timeline) -> Markup:
+    def timeline_chart(self, line: Timeline, story: MarketStory | None) -> Markup:
         trades = self.trades_in(line.market.market_id)
-        return market_charts.timeline(line, trades, self.decision_href)
+        return market_charts.timeline(line, trades, self.decision_href, story)
 
     @cached_property
     def _trades_by_market(self) -> dict[str, list[TradeLine]]:

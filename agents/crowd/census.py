@@ -19,6 +19,8 @@ from swarmdesk.feeds.layout import NOBODY
 from swarmdesk.market.ledger import Ledger, LedgerError
 from swarmdesk.market.money import ONE
 
+BY_PRICE = "price"
+
 
 @quick_init
 @dataclass(frozen=True, slots=True)
@@ -43,7 +45,7 @@ class AgentView:
     belief: float
     confidence: float
     shares: int  # YES above zero, NO below
-    moved_by: str = ""  # the id of the post that moved it most in this tick, or else `price`
+    moved_by: str = ""  # the id of the post that moved it most in this tick, or else `BY_PRICE`
     moved: float = 0  # its belief, by that post
 
 

@@ -1,6 +1,6 @@
 """One market over time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,11 +23,13 @@ from swarmdesk.report.charts.canvas import (
 )
 from swarmdesk.report.views.markets import Timeline
 from swarmdesk.report.views.runs import TradeLine
+from swarmdesk.report.views.story import MarketStory, Reader
 
 SHADE = (0.89, 0.55, 0.13)  # an image cannot follow the theme, so this suits both
 MAX_COLUMNS = 600
 MAX_MARKS = 200
 GAP_STEPS = 4
+LETTERS = "ABCDEF"  # of threads, since numbers mark the posts that moved the crowd
 BADGE_ROOM = 0.045  # of the chart's width
 
 
@@ -37,6 +39,7 @@ def timeline(
     line: Timeline,
     trades: Sequence[TradeLine],
     link: Callable[[int | None], str | None],
+    story: MarketStory | None = None,
 ) -> None:
     axes = figure.add_axes((0.07, 0.11, 0.91, 0.77))
     forecasts = [
@@ -71,7 +74,24 @@ def timeline(
             zorder=4,
         )
     fit_probabilities(axes, cents)
-    _number_the_posts(axes, line)
+    labels = {str(place): each.post.time for place, each in enumerate(line.stories, 1)}
+    if story:
+        labels |= zip(LETTERS, (each.posts[0].time for each in story.threads), strict=False)
+        news = np.unique(days(story.news))
+        news = np.clip(news[:: 1 + len(news) // MAX_MARKS], *axes.get_xlim())
+        axes.vlines(news, 0, 0.05, FAINT, lw=2.2, transform=axes.get_xaxis_transform())
+    _label_times(axes, labels)
+
+
+@chart(310, "One agent's belief beside the price, with the posts that moved it")
+def one_agent(figure: Figure, line: Timeline, reader: Reader) -> None:
+    axes = figure.add_axes((0.07, 0.11, 0.91, 0.77))
+    _draw_price(axes, line)
+    _trace(axes, days([*reader.beliefs]), [*reader.beliefs.values()], CROWD, 1.8)
+    times = [each.time for each in reader.nudges]
+    axes.plot(days(times), [reader.beliefs[time] for time in times], "o", color=CROWD, ms=8)
+    fit_probabilities(axes, percent)
+    _label_times(axes, {str(place): time for place, time in enumerate(times, 1)})
 
 
 @chart(300, "How the crowd's beliefs were spread, tick by tick")
@@ -139,13 +159,15 @@ def _toward_yes(trade: TradeLine) -> bool:
     return (trade.side == "buy") == (trade.token == "yes")
 
 
-def _number_the_posts(axes: Axes, line: Timeline) -> None:
+def _label_times(axes: Axes, times: Mapping[str, str]) -> None:
+    """Above the chart, moved apart where they would touch."""
     start, end = axes.get_xlim()
     upright, free_from = axes.get_xaxis_transform(), start
-    for number, time in enumerate(days([story.post.time for story in line.stories]), 1):
+    labels = sorted(times, key=times.__getitem__)
+    for number, time in enumerate(days([times[label] for label in labels]), 1):
         moment = min(max(time, start), end)
         room = BADGE_ROOM * (end - start)
-        place = min(max(moment, free_from), end - room * (len(line.stories) - number))
+        place = min(max(moment, free_from), end - room * (len(labels) - number))
         free_from = place + room
         axes.plot(
             (moment, moment, place),
@@ -158,4 +180,4 @@ def _number_the_posts(axes: Axes, line: Timeline) -> None:
             scalex=False,
             scaley=False,
         )
-        axes.text(place, 1.065, str(number), color=INK, ha="center", transform=upright)
+        axes.text(place, 1.065, labels[number - 1], color=INK, ha="center", transform=upright)

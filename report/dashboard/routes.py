@@ -64,8 +64,8 @@ def market_list(pages: WholePages) -> str:
 
 
 @router.get("/runs/{run}/markets/{market_id:path}")
-def market(pages: WholePages, market_id: str) -> str:
-    return _shell("runs", pages.market(markets.find_market(pages.record, market_id)))
+def market(pages: WholePages, market_id: str, agent: int | None = None) -> str:
+    return _shell("runs", pages.market(markets.find_market(pages.record, market_id), agent=agent))
 
 
 @router.get("/runs/{run}/trades")

@@ -1,6 +1,7 @@
 """What posts did to the panel of agents whose reading was recorded."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from itertools import groupby
 from operator import itemgetter
 
@@ -49,7 +50,8 @@ class InfluenceView(BaseModel, frozen=True):
 
 def influence(record: Record) -> InfluenceView:
     panel = min(PANEL, record.run.settings["crowd"]["agents"])
-    return InfluenceView(panel=panel, flows=_flows(record), rumour=_rumour(record))
+    rumour = rumour_among(story for each in record.markets for story in stories(record, each))
+    return InfluenceView(panel=panel, flows=_flows(record), rumour=rumour)
 
 
 def stories(record: Record, market_id: str) -> list[Story]:
@@ -96,11 +98,11 @@ def _round(time: Time, copies: list[Reach]) -> StoryRound:
     )
 
 
-def _rumour(record: Record) -> Story | None:
+def rumour_among(candidates: Iterable[Story]) -> Story | None:
     """No post is labelled a rumour. This is the strongest that was not news and proved wrong,
     or failing that the nearest thing to it."""
     return max(
-        (story for market_id in record.markets for story in stories(record, market_id)),
+        candidates,
         key=lambda story: (
             story.post.platform != "news",
             story.proved is False,

@@ -90,6 +90,14 @@ class Record(History):
         return _by_market(reader.rows(tables.BeliefRow, self.run))
 
     @cached_property
+    def agents(self) -> dict[str, list[Row[Any]]]:
+        return _by_market(reader.rows(tables.AgentRow, self.run))
+
+    @cached_property
+    def posts_by_market(self) -> dict[str, list[Post]]:
+        return _by_market(self.threads.posts)
+
+    @cached_property
     def threads(self) -> Threads:
         return read_threads(self.run)
 
