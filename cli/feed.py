@@ -2,6 +2,8 @@
 
 import shutil
 import textwrap
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
@@ -56,7 +58,7 @@ def feed(
 
 def _print_threads(posts: "list[engine.FeedPost]") -> None:
     width = min(WIDEST, max(40, shutil.get_terminal_size((WIDEST, 0)).columns))
-    for place, post in enumerate(posts):
+    for place, post in enumerate(_crossposts_once(posts)):
         margin = "│ " * min(post.depth, DEEPEST)
         if place and not post.depth:
             say()
@@ -66,6 +68,20 @@ def _print_threads(posts: "list[engine.FeedPost]") -> None:
                 say(margin + line)
     if not posts:
         say("No post passes these filters.")
+
+
+def _crossposts_once(posts: "list[engine.FeedPost]") -> "Iterator[engine.FeedPost]":
+    """A price move is posted on every platform. Copies that nobody answered are one entry."""
+    answered = {post.parent_id for post in posts}
+
+    def words(post: "engine.FeedPost") -> object:
+        alone = not post.depth and post.post_id not in answered
+        return (post.author, post.time, post.text) if alone else post.post_id
+
+    for _, same in groupby(posts, words):
+        copies = list(same)
+        platforms = ", ".join(dict.fromkeys(each.platform for each in copies))
+        yield copies[0].model_copy(update={"platform": platforms})
 
 
 def _byline(post: "engine.FeedPost") -> str:

@@ -4,6 +4,7 @@ Every post states its writer's odds, since those are all that the desk may take 
 of a private tip or of a position's size, which would give away the writer's type.
 """
 
+import math
 import re
 import tomllib
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ from swarmdesk.core.odds import cents, percent
 from swarmdesk.feeds.posts import PRICE_AUTHOR, Platform
 
 NOTICED_MOVE = 0.02  # of the price
-FAIR = 0.025  # odds this near a price of 50¢ agree with it; the margin narrows toward the ends
+FAIR = 0.03  # odds this near a price of 50¢ agree with it; the margin narrows toward the ends
 SAME, FAR = 0.04, 0.2  # likewise, between a reply's odds and its parent's
 EXCERPT = 70
 _percent = lru_cache(maxsize=4_096)(percent)  # odds lie on a grid
@@ -161,7 +162,7 @@ def _agrees(odds: float, parent: Source) -> bool:
 
 
 def _margin(at_even: float, probability: float) -> float:
-    return at_even * max(0.25, 4 * probability * (1 - probability))
+    return at_even * 2 * math.sqrt(probability * (1 - probability))
 
 
 @lru_cache(maxsize=4_096)

@@ -94,7 +94,7 @@ def test_no_post_contradicts_its_odds_or_the_price_of_its_time(run):
         if worth and last >= 1:
             price, before = units(quotes[last].price), units(quotes[last - 1].price)
             assert float(blanks["price"]) / 100 == pytest.approx(price, abs=0.0051), post.text
-            fits = {"cheap": odds > price, "rich": odds < price, "fair": abs(odds - price) < 0.03}
+            fits = {"cheap": odds > price, "rich": odds < price, "fair": abs(odds - price) <= 0.03}
             assert fits[worth], post.text
             priced += 1
             if way:
@@ -219,6 +219,8 @@ def test_the_command_and_the_export_show_the_same_threads(run, tmp_path):
     reply = next(row for row in rows if row["form"] == "reply" and row["depth"] == "1")
     printed = CliRunner().invoke(app, ["feed", run.id, "--thread", reply["post_id"]]).output
     assert f"\n│ {reply['author']} replies" in printed
+    prices = CliRunner().invoke(app, ["feed", run.id, "--author", "polymarket"]).output
+    assert "polymarket · polymarket, twitter, reddit · m" in prices
 
 
 @pytest.mark.parametrize(
