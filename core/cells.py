@@ -11,20 +11,24 @@ from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 from swarmdesk.core.errors import InputError
-from swarmdesk.core.times import DAY, Time, from_datetime, to_datetime
+from swarmdesk.core.times import DAY, Time, from_datetime, to_datetime, zone_named
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 POINT, COMMA = "a decimal point", "a decimal comma"
 PLAIN = ""  # the key of a reading that is the same under every convention
 
 _US = {"et": "New_York", "ct": "Chicago", "mt": "Denver", "pt": "Los_Angeles"}
+_US |= {"eastern": "New_York", "pacific": "Los_Angeles"}
 _HOURS = {"utc": 0, "gmt": 0, "est": -5, "edt": -4, "mdt": -6, "pdt": -7, "pst": -8}
 _HOURS |= {"cet": 1, "cest": 2, "eet": 2, "eest": 3, "sgt": 8, "hkt": 8, "jst": 9, "kst": 9}
+_HOURS |= {"msk": 3, "wib": 7, "aest": 10, "aedt": 11}
 ZONES: dict[str, tzinfo] = {
     **{name: ZoneInfo(f"America/{city}") for name, city in _US.items()},
     **{name: timezone(timedelta(hours=hours)) for name, hours in _HOURS.items()},
 }
-_SEVERAL_ZONES = ("cst", "cdt", "mst", "ist", "bst", "ast")
+_SEVERAL_ZONES = ("cst", "cdt", "mst", "ist", "bst", "ast", "central", "mountain")
+_OFFSET = re.compile(r"(?i)(?:UTC|GMT) ?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?(?!\d)")
+_REGION = re.compile(r"\b[A-Z][A-Za-z]+(?:/[A-Z][A-Za-z_-]+)+")
 
 _FIRST, _LAST = from_datetime(datetime.min), from_datetime(datetime(9999, 12, 31, 23, 59, 59))
 _LONGEST = 100  # characters in a number or a time
@@ -56,7 +60,7 @@ _YEAR_FIRST = re.compile(r"(\d{4})([-/.]) ?(\d\d?)\2 ?(\d\d?)\.?(?:[T, ]+(.*))?"
 # 24-01-05 is left out: its year may be at either end.
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|(?<!-)\d\d)\.?(?:[T, ]+(.*))?")
 _MONTH = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
-_ZONE_NAME = re.compile(r":\d\d(?: ?[APap][Mm])? (?!UTC|GMT|[AP]M)([A-Z]{1,4}T|WIB|MSK)\b")
+_ZONE_NAME = re.compile(r":\d\d(?: ?[APap][Mm])? (?!UTC|GMT|[AP]M)([A-Z]{1,4}T)\b")
 _TIME_HINT = "Write it like 2026-01-31 or 2026-01-31T14:00:00Z."
 
 
@@ -67,6 +71,16 @@ def shown(text: str) -> str:
 
 def is_zone(word: str) -> bool:
     return word in ZONES or word in _SEVERAL_ZONES
+
+
+def zone_spelled(text: str) -> tzinfo | None:
+    """One that a heading or a cell spells out, such as UTC+8 or America/New_York."""
+    if offset := _OFFSET.search(text):
+        ahead = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+        return timezone(-ahead if offset[1] == "-" else ahead)
+    with suppress(InputError):
+        return zone_named(region[0]) if (region := _REGION.search(text)) else None
+    return None
 
 
 def number_readings(text: str) -> dict[str, Decimal]:
@@ -109,6 +123,9 @@ def time_readings(text: str, zone: tzinfo | None = None) -> dict[str, Time]:
     body = " ".join(text.replace("·", " ").split())
     if re.fullmatch(r"\d([.,]\d+)?[eE]\+?\d+", body):
         raise InputError(f"{shown(text)} is a time that a spreadsheet has rounded. {_TIME_HINT}")
+    clock, _, last = body.replace("[", " ").rpartition(" ")
+    if "/" in last and len(body) <= _LONGEST and (region := zone_spelled(last)):
+        body, zone = clock, region
     readings: dict[str, Time] = {}
     if len(body) <= _LONGEST and (parts := _YEAR_LAST.fullmatch(body)):
         first, second, year = int(parts[1]), int(parts[3]), int(parts[4])

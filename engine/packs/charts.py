@@ -14,7 +14,7 @@ from swarmdesk.market.markets import Market, Quote, Resolution
 from swarmdesk.market.money import ONE, micros
 from swarmdesk.market.polymarket.history import without_placeholders
 
-SLACK = 0.02  # by which the prices of rivals may miss $1
+RIVALS = 0.98, 1.05  # what their prices add up to: spreads push it over $1 more than under
 UNNAMED = ("price", "yes")
 LONGEST_ID = 80
 
@@ -62,7 +62,7 @@ def _one_must_win(table: Table, outcomes: Sequence[str]) -> bool:
     rows = zip(*(table.numbers(name, 0, 1) for name in outcomes), strict=True)
     totals = [sum(filter(None, row)) for row in rows if any(row)]
     return len(outcomes) > 1 and all(
-        abs(each - 1) <= SLACK for each in (median(totals), totals[-1])
+        RIVALS[0] <= float(each) <= RIVALS[1] for each in (median(totals), totals[-1])
     )
 
 

@@ -69,6 +69,12 @@ def rows(out, name, *columns):
         ("local_time", "2026-03-01 13:00", "Europe/Paris"),
         ("Date (UTC)", "2026-03-01 12:00", "Europe/Paris"),
         ("time", f"{EPOCH}", "Europe/Paris"),
+        ("Time (UTC+8)", "2026-03-01 20:00", None),
+        ("Time (US/Eastern)", "2026-03-01 07:00", None),
+        ("date_pacific", "2026-03-01 04:00", None),
+        ("date,tz", "2026-03-01 07:00,America/New_York", None),
+        ("date,time,timezone", "2026-03-01,17:30:00,530", None),
+        ("seendate", "20260301T120000Z", None),
     ],
 )
 def test_a_posts_time_is_the_same_to_every_command(bring, saved, out, header, cells, zone):
@@ -105,6 +111,10 @@ def test_a_posts_time_is_the_same_to_every_command(bring, saved, out, header, ce
         ),
         ("Headlines,Description,source", "Gale,From our desk,Courier", "news|Courier|Gale"),
         ("content,source,comments", "> 5 boats,X,12", "twitter||> 5 boats"),
+        ("text,note_tweet.text,retweets", "It will…,It will not,0", "twitter||It will not"),
+        ("text,extended_tweet.full_text,retweets", "Short,,0", "twitter||Short"),
+        ("title,publisher", "Gale,\"{'href': 'x', 'title': 'Courier'}\"", "news|Courier|Gale"),
+        ("body,parentEntityID,userAddress", "Hi,70,0xa", "polymarket|0xa|Hi"),
     ],
 )
 def test_a_posts_words_author_and_platform(bring, out, header, cells, expected):
@@ -171,8 +181,14 @@ TRADES = [f"{NOON} 0.3 100 sell", "2026-03-01T12:01:00Z 0.4 50 sell"]
         f"trade_time,question,position,direction,size,price\n{EPOCH},Sail?,NO,BUY,100,0.7\n"
         f"{EPOCH + 60},Sail?,YES,SELL,50,0.4\n",
         "time,price,shares,side\n2026-03-01 12:00,0.3,100,sell\n2026-03-01 12:01,0.4,50,Sell\n",
+        "marketName,action,usdcAmount,tokenAmount,tokenName,timestamp\n"
+        f"Sail?,Buy,70,100,No,{EPOCH}\nDeposited funds,Deposit,9,9,USDC,{EPOCH}\n"
+        f"Sail?,Sell,20,50,Yes,{EPOCH + 60}\nSail?,Redeem,100,100,,{EPOCH + 90}\n",
+        f"time,side,price,qty,type\n{EPOCH},BUY NO,0.7,100,\n{EPOCH + 60},sold_yes,0.4,50,\n",
+        f"time,outcome,price,size,maker_side\n{EPOCH},No,0.7,100,SELL\n"
+        f"{EPOCH + 60},Yes,0.4,50,BUY\n",
     ],
-    ids=["polymarket", "activity", "kalshi", "fills", "unknown name", "one market"],
+    ids=range(9),
 )
 def test_trades_become_trades_of_yes_once(bring, out, content):
     assert (bring(content).markets, bring(content).trades) == (1, 0)
@@ -220,12 +236,55 @@ def history(header, *series):
         (history("slug,p,volume", "it-sails,0.3,900", "it-sails,0.4,950"), ["0.3", "0.4   50"]),
         (history("Otters,Herons", "0.7,0.3"), ["0.3", "0.7"]),
         (history("close,volume", *(f"0.3,{10 * n}" for n in range(6))), ["0.3", *["0.3   10"] * 5]),
+        (history("bid,ask", "0.3,0.32", ",0.4"), ["0.31 0.3 0.32"]),
+        (history("no_price", "0.7"), ["0.3"]),
+        (history("yes_price,no_price", "1,99"), ["0.01"]),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_prices_become_prices_of_yes(bring, out, content, expected):
     bring(content)
     assert rows(out, "prices", "price", "bid", "ask", "volume") == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "columns", "late"),
+    [
+        ("timestamp,open,high,low,close", None, 1),
+        ("Date,Open,High,Low,Price", None, 1),
+        ("end_period_ts,open,high,low,close", None, 0),
+        ("timestamp,open,high,low,close", {"time": "timestamp"}, 0),
+        ("timestamp,open,high,low,close", {"price": "open"}, 0),
+    ],
+)
+def test_a_bars_last_price_is_not_known_at_its_start(bring, out, header, columns, late):
+    starts = [EPOCH + 3_600 * hour for hour in (0, 1, 2, 9)]
+    bring(f"{header}\n" + "".join(f"{at},0.3,0.9,0.3,0.9\n" for at in starts), columns=columns)
+    assert rows(out, "prices", "time") == [iso(at + 3_600 * late) for at in starts]
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        (history("title,asset,side,price,size", "Q,112,BUY,0.7,5"), "which token asset names"),
+        (history("Text,Embedded_text,Retweets", "Ann @ann,It sails,0"), "text=Embedded_text"),
+        ("date,headline\n2026-03-01,Gale\n", "no time of day"),
+        (f"id,question,outcomes,winner,resolved_at\n1,Q,Yes|No,0,{NOON}\n", "(1 0) is not surely"),
+    ],
+    ids=range(4),
+)
+def test_a_guess_is_said(bring, content, note):
+    done = bring(content)
+    assert note in done.notes[0] and not done.outcomes
+
+
+def test_markets_are_told_from_posts_and_from_each_other(bring, out):
+    bring(
+        "ticker,title,yes_sub_title,createdTime,textDescription\n"
+        f"A,Who wins?,Ada,{NOON},Rules\nB,Who wins?,Ben,{NOON},Rules\nC,Rain?,Rain,{NOON},Rules\n"
+    )
+    questions = ["Who wins? (YES = Ada)", "Who wins? (YES = Ben)", "Rain?"]
+    assert rows(out, "markets", "question") == questions
 
 
 def test_a_large_tables_times_take_the_zone_too(tmp_path, out):
@@ -265,8 +324,10 @@ def test_a_list_of_markets_keeps_its_outcomes_until_they_have_a_time(bring, out)
         (history("price,amount,side,title", "0.3,5,BUY,Q"), {}, "trades, and has no column shares"),
         (history("price,size,side", "0.3,5,BUY", "0.3,,BUY"), {}, "row 3, column size: A value"),
         (history("A,B", "0.8,0.2"), {"winner": "no", "resolved_at": "2027-01-01"}, "add up to 1"),
+        (history("up_bid,up_ask", "0.3,0.32"), {}, "Say which is which"),
+        ("Time (Central),text\n2026-03-01 06:00,Hi\n", {}, "--timezone"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_what_is_in_doubt_is_refused(bring, out, content, options, message):
     with pytest.raises(InputError, match=message):

@@ -14,7 +14,7 @@ from swarmdesk.core.errors import InputError
 from swarmdesk.core.tables import column_key
 from swarmdesk.engine.packs.charts import id_of
 from swarmdesk.engine.packs.saved.roles import parsed
-from swarmdesk.engine.packs.saved.rows import LABELS, Rows, groups
+from swarmdesk.engine.packs.saved.rows import LABELS, Rows, groups, of_yes
 from swarmdesk.engine.packs.saved.sheet import as_id
 from swarmdesk.engine.packs.saved.tokens import NO, YES, venue_of, worded, yes_in
 from swarmdesk.market.markets import Market
@@ -70,8 +70,7 @@ def place_markets(rows: Rows, catalogue: Catalogue, traded: bool) -> tuple[list[
             places[int(cells["group"])] = ids.setdefault(found.market_id, len(ids))
             against[int(cells["group"])] = is_no
     finder.say()
-    # A column such as yes_price has been turned round already.
-    turned = "yes" in parsed(rows.sheet.taken["price"]).words and not traded
+    turned = of_yes(rows.sheet) and not traded
     return list(ids), places[group], against[group] & (not turned)
 
 
@@ -81,6 +80,7 @@ class _Finder:
     def __init__(self, rows: Rows, catalogue: Catalogue, names: set[str]) -> None:
         self.rows, self.catalogue = rows, catalogue
         self.venue: str | None = None
+        self.only = catalogue.question if len(names) == 1 else None
         self.how: Counter[str] = Counter()
         self.by_words = defaultdict(list)
         for market in catalogue.markets.values():
@@ -103,7 +103,7 @@ class _Finder:
             return known[name]
         if column_key(sheet.taken.get("market_id", "")) != "marketid":  # there, it may be a typo
             question = question or _unslugged(name, cells.get("token", ""))
-        if not question:
+        if not (question := question or self.only or ""):
             line, theirs = self.rows.lines.item(int(cells["row"])), sheet.taken.get("market_id", "")
             cause = f"{shown(name)} is not in markets.csv. Import a table of markets with it."
             raise cell_error(sheet.path, line, theirs, cause)
@@ -153,6 +153,11 @@ def _sides(
         yes = yes_in(market.question) or first
         against = [word != yes.casefold() for word in words]
     elif len(tokens) == 1:
+        if "token_id" in rows.columns and not of_yes(rows.sheet):
+            rows.sheet.note(
+                f"Nothing says which token {rows.sheet.taken['token_id']} names, and it was read "
+                "as YES. Name a column of Yes and No with --column token=NAME."
+            )
         return [(market, False)]
     else:
         raise InputError(

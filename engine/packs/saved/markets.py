@@ -1,6 +1,7 @@
 """A saved list of markets, such as a venue's API gives."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -26,7 +27,7 @@ ROLES = {
     "outcome": roles.OUTCOME,
     "outcomes": roles.OUTCOMES,
 }
-COLUMNS = (*MARKETS.columns, "outcomes", "payouts")
+COLUMNS = (*MARKETS.columns, "outcomes", "payouts", "token")
 TIMES = ("closes_at", "closed_at", "resolved_at")
 CALLED_OFF = ("cancel", "cancelled", "canceled", "invalid", "voided")
 
@@ -34,6 +35,7 @@ CALLED_OFF = ("cancel", "cancelled", "canceled", "invalid", "voided")
 def take_markets(sheet: Sheet) -> bool:
     for ours in (*MARKETS.columns, "outcomes"):
         sheet.take(ours, ROLES.get(ours, Role(ours)))
+    sheet.take("token", roles.SUBTITLE)
     if "outcome" not in sheet.taken:
         sheet.take("payouts", roles.PAYOUTS)
     if not sheet.taken.keys() >= {"market_id", "question"}:
@@ -52,6 +54,14 @@ def read_saved_markets(sheet: Sheet, resolved_at: Time | None) -> Pack:
         cells[ours] = list(map(as_id, cells[ours]))
     for ours in TIMES:
         cells[ours] = ["" if time is None else iso(time) for time in sheet.times(theirs, ours)]
+    # Kalshi asks an event's markets one question, and names each one's candidate apart.
+    asked = Counter(
+        question for question, _ in {*zip(cells["question"], cells["token"], strict=True)}
+    )
+    cells["question"] = [
+        worded(question, label) if asked[question] > 1 else question
+        for question, label in zip(cells["question"], cells["token"], strict=True)
+    ]
     if "venue" not in sheet.taken:
         cells["venue"] = [venue_of(sheet)] * len(theirs)
     ours_alone = all(column_key(ours) == column_key(name) for ours, name in sheet.taken.items())
@@ -65,11 +75,15 @@ def read_saved_markets(sheet: Sheet, resolved_at: Time | None) -> Pack:
 def _settle_outcomes(sheet: Sheet, cells: dict[str, list[str]], resolved_at: str) -> None:
     """Leaves only the outcomes that a pack can hold, and says which it cannot."""
     undated, unknown = [], []
+    name = sheet.taken.get("outcome") or sheet.taken.get("payouts", "")
+    # A winner of 0 may be the first outcome, which is YES, or a payout of nothing.
+    placed = "outcomes" in sheet.taken and "win" in name.casefold() and not sheet.given("outcome")
     for row, market_id in enumerate(cells["market_id"]):
         labels, written = _items(cells["outcomes"][row]), cells["outcome"][row]
         if len(labels) == 2:
             cells["question"][row] = worded(cells["question"][row], labels[yes_place(labels)])
         outcome = _outcome(written, labels, numbers_in(_items(cells["payouts"][row])))
+        outcome = "" if placed and numbers_in([outcome]) else outcome
         time = cells["resolved_at"][row] or resolved_at
         if outcome and not time:
             undated.append(f"{market_id} {outcome}")
@@ -80,7 +94,6 @@ def _settle_outcomes(sheet: Sheet, cells: dict[str, list[str]], resolved_at: str
         )
         if cells["resolved_at"][row] and cells["closed_at"][row] > time:
             cells["closed_at"][row] = time
-    name = sheet.taken.get("outcome") or sheet.taken.get("payouts")
     if undated:
         sheet.note(
             f"{name} ({_some(undated)}) needs a time of resolution, so {len(undated):,} outcomes "
@@ -88,8 +101,8 @@ def _settle_outcomes(sheet: Sheet, cells: dict[str, list[str]], resolved_at: str
         )
     if unknown:
         sheet.note(
-            f"{name} ({_some(unknown)}) is not yes, no or a payout, so {len(unknown):,} outcomes "
-            "were left out. Fill them in in markets.csv."
+            f"{name} ({_some(unknown)}) is not surely yes, no or a payout, so {len(unknown):,} "
+            "outcomes were left out. Fill them in in markets.csv."
         )
 
 

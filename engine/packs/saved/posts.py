@@ -18,6 +18,7 @@ from swarmdesk.core.times import Time
 from swarmdesk.engine.packs.saved import roles
 from swarmdesk.engine.packs.saved.roles import parsed
 from swarmdesk.engine.packs.saved.sheet import (
+    SAMPLE,
     Choices,
     Sheet,
     as_id,
@@ -30,7 +31,7 @@ from swarmdesk.feeds.importers.dumps import is_dump, read_dump
 from swarmdesk.feeds.importers.fields import unescaped
 
 COLUMNS = (
-    *("text", "title", "time", "date", "timezone", "edited_at", "platform"),
+    *("text", "full_text", "title", "time", "date", "timezone", "edited_at", "platform"),
     *("author", "community", "likes", "market_id"),
 )
 MOST_FROM_A_DUMP = 200_000
@@ -39,7 +40,8 @@ MOST_FROM_A_DUMP = 200_000
 _SIGNS = {
     "reddit": r"subreddit|selftext|commsnum|upvoteratio|createdutc|^linkid|^over18|flair|submitter",
     "twitter": r"retweet|tweet(id|url|link)|screenname|favou?ritecount|^inreplyto|^conversationid",
-    "news": r"^headline|^publisher|^outlet",
+    "news": r"^headline|^publisher|^outlet|^urltoimage|^seendate",
+    "polymarket": r"^parententity",
 }
 _SITES = {
     "reddit": r"https?://(\w+\.)?reddit\.com/|/r/\w+/",
@@ -49,6 +51,7 @@ _BLANK = ("", "nan", "none", "null", "n/a", "<na>")  # what pandas leaves of a m
 _PROFILE = re.compile(
     r"""['"](?:username|screen_name)['"]: ['"](\w+)|^https?://(?:x|twitter)\.com/(\w+)$"""
 )
+_OUTLET = re.compile(r"""\{.{0,200}['"](?:name|title)['"]: (['"])(.{1,200}?)\1[,}]""")
 
 log = logging.getLogger("swarmdesk")
 
@@ -120,8 +123,10 @@ def take_posts(sheet: Sheet) -> None:
         sheet.subject = parsed(comments[0]).subject
     if text := sheet.take("text", roles.TEXT):
         _take_title(sheet, text)
-        if column_key(text) == "body":  # posts and comments in one file
-            sheet.take("selftext", roles.SELFTEXT)
+        if sheet.given("full_text") or not sheet.given("text"):
+            # Beside a body, selftext shows Reddit's posts and comments in one file.
+            sheet.take("full_text", roles.SELFTEXT if column_key(text) == "body" else roles.UNCUT)
+            _name_other_texts(sheet, text)
     else:
         text = sheet.take("text", roles.TITLE) or sheet.take("text", roles.SUMMARY)
     sheet.subject = parsed(text).subject
@@ -161,8 +166,8 @@ def posts_of(sheet: Sheet, table: Table, platform: str, *, likes: bool = True) -
     places = [name.casefold() or platform for name in column("platform")]
     places = ["twitter" if name == "x" else name for name in places]
     bodies = (
-        other if body.casefold() in _BLANK and other else body
-        for body, other in zip(column("text"), column("selftext"), strict=True)
+        body if whole.casefold() in _BLANK else whole
+        for body, whole in zip(column("text"), column("full_text"), strict=True)
     )
     edits = _edits(sheet, table)
     pairs = zip(sheet.times(table, "time"), edits, strict=True)
@@ -194,11 +199,21 @@ def _take_title(sheet: Sheet, text: str) -> None:
     if not chosen and (sheet.given("text") or _is_a_comments(text)):
         return
     if (title := sheet.take("title", roles.TITLE)) and not chosen:
-        pairs = {*zip(*(sheet.table.cells[name][:200] for name in (title, text)), strict=True)}
+        pairs = {*zip(*(sheet.table.cells[name][:SAMPLE] for name in (title, text)), strict=True)}
         titles = [each for each, _ in pairs if each not in ("", "Comment")]
         threads = parsed(title).subject not in ("", parsed(text).subject)
         if threads or 2 * len(set(titles)) <= len(titles) > 0:
             del sheet.taken["title"]
+
+
+def _name_other_texts(sheet: Sheet, text: str) -> None:
+    """A scraper of pages may save a post's heading as its text, and its words beside that."""
+    for other in sheet.candidates(roles.TEXT._replace(like="")):
+        pairs = zip(sheet.table.cells[text][:SAMPLE], sheet.table.cells[other], strict=False)
+        alike = [a.split()[0] in b or b.split()[0] in a for a, b in pairs if a and b]
+        spare = other not in sheet.taken.values() and parsed(other).subject == parsed(text).subject
+        if spare and alike and not any(alike) and roles.TEXT.fits(sheet.sample(other)):
+            sheet.note(f"{text} and {other} both hold text. --column text={other} takes the other.")
 
 
 def _edits(sheet: Sheet, table: Table) -> list[Time | None]:
@@ -233,5 +248,7 @@ def _decoded(text: str) -> str:
 def _author(cell: str) -> str:
     if found := _PROFILE.search(cell):
         return found[1] or found[2]
+    if found := _OUTLET.match(cell):
+        return found[2]
     rounded = re.fullmatch(r"\d[.,]\d{1,5}E\+\d\d", cell)  # by a spreadsheet: many ids become one
     return "" if rounded or cell.casefold() in _BLANK else reddit.unless_gone(as_id(cell))

@@ -16,6 +16,8 @@ SUBJECTS = ("comment", "reply", "tweet", "status", "post", "submission", "articl
 WRAPPERS = ("data", "legacy", "public", "metrics", "clean", "cleaned", "raw", "original")
 HUNDREDTHS = {"cents", "pct", "percent"}
 UNITS = {"ms", "s", "sec", "seconds", "iso", "unix", "epoch", "str", "local", "fp", "ns"}
+SIDES = "(buy|bought|sell|sold)([ _-]?(yes|no))?"
+NOT_A_TRADE = r"(redeem|split|merge|\w*reward|\w*rebate|conver|deposit|withdraw|lost)\w*"
 
 
 class Role(NamedTuple):
@@ -74,6 +76,11 @@ def _mostly(pattern: str) -> Callable[[Sequence[str]], bool]:
     )
 
 
+def _are(pattern: str) -> Callable[[Sequence[str]], bool]:
+    """For a name as common as `type`, which an empty column does not earn."""
+    return lambda values: bool(values) and _mostly(pattern)(values)
+
+
 def _priced(values: Sequence[str]) -> bool:
     return 2 * sum(0 <= each <= 100 for each in numbers_in(values)) > len(values)
 
@@ -107,36 +114,46 @@ TITLE = Role(
 )
 SUMMARY = Role("summary snippet abstract description caption", _WORDS)
 SELFTEXT = Role("selftext")
+UNCUT = Role(
+    "note_tweet_text note_post_text extended_tweet_full_text full_text",
+    _WORDS,
+    r"^note (tweet|post) .*text$",
+)
 POSTED = Role(
     "time created_at created_utc created created_time created_date creation_date date_created "
     "published_at posted_at published publish_date published_date publication_date pub_date "
-    "date_published date_posted posted timestamp datetime date epoch unix unixtime utc ts",
+    "date_published date_posted posted timestamp datetime date epoch unix unixtime utc ts seendate",
     like=rf"^(?!.*({_NOT_OURS})).*\b(date|time|datetime|timestamp|created|published|posted)\b",
 )
 EDITED = Role("edited_at edited edited_on edit_date edited_time")
-ZONE = Role("timezone tz utc_offset", _mostly(r"[+-]\d\d:?\d\d$|[a-z]{2,4}$"))
+ZONE = Role("timezone tz utc_offset", _are(r"[+-]?\d\d?:?[034][05]$|[a-z]{2,4}($|[+-])|[a-z]+/"))
 _AUTHORS = (
     "author username screen_name handle user_screen_name author_username author_screen_name "
     "user_username author_handle user_handle author_name user poster redditor account "
-    "from_user posted_by submitter by nickname display_name author_id user_id uid "
-    "publisher outlet publication source_name"
+    "from_user posted_by submitter by nickname display_name author_display_name "
+    "author_id user_id user_address uid publisher outlet publication source_name"
 )
 AUTHOR = Role(_AUTHORS)
-AUTHOR_OR_SOURCE = Role(f"{_AUTHORS} source")  # a tweet's source is the app that sent it
-COMMUNITY = Role("community subreddit subreddit_name subreddit_name_prefixed channel forum")
+AUTHOR_OR_SOURCE = Role(f"{_AUTHORS} source domain")  # a tweet's source is the app that sent it
+COMMUNITY = Role(
+    "community subreddit community_name subreddit_name subreddit_name_prefixed channel forum"
+)
 LIKES = Role(
     "likes like_count likes_count num_likes nlikes number_of_likes favorite_count favourite_count "
-    "favorites favourites score ups upvotes",
+    "favorites favourites score ups upvotes reaction_count",
     _counted,
 )
-PLATFORM = Role("platform network site source", _mostly(r"(twitter|x|reddit|news|polymarket)$"))
+PLATFORM = Role("platform network site source", _are(r"(twitter|x|reddit|news|polymarket)$"))
 OUR_MARKET = Role("market_id")
 
 MARKET = Role(
     "market_id condition_id market_ticker ticker contract_id market condition market_slug slug"
 )
 LISTED = Role("market_id id ticker market_ticker condition_id contract_id market market_slug slug")
-QUESTION = Role("question market_question market_title market_name question_text title", _WORDS)
+QUESTION = Role(
+    "question market_question market_title market_name contract_name question_text title", _WORDS
+)
+SUBTITLE = Role("yes_sub_title group_item_title subtitle", _WORDS)
 SLUG = Role("market_slug slug market")
 EVENT = Role("event_id event_ticker event_slug")
 DESCRIPTION = Role("description text_description rules rules_primary")
@@ -153,7 +170,7 @@ RESOLVED = Role(
 )
 OUTCOME = Role(
     "outcome winner winning_outcome resolved_outcome resolution result final_outcome "
-    "resolved_to resolved_as outcome_resolved final_result market_result settlement_value",
+    "resolved_to resolved_as outcome_resolved final_result market_result settlement_value answer",
     like=r"^(?!.*(index|id|price)).*\bwinn(er|ing)\b",
 )
 OUTCOMES = Role("outcomes")
@@ -168,28 +185,36 @@ TRADED = Role(f"{QUOTED.names} created_time created_at traded_at executed_at fil
 PRICE = Role(
     "price yes_price price_yes p mid mid_price midpoint close close_price price_close last_price "
     "last_trade_price probability prob yes_probability yes "
-    "yes_price_dollars price_usd price_usdc price_per_share fill_price avg_price outcome_price",
+    "yes_price_dollars price_usd price_usdc price_per_share fill_price avg_price outcome_price "
+    "close_share_price no_price price_no",
     _priced,
 )
-BID = Role("bid best_bid yes_bid bid_price", _priced)
-ASK = Role("ask best_ask yes_ask ask_price", _priced)
+BID = Role("bid best_bid yes_bid bid_price yes_bid_close", _priced)
+ASK = Role("ask best_ask yes_ask ask_price yes_ask_close", _priced)
 VOLUME = Role("volume")
 TOKEN = Role(
-    "token outcome outcome_name outcome_label token_outcome nonusdc_side candidate option",
+    "token outcome outcome_name outcome_label token_outcome token_name nonusdc_side "
+    "candidate option",
     _WORDS,
 )
 TOKEN_INDEX = Role("outcome_index token_index")
 TOKEN_ID = Role("token_id asset asset_id clob_token_id")
 SHARES = Role("shares size token_amount quantity qty contracts count num_shares tokens")
 DOLLARS = Role("dollars usdc_size usd_amount amount_usd usdc_amount size_usd size_usdc notional")
-_SIDES = "side taker_side taker_direction direction action type order_side buy_sell"
-SIDE = Role(_SIDES, _mostly("(buy|sell)$"))
-BOUGHT = Role(_SIDES, _mostly("(yes|no)$"))  # Kalshi names the token that the taker bought
+_SIDES = (
+    "side taker_side taker_direction direction action type order_side buy_sell trade "
+    "maker_side maker_direction"
+)
+SIDE = Role(
+    _SIDES,
+    lambda values: _are(f"{SIDES}$")([e for e in values if not re.match(NOT_A_TRADE, e.lower())]),
+)
+BOUGHT = Role(_SIDES, _are("(yes|no)$"))  # Kalshi names the token that the taker bought
 WALLET = Role(
     "wallet proxy_wallet wallet_address taker taker_address trader address user user_address"
 )
-ACTIVITY = Role("type activity_type", _mostly("(trade|redeem|split|merge|reward|conversion)$"))
-TRANSACTION = Role("transaction transaction_hash tx_hash trade_id")
+ACTIVITY = Role("type activity_type", _are(f"trade$|{NOT_A_TRADE}"))
+TRANSACTION = Role("transaction transaction_hash tx_hash trade_id hash")
 
 _KNOWN = {
     name

@@ -1,5 +1,6 @@
 """The rows of saved prices or trades, by the million, as columns under our names."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from swarmdesk.core.tables import as_typed
 from swarmdesk.engine.packs.saved import roles
 from swarmdesk.engine.packs.saved.roles import HUNDREDTHS, Role, filled, numbers_in, parsed
 from swarmdesk.engine.packs.saved.sheet import Sheet
+from swarmdesk.market.money import ONE
 
 LABELS = {
     "question": roles.QUESTION,
@@ -55,14 +57,17 @@ class Rows:
             if ours in self.columns and (empty := self.columns[ours] == EMPTY).any():
                 raise self.error(empty, ours, "A value is needed, and there is none.")
 
-    def where(self, ours: str, *words: str) -> Array:
-        fits = np.array([*(label.casefold() in words for label in self.labels[ours]), False])
+    def where(self, ours: str, *patterns: str) -> Array:
+        fitting = re.compile("|".join(patterns), re.IGNORECASE).fullmatch
+        fits = np.array([*(bool(fitting(label)) for label in self.labels[ours]), False])
         found: Array = fits[self.columns[ours]]
         return found
 
 
 def take_priced(sheet: Sheet, time: Role) -> bool:
-    if not (sheet.take("price", roles.PRICE) and sheet.take_time(time)):
+    """Whether it has a time. Its price may follow from other columns."""
+    sheet.take("price", roles.PRICE)
+    if not sheet.take_time(time):
         return False
     named = sheet.take("market_id", roles.MARKET)
     for ours, role in LABELS.items():
@@ -73,6 +78,15 @@ def take_priced(sheet: Sheet, time: Role) -> bool:
     if not named and "question" in sheet.taken:
         sheet.take("market_id", roles.LISTED)
     return True
+
+
+def price_words(sheet: Sheet) -> set[str]:
+    return set(parsed(sheet.taken.get("price") or sheet.taken.get("bid", "")).words)
+
+
+def of_yes(sheet: Sheet) -> bool:
+    """Whether the prices that `read_rows` gives are YES's, whatever each row's token."""
+    return not price_words(sheet).isdisjoint({"yes", "no"})
 
 
 def read_rows(sheet: Sheet, kinds: Mapping[str, Kind]) -> Rows:
@@ -95,7 +109,10 @@ def read_rows(sheet: Sheet, kinds: Mapping[str, Kind]) -> Rows:
             np.where(column < 0, column, (column + 50) // 100) if ours in cents else column
         )
     if cents:
-        sheet.note(f"{taken['price']} was read as cents, from 0 to 100.")
+        sheet.note(f"{taken[cents[0]]} was read as cents, from 0 to 100.")
+    if "price" in taken and price_words(sheet) & {"yes", "no"} == {"no"}:
+        price = rows.columns["price"]
+        rows.columns["price"] = np.where(price == EMPTY, price, ONE - price)
     if apart:
         rows.columns["time"] = _times(rows, "time", "date", "timezone")
     if "closes_at" in taken:
@@ -145,11 +162,12 @@ def _tidy(labels: Sequence[str], column: Array) -> tuple[list[str], Array]:
 
 
 def _in_cents(sheet: Sheet) -> bool:
-    name = sheet.taken["price"]
-    texts = sheet.sample(name)
+    texts = sheet.sample(sheet.taken.get("price") or sheet.taken["bid"])
     if any(text.endswith(("%", "¢")) for text in texts):
         return False
-    values = numbers_in(texts)
-    if HUNDREDTHS.intersection(parsed(name).words):
+    if HUNDREDTHS & price_words(sheet):
         return True
+    # Kalshi's long shots trade at 1, which only the other token's 99 shows to be a cent.
+    others = sheet.candidates(Role("no_price")) if set(texts) == {"1"} else []
+    values = numbers_in(sheet.sample(others[0]) if others else texts)
     return 2 * sum(each > 1 for each in values) > len(values) and not any(e % 1 for e in values)

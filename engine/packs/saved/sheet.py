@@ -87,7 +87,8 @@ class Sheet:
         return filled(self.table.cells[name][:SAMPLE])
 
     def note(self, text: str) -> None:
-        self.notes.append(f"{self.path}: {text}")
+        if (note := f"{self.path}: {text}") not in self.notes:
+            self.notes.append(note)
 
     def read_as(self, holds: str) -> ColumnsRead:
         places_of(self.path, self.header, list(self.taken.values()))  # none may be there twice
@@ -149,7 +150,7 @@ class Sheet:
 
     def zone(self, name: str) -> tzinfo | None:
         """Of the cells that name none: the zone in the column's name, or else the user's."""
-        return cells.ZONES.get(_zone_word(name), self.choices.zone)
+        return _zone_in(name) or self.choices.zone
 
     def times(self, table: Table, ours: str) -> list[Time | None]:
         """`table` has the columns that were taken, under their names."""
@@ -163,7 +164,7 @@ class Sheet:
             )
         if ours == "time" and "timezone" in self.taken:
             pairs = zip(texts, table.cells[self.taken["timezone"]], strict=True)
-            texts = (f"{text} {zone}" if ":" in text else text for text, zone in pairs)
+            texts = (f"{text} {_as_offset(zone)}" if ":" in text else text for text, zone in pairs)
         whole = Table(table.path, table.separator, table.lines, {name: list(texts)})
         return whole.times(name, self.zone(name))
 
@@ -184,7 +185,7 @@ class Sheet:
         text = f"2000-01-01 {first}" if _CLOCK.fullmatch(first) else first
         with suppress(InputError):
             if cells.time_readings(text, UTC) != cells.time_readings(text, _ELSEWHERE):
-                return int(_zone_word(name) in cells.ZONES)
+                return int(_zone_in(name) is not None)
         return 2
 
     def _best_time(self, times: Mapping[str, dict[int, Time]]) -> str:
@@ -254,6 +255,15 @@ def check_choices(choices: Choices, sheets: Sequence[Sheet]) -> None:
 def listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
     return ", ".join(name[:60] for name in names[:NAMES_SHOWN]) + more
+
+
+def _as_offset(zone: str) -> str:
+    """pandas and spreadsheets take +0530 for the number 530."""
+    return f"{int(zone):+05d}" if re.fullmatch(r"-?\d{3,4}|0", zone) else zone
+
+
+def _zone_in(name: str) -> tzinfo | None:
+    return cells.zone_spelled(name) or cells.ZONES.get(_zone_word(name))
 
 
 def _zone_word(name: str) -> str:

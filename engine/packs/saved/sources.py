@@ -10,7 +10,7 @@ from swarmdesk.core.array_rows import MAX_FILE_BYTES
 from swarmdesk.core.columns import Table
 from swarmdesk.core.errors import InputError
 from swarmdesk.core.tables import column_key, read_table
-from swarmdesk.core.times import Time
+from swarmdesk.core.times import DAY, Time
 from swarmdesk.engine.packs.charts import read_chart
 from swarmdesk.engine.packs.layout import PRICES, SIGNALS, TRADES
 from swarmdesk.engine.packs.markets import known_ids
@@ -38,6 +38,7 @@ COLUMNS = (
     "transaction",
 )
 CHART_TIME = "Timestamp (UTC)"  # beside it, Polymarket's date has its month first, and no seconds
+NOT_OUTCOMES = {"bid", "ask", "spread", "sentiment", "positive"}
 
 
 def identify(path: Path, choices: Choices) -> tuple[Kind, Sheet]:
@@ -75,6 +76,8 @@ def posts_in(
     saved = posts.posts_of(sheet, table, platform, likes=keep_likes)
     ours = _under_our_names(sheet, table)
     ours.cells["platform"] = [each.platform or ("" if each.text else "news") for each in saved]
+    if not any((each.time or 0) % DAY for each in saved):
+        sheet.note("Its posts have no time of day, so each is known from the midnight before it.")
     known_ids(ours, [each.market_id for each in saved], ids)
     for index, (row, place) in enumerate(zip(saved, platforms(ours), strict=True)):
         if not row.text:
@@ -118,6 +121,8 @@ def _is_a_chart(sheet: Sheet) -> bool:
         [sheet.sample(name) for name in _outcomes(sheet)] if sheet.take_time(roles.QUOTED) else []
     )
     values = numbers_in([cell for column in columns for cell in column])
+    if any(NOT_OUTCOMES.intersection(parsed(name).words) for name in _outcomes(sheet)):
+        return False
     priced = len(values) == sum(map(len, columns)) and all(0 <= each <= 1 for each in values)
     return priced and len(columns) > 1 and any(0 < each < 1 for each in values)
 
@@ -138,8 +143,10 @@ def _holds_prices(sheet: Sheet) -> bool:
     if not take_prices(sheet):
         return False
     named = bool(sheet.taken.keys() & {"market_id", "question", "slug"})
-    as_a_pack = all(ours == column_key(sheet.taken[ours]) for ours in ("time", "price")) and named
-    return as_a_pack or not (_holds_texts(sheet.afresh()) or _lists_outcomes(sheet.afresh()))
+    as_a_pack = all(ours == column_key(sheet.taken.get(ours, "")) for ours in ("time", "price"))
+    return (as_a_pack and named) or not (
+        _holds_texts(sheet.afresh()) or _lists_outcomes(sheet.afresh())
+    )
 
 
 def _lists_outcomes(sheet: Sheet) -> bool:
@@ -151,11 +158,12 @@ def _lists_outcomes(sheet: Sheet) -> bool:
 
 
 def _holds_texts(sheet: Sheet) -> bool:
-    """A title alone may be a market's."""
+    """A title or a description may be a market's."""
+    about = (*sheet.candidates(roles.SUMMARY), *sheet.candidates(roles.DESCRIPTION))
     return (
         _holds_posts(sheet)
         and "title" not in parsed(sheet.taken["text"]).words
-        and (sheet.taken["text"] not in sheet.candidates(roles.SUMMARY))
+        and sheet.taken["text"] not in about
     )
 
 
