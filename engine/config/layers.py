@@ -112,6 +112,10 @@ def combine(layers: Sequence[Layer]) -> Settings:
                 raise InputError(
                     f"{_where(key, layer)}: unknown setting {key!r}.{_hint(key, kinds)}"
                 )
+            try:
+                repr(value)  # in hexadecimal, a number gets past the parser's limit
+            except ValueError:
+                raise InputError(f"{_where(key, layer)}: {key} has thousands of digits.") from None
             *sections, name = key.split(".")
             table = tree
             for section in sections:

@@ -123,7 +123,8 @@ def test_a_report_at_either_end_of_the_calendar(tmp_path, days):
     assert "<svg" in (tmp_path / "report.html").read_text()
 
 
-def test_a_number_of_thousands_of_digits_is_bad_input(tmp_path):
-    (config := tmp_path / "huge.toml").write_text(f"[crowd]\nagents = {'9' * 5_000}\n")
-    with pytest.raises(engine.InputError, match=r"huge\.toml has a number"):
+@pytest.mark.parametrize("base", ["", "0x"])
+def test_a_number_of_thousands_of_digits_is_bad_input(tmp_path, base):
+    (config := tmp_path / "huge.toml").write_text(f"[crowd]\nagents = {base}{'9' * 5_000}\n")
+    with pytest.raises(engine.InputError, match=r"huge\.toml.* thousands of digits"):
         engine.simulate(configs=[config])
