@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Mapping
 from difflib import get_close_matches
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -33,9 +34,10 @@ def saved_frames(frames: Mapping[str, object]) -> Path:
             draft.mkdir()
             for name in sorted(name for name in frames if frames[name] is not None):
                 path = draft / LAYOUTS[name].parquet
-                _as_polars(frames[name], LAYOUTS[name]).rechunk().write_parquet(path)
-                with path.open("rb") as file:
-                    total.update(name.encode() + hashlib.file_digest(file, "sha256").digest())
+                saved = BytesIO()  # Polars has errors of its own for a full disk
+                _as_polars(frames[name], LAYOUTS[name]).rechunk().write_parquet(saved)
+                path.write_bytes(saved.getbuffer())
+                total.update(name.encode() + hashlib.sha256(saved.getbuffer()).digest())
             folder = packs / total.hexdigest()[:20]
             if not folder.exists():
                 _check_rows(draft)

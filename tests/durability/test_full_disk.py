@@ -4,11 +4,13 @@ import os
 import resource
 from contextlib import contextmanager
 
+import polars as pl
 import pytest
 from builders import one_market
 
 from swarmdesk import engine
 from swarmdesk.core import files
+from swarmdesk.engine.packs.frames import saved_frames
 from swarmdesk.engine.packs.writer import write_pack
 from swarmdesk.report import document
 
@@ -18,7 +20,9 @@ def room_for(size):
     usual = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, usual[1]))
     try:
-        with pytest.raises(engine.InputError, match=r"Cannot write .*File too large") as raised:
+        with pytest.raises(
+            engine.InputError, match=r"Cannot write .*(File too large|I/O error)"
+        ) as raised:
             yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
@@ -67,6 +71,23 @@ def test_rows_that_do_not_fit_leave_a_pack_as_it_was(tmp_path):
         write_pack(one_market([0.4] * 100), pack)
     assert contents(pack) == before | {pack / ".lock": b""}
     assert engine.import_files([more], pack).prices == 1
+
+
+@pytest.mark.parametrize("header", ["time,price,shares,side", "time,price,a,b", "time,a,b,text"])
+def test_a_first_import_that_does_not_fit_leaves_nothing(tmp_path, header):
+    rows = "".join(f"{1_772_366_400 + at},0.3,5,buy\n" for at in range(500))
+    (saved := tmp_path / "saved.csv").write_text(f"{header}\n{rows}")
+    with room_for(1_000):
+        engine.import_files([saved], tmp_path / "pack", platform="news")
+    assert not (tmp_path / "pack").exists()
+
+
+def test_frames_that_do_not_fit_leave_nothing(home):
+    markets = pl.DataFrame({"market_id": ["m"], "question": ["Q"]})
+    prices = pl.DataFrame({"market_id": ["m"], "time": ["2026-01-01"], "price": [0.5]})
+    with room_for(100):
+        saved_frames({"markets": markets, "prices": prices})
+    assert not any((home / "packs").iterdir())
 
 
 def test_a_log_never_ends_in_half_a_line(tmp_path):
