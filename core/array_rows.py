@@ -11,7 +11,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from swarmdesk.core import parquet
-from swarmdesk.core.tables import BATCH, Header, is_parquet, open_table, parquet_names, places_of
+from swarmdesk.core.tables import (
+    BATCH,
+    NO_ROW,
+    Header,
+    is_parquet,
+    open_table,
+    parquet_names,
+    places_of,
+)
 
 MAX_FILE_BYTES = 2**32
 CHUNK_BYTES = 2**23
@@ -63,7 +71,7 @@ def _regular(
                 return line
             lines, line = np.arange(line, line + len(frame)), line + len(frame)
             first = frame.to_series().str.strip_chars().fill_null("")
-            if first.is_in(["", header.names[0].strip()]).any():
+            if (first.str.contains(NO_ROW) | (first == header.names[0].strip())).any():
                 kept = frame.select(_is_a_row(header)).to_series()
                 lines, frame = lines[kept.to_numpy()], frame.filter(kept)
             yield lines, frame.select(pl.nth(at).alias(name) for name, at in places.items())
@@ -98,4 +106,4 @@ def _is_a_row(header: Header) -> pl.Expr:
     """Neither blank, nor the header again."""
     cells = [pl.nth(at).fill_null("").str.strip_chars() for at in range(len(header.names))]
     named = (cell == name.strip() for cell, name in zip(cells, header.names, strict=True))
-    return ~(pl.all_horizontal(cell == "" for cell in cells) | pl.all_horizontal(named))
+    return ~(pl.concat_str(cells).str.contains(NO_ROW) | pl.all_horizontal(named))

@@ -22,6 +22,7 @@ HEADER_WITHIN = 30  # lines that are not blank
 MAX_FIELDS = 1_000  # of JSON objects
 BATCH = 20_000  # rows
 SEPARATORS = ",;\t"
+NO_ROW = r"^[\s`-]*$"  # nothing, a rule, or the fence of a table that was copied from a chat
 
 # Leading apostrophes count, so that a text's own is never taken for the one that we add.
 _FORMULA = re.compile(r"['\s]*[=+\-@]")
@@ -89,7 +90,7 @@ def read_whole(
         records = _parquet_rows(path, {name: name for name in header.names})
     else:
         _, header, records = _opened(path, limit, lambda top: _likeliest(path, top, likeness))
-    kept = [each for each in islice(records, rows) if "".join(each[1]).strip() != "```"]
+    kept = list(islice(records, rows))
     cells: dict[str, Sequence[str]] = {
         name.strip(): [as_typed(row[place]) for _, row in kept]
         for place, name in enumerate(header.names)
@@ -304,12 +305,12 @@ def _rows(path: Path, lines: Iterable[str], header: Header) -> Iterator[Record]:
 def _records(path: Path, lines: Iterable[str], header: Header) -> Iterator[Record]:
     # Strict, because an unclosed quote would otherwise swallow the rows after it.
     reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
-    line = header.line + 1
+    line, blank = header.line + 1, re.compile(NO_ROW).match
     try:
         with host.csv_field_limit(MAX_CELL_CHARACTERS):
             for row in reader:
                 # Files that were joined end to end repeat their header.
-                if "".join(row).strip() and row != header.names:
+                if not blank("".join(row)) and row != header.names:
                     yield line, row
                 line = header.line + reader.line_num + 1
     except csv.Error as error:
@@ -330,6 +331,6 @@ def _single_column(path: Path, lines: Sequence[str], start: int) -> Iterator[Rec
                     text, taken = row[0], reader.line_num
         if len(text) > MAX_CELL_CHARACTERS:
             raise InputError(f"{path}, row {start + 1}: {_TOO_LONG}.")
-        if text.strip():
+        if text.strip() not in ("", "```"):
             yield start + 1, [text]
         start += taken

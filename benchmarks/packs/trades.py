@@ -1,4 +1,4 @@
-"""The time and memory that importing a saved dump of Polymarket's trades takes.
+"""The time and memory that importing a saved dump of Polymarket's trades takes, beside Polars.
 
     python benchmarks/packs/trades.py [--trades 5000000] [--wallets 500000]
 
@@ -8,12 +8,14 @@ The dump has the API's columns and its lengths of ids, newest first, in 2,000 ma
 import argparse
 import json
 import random
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from usage import SWARMDESK, measure
 
 MARKETS = 2_000
+PARSE = "import polars, sys; polars.read_csv(sys.argv[1], schema_overrides={'asset': str})"
 HEADER = (
     "proxyWallet,side,asset,conditionId,size,price,timestamp,title,slug,eventSlug,outcome,"
     "outcomeIndex,name,transactionHash\n"
@@ -47,6 +49,7 @@ def main() -> None:
         dump, pack = Path(scratch, "trades.csv"), Path(scratch, "pack")
         write_dump(dump, options.trades, options.wallets)
         print(f"The dump is {dump.stat().st_size / 1e6:,.0f} MB.", flush=True)
+        print(f"polars.read_csv alone: {measure(sys.executable, '-c', PARSE, dump)}", flush=True)
         for name in ("import", "the same again"):
             used = measure(*SWARMDESK, "import", dump, "--out", pack, "--json")
             print(f"{name}: {used}; {json.loads(used.output)['trades']:,} trades added", flush=True)

@@ -38,6 +38,7 @@ _REWRITES = [
     for pattern, replacement in [
         (r"(?:https?://|www\.)\S+", " "),
         (r"[*_]", ""),
+        ("\xa0", " "),
         (r" ?(?<![-=])(?:>=?|≥) ?(?=[$€£]?\d)", " above "),
         (r" ?(?:<=?|≤) ?(?=[$€£]?\d)(?!3+(?!\S))", " below "),  # <3 is a heart
         (r"(?i)\b(?:sub[- ]?|beneath )(?=[$€£]?\d)", "below "),

@@ -278,6 +278,12 @@ def test_a_guess_is_said(bring, content, note):
     assert note in done.notes[0] and not done.outcomes
 
 
+def test_rows_of_nothing_are_skipped_and_any_row_may_name_a_market(bring, saved, out):
+    bring(f"```\nticker,title,time,p\n-,-,,\nA,,{EPOCH},0.3\nA,It\xa0sails?,{EPOCH + 1},0.4\n```\n")
+    assert (rows(out, "markets", "question"), len(rows(out, "prices"))) == (["It sails?"], 2)
+    assert len(read_saved_posts(saved("```csv\ntext,likes\n,-\nHi,1\n```\n"), None, None)) == 1
+
+
 def test_markets_are_told_from_posts_and_from_each_other(bring, out):
     bring(
         "ticker,title,yes_sub_title,createdTime,textDescription\n"

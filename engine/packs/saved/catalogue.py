@@ -43,12 +43,13 @@ def place_markets(rows: Rows, catalogue: Catalogue, traded: bool) -> tuple[list[
     keys = [name for name in (key, "token", "token_index", "token_id") if name in rows.columns]
     firsts, group = groups([rows.columns[name] for name in keys], len(rows.lines))
     by_market: dict[str, list[dict[str, str]]] = defaultdict(list)
+    described = {
+        ours: _texts(rows, ours, firsts, group)
+        for ours in (*LABELS, "market_id")
+        if ours in rows.labels and ours != "closes_at"
+    }
     for number, row in enumerate(firsts.tolist()):
-        cells = {
-            ours: as_id(labels[place]) if (place := rows.columns[ours].item(row)) != EMPTY else ""
-            for ours, labels in rows.labels.items()
-            if ours in (*LABELS, "market_id") and ours != "closes_at"
-        }
+        cells = {ours: texts[number] for ours, texts in described.items()}
         by_market[cells.get(key or "", "")].append(cells | {"group": str(number), "row": str(row)})
     paired = traded or "token_id" in keys or bool(rows.sheet.given("token"))
     paired = paired or bool({"token", "side"} & {*parsed(rows.sheet.taken.get("token", "")).words})
@@ -63,7 +64,7 @@ def place_markets(rows: Rows, catalogue: Catalogue, traded: bool) -> tuple[list[
     places, against = np.zeros(len(firsts), np.int32), np.zeros(len(firsts), bool)
     finder = _Finder(rows, catalogue, set(by_market))
     for name, tokens in by_market.items():
-        market = finder.market(name, tokens[0])
+        market = finder.market(name, max(tokens, key=lambda cells: bool(cells.get("question"))))
         sides = _sides(rows, market, tokens) if paired else [(market, False)] * len(tokens)
         for cells, (found, is_no) in zip(tokens, sides, strict=True):
             catalogue.add(found)
@@ -72,6 +73,17 @@ def place_markets(rows: Rows, catalogue: Catalogue, traded: bool) -> tuple[list[
     finder.say()
     turned = of_yes(rows.sheet) and not traded
     return list(ids), places[group], against[group] & (not turned)
+
+
+def _texts(rows: Rows, ours: str, firsts: Array, group: Array) -> list[str]:
+    """For each group, its first row's, or else that of any row that has one."""
+    column = rows.columns[ours]
+    places = column[firsts]
+    if (lacking := places == EMPTY).any():
+        others = lacking[group] & (column != EMPTY)
+        places[group[others]] = column[others]
+    labels = [*rows.labels[ours], ""]
+    return [as_id(labels[place]).replace("\xa0", " ") for place in places.tolist()]
 
 
 class _Finder:

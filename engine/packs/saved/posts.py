@@ -226,7 +226,7 @@ def _edits(sheet: Sheet, table: Table) -> list[Time | None]:
 
 
 def _words(title: str, body: str, platform: str) -> str:
-    title, body = _decoded(title), _decoded(body)
+    title, body = (_decoded(each).replace("\xa0", " ") for each in (title, body))
     if title.casefold() in _BLANK or title == "Comment" or body.startswith(title):
         title = ""  # scrapers of Reddit give every comment that title
     elif body.casefold() in _BLANK:
