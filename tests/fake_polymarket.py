@@ -2,7 +2,7 @@
 
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
@@ -56,7 +56,7 @@ class FakePolymarket:
         self.trades, self.comments = {}, {}  # by condition and by event, newest first
         self.feeds = {}  # a publisher's, by name, as bytes
         self.page_size = 100
-        self.requests = []
+        self.requests, self.statuses = [], []
         self.trouble = lambda path, query: None  # a status, (status, headers), or a way to cut
 
     def add(self, number, prices=(), **fields):
@@ -170,14 +170,20 @@ def serving(fake):
             reply = fake.answer(url.path, query)
             status = trouble if isinstance(trouble, int) else 404 if reply is None else 200
             reply = reply if status == 200 else {"error": "no"}
+            if isinstance(reply, bytes):
+                headers = headers | {"ETag": f'"{hash(reply)}"'}
+                if self.headers["If-None-Match"] == headers["ETag"]:
+                    status, reply = 304, b""
+            fake.statuses.append(status)
             body = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
             sent = body[: len(body) // 2] if trouble in (CUT_OFF, HALF_JSON) else body
             self.send_response(status)
             for name, value in headers.items():
                 self.send_header(name, value)
             self.send_header("Content-Length", str(len(body if trouble == CUT_OFF else sent)))
-            self.end_headers()
-            self.wfile.write(sent)
+            with suppress(ConnectionError):  # the reader has given up
+                self.end_headers()
+                self.wfile.write(sent)
 
         def log_message(self, *arguments):
             pass

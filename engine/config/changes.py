@@ -11,7 +11,6 @@ from swarmdesk.engine.config.settings import Settings
 # These shape the world, the population or the money at the first tick, and never again.
 FIXED = (
     "run.tick_hours",
-    "run.at_polls",
     "world.*",
     "venue.kind",
     "venue.liquidity",

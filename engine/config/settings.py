@@ -26,7 +26,6 @@ class RunSettings(Section):
         None, ge=1, le=MAX_TICKS, description="How many ticks to run; unset: a pack's whole length"
     )
     tick_hours: float = Field(24, ge=1 / 60, le=24 * 366, description="The length of a tick")
-    at_polls: bool = Field(True, description="A backtest of a live pack ticks when it was polled")
     baselines: bool = Field(True, description="Play the simple strategies beside it")
     control: bool = Field(False, description="`simulate` also runs the desk with memory off")
 

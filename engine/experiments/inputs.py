@@ -38,14 +38,7 @@ class Inputs:
             if _mark(recipe) != self.pack_mark:
                 raise InputError(f"The pack {recipe.source} changed while it was being read.")
         run = recipe.settings.run
-        key = (
-            run.tick_seconds,
-            run.at_polls,
-            run.ticks,
-            recipe.start,
-            recipe.until,
-            recipe.score_from,
-        )
+        key = (run.tick_seconds, run.ticks, recipe.start, recipe.until, recipe.score_from)
         if key not in self._worlds:
             self._worlds[key] = recorded_world(recipe, self._pack, new=new)
         if (trades := self._worlds[key].trades) and self.uses_desk(recipe):

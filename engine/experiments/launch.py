@@ -28,6 +28,7 @@ from swarmdesk.engine.lessons.inheritance import pin_journal
 from swarmdesk.engine.packs.layout import MARKETS
 from swarmdesk.engine.packs.provenance import read_provenance
 from swarmdesk.engine.runs.launch import pack_source
+from swarmdesk.engine.worlds.recordings import pace_layers
 from swarmdesk.memory import journals
 from swarmdesk.memory.lessons import WorldKind
 
@@ -64,7 +65,9 @@ def experiment(
     recorded = is_pack(source)
     if not recorded and (start or until or score_from):
         raise InputError("--from, --until and --score-from are for packs, and this is a scenario.")
-    below = [*([] if recorded else scenario_layers(source)), *user_layers(configs, {}, None, None)]
+    window = optional_time(start, "--from"), optional_time(until, "--until")
+    defaults = pace_layers(pack_source(source), *window) if recorded else scenario_layers(source)
+    below = [*defaults, *user_layers(configs, {}, None, None)]
     above = [*user_layers((), overrides, agents, ticks), strategy_layer(strategy, params)]
     layers = arm_layers(below, arms, above, vary or {})
     provenance = read_provenance(pack_source(source)) if recorded else None
@@ -75,8 +78,8 @@ def experiment(
             provenance=provenance,
             seed=seed,
             settings=combine(each),
-            start=optional_time(start, "--from"),
-            until=optional_time(until, "--until"),
+            start=window[0],
+            until=window[1],
             score_from=optional_time(score_from, "--score-from"),
         )
         for name, each in layers.items()

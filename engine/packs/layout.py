@@ -68,5 +68,5 @@ PROVENANCE = Layout("provenance.csv", ("origin",), ("note",))
 TABLES = (MARKETS, PRICES, TRADES, BOOKS, POSTS, SIGNALS, PROVENANCE)
 
 
-POLLS = Layout("polls.csv", ("time", "quoted"), ("trades",))
+POLLS = Layout("polls.csv", ("time", "quoted"), ("trades", "tick_seconds"))
 SEEN = Layout("seen.csv", ("time", "item"))

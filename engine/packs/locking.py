@@ -66,6 +66,12 @@ def drafted(drafts: Path) -> set[str]:
     return {draft.name.partition(TAIL)[0] for draft in drafts.iterdir()}
 
 
+def discard(drafts: Path, *names: str) -> None:
+    for draft in list(drafts.iterdir()):
+        if draft.name.partition(TAIL)[0] in names:
+            draft.unlink()
+
+
 def _remove_if_unused(folder: Path) -> None:
     with suppress(OSError):
         if all(path.name == LOCK for path in folder.iterdir()):

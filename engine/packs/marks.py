@@ -23,17 +23,18 @@ class Mark(BaseModel, extra="forbid", defer_build=True):
     until: Time = 0
     keys: dict[str, Time] = {}
     read_at: Time = 0
+    version: dict[str, str] = {}  # a feed's, as the headers that ask whether it has changed
 
     def unseen(
         self, items: Iterable[tuple[str, Time, Item]], since: Time, now: Time
     ) -> Iterator[Item]:
-        """Of a list that runs newest first, back to `since`. It moves on as they are taken."""
+        """Of a list, newest first, back to `since`. The mark moves on as they are taken."""
         floor = since if since < self.since else self.until
-        had, known, old = range(self.since, self.until), set(self.keys), 0
+        had, known, old, newest = range(self.since, self.until), set(self.keys), 0, 0
         self.since, self.read_at = min(since, self.since), now
         for key, time, item in items:
-            old = old + 1 if time < floor else 0
-            if old == STRAYS:
+            old, newest = (old + 1, max(newest, time)) if time < floor else (0, 0)
+            if old >= STRAYS and time < newest:  # or the list may run the other way after all
                 break
             if not (old or time in had or key in known):
                 self.until = max(self.until, min(time, now) - LATE)

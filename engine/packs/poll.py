@@ -42,9 +42,11 @@ def poll(
     now: Time,
     endpoints: Endpoints | None = None,
     sources: LiveSettings = PRICES_ONLY,
+    step: int | None = None,
 ) -> Poll:
     """Read the watched markets, and any polled before that await an outcome.
 
+    `step` is the seconds that are planned between polls.
     If the venue fails, this raises `VenueDown`, and records only what other sources brought.
     """
     if not watch:
@@ -67,9 +69,7 @@ def poll(
             )
         # Before the books, so that no order fills at a price from before its evidence.
         trading = [each for each in listings if not each.closed]
-        readings, failures = read_at_a_poll(folder, client, trading, sources, now)
-        for failure in failures:
-            log.warning("%s", failure)
+        readings, failures = read_at_a_poll(folder, client, trading, sources, now, step)
         try:
             hurried = replace(client, deadline=time.monotonic() + LONGEST_POLL)
             found = _observe(hurried, listings, followed, before.closings(), now, notes)
@@ -77,14 +77,15 @@ def poll(
             outage = error
     if outage:
         if begun and any(each.found.posts or each.found.trades for each in readings):
-            record_poll(folder, held, Pack((), ()), readings, now)
-        raise outage
-    new = record_poll(folder, held, found, readings, now)
+            record_poll(folder, held, Pack((), ()), readings, now, step)
+        raise VenueDown(" ".join([str(outage), *failures]))
+    new, unsaved = record_poll(folder, held, found, readings, now, step)
+    failures += unsaved
     followed |= {each.market.market_id for each in listings if not each.closed}
     finished |= {end.market_id for end in new.resolutions}
     if followed <= finished:
         notes.append("Every watched market has been paid out, so nothing is left to trade.")
-    for note in notes:
+    for note in notes + failures:
         log.warning("%s", note)
     return Poll(
         now, len(new.quotes), len(new.resolutions), len(followed - finished), notes, failures

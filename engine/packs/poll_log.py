@@ -35,17 +35,17 @@ class PollLog:
         return [quote for quote in Quotes.of(pack.quotes).booked() if quote.known_at in times]
 
 
-def read_polls(folder: Path) -> dict[Time, int]:
-    """In order, each with the number of trades that it recorded."""
+def read_polls(folder: Path, column: str) -> dict[Time, int]:
+    """In order, each with its number in that column, or 0."""
     if not (folder / POLLS.file).exists():
         return {}
     table = read_table(folder / POLLS.file, POLLS.required, POLLS.optional)
-    counts = (int(each or 0) for each in table.numbers("trades", 0, whole=True))
+    counts = (int(each or 0) for each in table.numbers(column, 0, whole=True))
     return dict(sorted(zip(table.filled("time", table.times("time")), counts, strict=True)))
 
 
 def read_poll_log(folder: Path) -> PollLog:
-    polls, first_seen = read_polls(folder), {}
+    polls, first_seen = read_polls(folder, "trades"), {}
     if (folder / SEEN.file).exists():
         table = read_table(folder / SEEN.file, SEEN.columns)
         times = table.filled("time", table.times("time"))
@@ -54,9 +54,15 @@ def read_poll_log(folder: Path) -> PollLog:
 
 
 def draft_poll_log(
-    folder: Path, drafts: Path, now: Time, quoted: int, trades: int, keys: list[str]
+    folder: Path,
+    drafts: Path,
+    now: Time,
+    quoted: int,
+    trades: int,
+    step: int | None,
+    keys: list[str],
 ) -> None:
-    draft_rows(folder, drafts, POLLS, [(iso(now), quoted, trades)])
+    draft_rows(folder, drafts, POLLS, [(iso(now), quoted, trades, step)])
     if keys:
         draft_rows(folder, drafts, SEEN, ((iso(now), key) for key in keys))
 

@@ -18,8 +18,8 @@ from swarmdesk.engine.packs.bookmark import (
     write_bookmark,
 )
 from swarmdesk.engine.packs.extend import draft_additions, joined, what_is_new
-from swarmdesk.engine.packs.layout import MARKETS, POSTS, SIGNALS
-from swarmdesk.engine.packs.locking import changing, drafted, reading
+from swarmdesk.engine.packs.layout import MARKETS, POSTS, SIGNALS, TRADES
+from swarmdesk.engine.packs.locking import changing, discard, drafted, reading
 from swarmdesk.engine.packs.markets import read_markets
 from swarmdesk.engine.packs.pack import Closing, Pack
 from swarmdesk.engine.packs.poll_log import (
@@ -67,9 +67,10 @@ def read_held(folder: Path, now: Time, *, whole: bool = False) -> Held:
 
 
 def record_poll(
-    folder: Path, held: Held, found: Pack, readings: Sequence[Reading], now: Time
-) -> Pack:
-    """Returns what was new."""
+    folder: Path, held: Held, found: Pack, readings: Sequence[Reading], now: Time, step: int | None
+) -> tuple[Pack, list[str]]:
+    """Returns what was new, and why any readings could not be saved."""
+    failures = []
     with ExitStack() as until_bookmarked:
         with changing(folder) as drafts:
             held = _refreshed(folder, held, found, now)
@@ -77,10 +78,15 @@ def record_poll(
             draft_additions(folder, drafts, new, tails=True)
             listed = {"", *held.followed, *(quote.market_id for quote in new.quotes)}
             usable = (each for each in readings if each.source.market_id in listed)
-            posts, by_market = draft_readings(folder, drafts, usable)
+            try:
+                posts, by_market = draft_readings(folder, drafts, usable)
+            except InputError as error:  # a file that is full, damaged or Parquet
+                failures.append(f"No trades, comments or news were saved. {error}")
+                posts, by_market = [], []
+                discard(drafts, POSTS.file, TRADES.file)
             new, trades = replace(new, posts=tuple(posts)), [*chain.from_iterable(by_market)]
             keys = _first_seen(held, new, now)
-            draft_poll_log(folder, drafts, now, len(new.quotes), len(trades), keys)
+            draft_poll_log(folder, drafts, now, len(new.quotes), len(trades), step, keys)
             until_bookmarked.enter_context(reading(folder))
             # An editor takes no lock, so a file may have changed even now.
             ours, undisturbed = drafted(drafts), held.stamps == stamps_of(folder)
@@ -88,7 +94,7 @@ def record_poll(
         if undisturbed and changed(held.stamps, stamps) <= ours:
             mark = _bookmark(folder, stamps, held, new, keys, now)
             write_bookmark(folder, mark.model_copy(update={"trades": trades}))
-    return new
+    return new, failures
 
 
 def _refreshed(folder: Path, held: Held, found: Pack, now: Time) -> Held:

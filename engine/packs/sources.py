@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
+from math import inf
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -32,8 +33,10 @@ Item = TypeVar("Item")
 TRADE_BACKLOG, POST_BACKLOG = DAY, 7 * DAY
 MOST_AT_A_POLL = 10_000  # from one source
 FEED_MEMORY = 30 * DAY  # for which an item that has left its feed is still known
-POLL_SECONDS = 90  # for all markets' trades, and beside that for all comments
+POLL_SECONDS = 90  # for all sources, or half of the time between polls if that is less
+ATTEMPTS = 2  # the next poll makes up for one that fails
 GIVE_UP_AFTER = 3  # failures in a row
+LONGEST_TEXT = 10_000
 THREADS = 16
 SLICE = 2**16
 
@@ -73,7 +76,10 @@ def sources_of(
         for each in listings
         if wanted.trades and each.condition_id
     ]
-    events = {each.market.event_id: each for each in listings if each.market.event_id}
+    events: dict[str, Listing] = {}
+    for each in listings:
+        if event_id := each.market.event_id:
+            events[event_id] = replace(each, alone=False) if event_id in events else each
     comments = [
         Source(
             f"comments:{event_id}",
@@ -85,7 +91,11 @@ def sources_of(
         if wanted.comments
     ]
     feeds = (
-        [Source(f"feed:{fingerprint(url)}", "a feed", "", partial(_news, url, now))]
+        [
+            Source(
+                f"feed:{fingerprint(url)}", "a feed", "", partial(_news, url, now, client.deadline)
+            )
+        ]
         for url in dict.fromkeys(wanted.feeds)
     )
     return [trades, comments, *feeds]
@@ -121,11 +131,21 @@ def read_in_turn(
 
 
 def read_at_a_poll(
-    folder: Path, client: Client, listings: Sequence[Listing], wanted: LiveSettings, now: Time
+    folder: Path,
+    client: Client,
+    listings: Sequence[Listing],
+    wanted: LiveSettings,
+    now: Time,
+    step: int | None,
 ) -> tuple[list[Reading], list[str]]:
     """Also what failed. The groups are read side by side, so that none waits for another."""
-    hurried = replace(client, deadline=time.monotonic() + POLL_SECONDS)
-    groups, marks = sources_of(hurried, listings, wanted, now, live=True), read_marks(folder)
+    deadline = time.monotonic() + min(POLL_SECONDS, (step or inf) / 2)
+    hurried = replace(client, deadline=deadline, attempts=ATTEMPTS)
+    groups = sources_of(hurried, listings, wanted, now, live=True)
+    try:
+        marks = read_marks(folder) if any(groups) else {}
+    except InputError as error:
+        return [], [str(error)]
     failures: list[list[str]] = [[] for _ in groups]
     with ThreadPoolExecutor(THREADS) as pool:
         read = pool.map(
@@ -139,6 +159,8 @@ def draft_readings(
     folder: Path, drafts: Path, readings: Iterable[Reading]
 ) -> tuple[list[Post], list[Trades]]:
     """Returns what it added. A source that another command has read meanwhile is left to that."""
+    if not (readings := list(readings)):
+        return [], []
     marks = read_marks(folder)
     kept = {each.source.name: each.found for each in readings if _is_current(each, marks)}
     posts = [post for each in kept.values() for post in each.posts]
@@ -194,10 +216,11 @@ def _comments(client: Client, listing: Listing, now: Time, live: bool, mark: Mar
     return Found(mark, [*map(pseudonyms.disguise, posts[::-1])], note=_cut_short(new))
 
 
-def _news(url: str, now: Time, mark: Mark | None) -> Found:
+def _news(url: str, now: Time, deadline: float, mark: Mark | None) -> Found:
     """An item may be backdated or edited, so it is known from when it is first seen, as it was."""
-    items = {item.key: item for item in syndication.read_feed(url)}
-    known = mark.keys if mark else {}
+    if (feed := syndication.read_feed(url, mark.version if mark else {}, deadline)) is None:
+        return Found(mark or Mark())
+    items, known = {item.key: item for item in feed.items}, mark.keys if mark else {}
     posts = [
         Post(now, "news", _tidy(item.outlet), text)
         for key, item in items.items()
@@ -206,7 +229,7 @@ def _news(url: str, now: Time, mark: Mark | None) -> Found:
         and (text := _tidy(item.text))
     ]
     keys = known | dict.fromkeys(items, now)
-    return Found(Mark(until=now - FEED_MEMORY, keys=keys), posts)
+    return Found(Mark(until=now - FEED_MEMORY, keys=keys, version=feed.version), posts)
 
 
 def _unseen(
@@ -225,6 +248,5 @@ def _cut_short(rest: Iterator[object]) -> str:
 
 def _tidy(text: str) -> str:
     """As it reads back from a CSV file, so that a run and its replay see the same words."""
-    return " ".join(text.encode(errors="replace").decode().replace("\0", "").split())[
-        :10_000
-    ].strip()
+    words = text.encode(errors="replace").decode().replace("\0", "").split()
+    return " ".join(words)[:LONGEST_TEXT].strip()

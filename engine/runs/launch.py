@@ -15,6 +15,7 @@ from swarmdesk.engine.packs.layout import MARKETS
 from swarmdesk.engine.packs.provenance import read_provenance
 from swarmdesk.engine.runs.lookup import get_run
 from swarmdesk.engine.runs.runner import check_name, execute
+from swarmdesk.engine.worlds.recordings import pace_layers
 
 
 def simulate(
@@ -76,16 +77,16 @@ def backtest(
     """Run the same loop on a recorded pack: a folder, frames by name, or `sample`."""
     check_seed(seed)
     source = pack_source(pack)
+    window = optional_time(start, "--from"), optional_time(until, "--until")
+    theirs = [*user_layers(configs, overrides, agents, None), strategy_layer(strategy, params)]
     recipe = Recipe(
         world="recorded",
         source=source,
         provenance=read_provenance(source),
         seed=seed,
-        settings=combine(
-            [*user_layers(configs, overrides, agents, None), strategy_layer(strategy, params)]
-        ),
-        start=optional_time(start, "--from"),
-        until=optional_time(until, "--until"),
+        settings=combine([*pace_layers(source, *window), *theirs]),
+        start=window[0],
+        until=window[1],
         score_from=optional_time(score_from, "--score-from"),
     )
     return get_run(execute(recipe, progress, name=name))

@@ -58,8 +58,9 @@ def _recipe(schedule: ScheduleRow, slot: SlotRow, run: RunRow | None) -> Recipe:
 def _poll(schedule: ScheduleRow, run: RunRow | None, settings: Settings) -> Poll:
     now = int(time.time()) + 1  # two polls cannot share a second
     time.sleep(max(0, now - time.time()))
+    folder, step = Path(schedule.source), settings.run.tick_seconds
     try:
-        return poll(Path(schedule.source), schedule.watch or [], now, sources=settings.live)
+        return poll(folder, schedule.watch or [], now, sources=settings.live, step=step)
     except VenueDown as error:
         cause = f"The venue was down at {iso(now)}, so nothing was traded: {error}"
         if run:

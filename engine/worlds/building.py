@@ -15,10 +15,10 @@ from swarmdesk.engine.packs.layout import TRADES
 from swarmdesk.engine.packs.lazy_trades import LazyTrades
 from swarmdesk.engine.packs.oddities import FAR, YEAR, outside_the_book, stray_dates
 from swarmdesk.engine.packs.pack import Pack
-from swarmdesk.engine.packs.poll_log import read_polls
 from swarmdesk.engine.packs.reader import read_pack
 from swarmdesk.engine.worlds.live import live_world
 from swarmdesk.engine.worlds.recorded import RecordedWorld, replay
+from swarmdesk.engine.worlds.recordings import replayed_polls
 from swarmdesk.engine.worlds.simulated import simulated_world
 from swarmdesk.engine.worlds.what_if import what_if_world
 from swarmdesk.engine.worlds.world import World
@@ -51,12 +51,7 @@ def pack_of(recipe: Recipe) -> Pack:
 
 def recorded_world(recipe: Recipe, pack: Pack, *, new: bool = False) -> RecordedWorld:
     run, folder = recipe.settings.run, None if recipe.source == SAMPLE else Path(recipe.source)
-    polls = list(read_polls(folder)) if folder and run.at_polls else []
-    if polls and new:
-        log.warning(
-            "The pack was recorded live, so the backtest ticks at its polls. With "
-            "run.at_polls=false it ticks every run.tick_hours."
-        )
+    polls = replayed_polls(folder, pack, recipe, new) if folder else []
     world = replay(pack, run.tick_seconds, recipe.start, recipe.until, polls)
     if folder and TRADES.find(folder):
         world.trades = LazyTrades(folder, {each.market_id for each in pack.markets})

@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
 
 import numpy as np
 
@@ -108,9 +107,9 @@ def listings(prices: Quotes, markets: Mapping[str, Market]) -> list[tuple[Time, 
 
 
 def replay(
-    pack: Pack, step: int, start: Time | None, until: Time | None, polls: Sequence[Time] = ()
+    pack: Pack, step: int, start: Time | None, until: Time | None, ticks: Sequence[Time] = ()
 ) -> RecordedWorld:
-    """From the first of the `polls` to the last, it ticks at those and not at every `step`."""
+    """Without `ticks`, it ticks at every `step`."""
     markets = {market.market_id: with_event(market) for market in pack.markets}
     closings = pack.closings()
     stopped = {end.market_id: end.known_at for end in pack.resolutions} | closings
@@ -145,42 +144,19 @@ def replay(
     dues = [due for due, _ in events]
     if until is not None and (known := prices.known_by(until)):
         dues.append(prices.time.item(known - 1))
-    clock = (
-        _polled_clock(pack, polls, step, start, until)
-        if polls
-        else _clock(pack, dues, step, start, until)
-    )
+    clock = ticks or _clock(pack, dues, step, start, until)
     return RecordedWorld(world_id, clock, deque(events), step, prices=prices)
 
 
-def _span(pack: Pack) -> tuple[Time, Time]:
+def span_of(pack: Pack) -> tuple[Time, Time]:
     lasts = (rows[-1].known_at for rows in (pack.quotes, pack.posts, pack.resolutions) if rows)
     return pack.quotes[0].known_at, max(lasts)
-
-
-def _no_tick(pack: Pack) -> InputError:
-    first, latest = map(iso, _span(pack))
-    return InputError(
-        f"No tick lies between --from and --until: the pack runs from {first} to {latest}."
-    )
-
-
-def _polled_clock(
-    pack: Pack, polls: Sequence[Time], step: int, start: Time | None, until: Time | None
-) -> list[Time]:
-    first, latest = _span(pack)
-    before, after = range(first, polls[0], step), range(polls[-1] + step, latest + step, step)
-    ticks = chain(before, polls, after)
-    wanted = (each for each in ticks if (start or first) <= each <= (until or NEVER))
-    if not (clock := list(islice(wanted, MAX_TICKS + 1))):
-        raise _no_tick(pack)
-    return clock
 
 
 def _clock(
     pack: Pack, dues: Sequence[Time], step: int, start: Time | None, until: Time | None
 ) -> Sequence[Time]:
-    first, latest = _span(pack)
+    first, latest = span_of(pack)
 
     def tick_from(time: Time) -> Time:
         return first + max(0, divide_up(time - first, step)) * step
@@ -192,5 +168,8 @@ def _clock(
     if last == until and len(clock) <= MAX_TICKS and any(covered < due <= last for due in dues):
         clock = [*clock, last]
     if not clock:
-        raise _no_tick(pack)
+        raise InputError(
+            f"No tick lies between --from and --until: the pack runs from {iso(first)} to "
+            f"{iso(latest)}."
+        )
     return clock

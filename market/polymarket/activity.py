@@ -28,6 +28,8 @@ def read_trades(client: Client, listing: Listing) -> Iterator[tuple[str, Time, T
     query: Query = {"condition": listing.condition_id, "limit": 500}
     page, copies, second = None, Counter[str](), 0
     for page in client.pages("data", TRADES, TradePage, query, "cursor"):
+        if {row.condition_id.lower() for row in page.data} - {"", listing.condition_id.lower()}:
+            raise client.down("data", TRADES, "it lists the trades of other markets")
         found = [(row, trade) for row in page.data if (trade := _trade(row, listing))]
         if page.data and not found:
             raise client.down("data", TRADES, "no trade on a page has a shape that is known")

@@ -74,6 +74,7 @@ class Client:
     urls: dict[Api, str]
     free_at: dict[Api, float] = field(default_factory=dict)
     deadline: float = inf  # on the monotonic clock
+    attempts: int = ATTEMPTS
 
     def get(
         self, api: Api, path: str, shape: type[Reply], query: Query | None = None
@@ -114,7 +115,7 @@ class Client:
 
     def _gives_up(self, state: RetryCallState) -> bool:
         late = time.monotonic() + state.upcoming_sleep > self.deadline
-        return late or state.attempt_number >= ATTEMPTS
+        return late or state.attempt_number >= self.attempts
 
     def _check_time(self, api: Api, path: str) -> None:
         if time.monotonic() > self.deadline:
@@ -124,9 +125,10 @@ class Client:
         self._check_time(api, path)
         time.sleep(max(0.0, self.free_at.get(api, 0) - time.monotonic()))
         self.free_at[api] = time.monotonic() + SPACING[api]
-        body = bytearray()
+        body, url = bytearray(), self.urls[api] + path
+        patience = min(TIMEOUT, max(0.1, self.deadline - time.monotonic()))
         try:
-            with self.http.stream("GET", self.urls[api] + path, params=query) as reply:
+            with self.http.stream("GET", url, params=query, timeout=patience) as reply:
                 for chunk in reply.iter_bytes():
                     body += chunk
                     self._check_time(api, path)
@@ -163,7 +165,7 @@ class Client:
 def connect(endpoints: Endpoints | None = None) -> Iterator[Client]:
     urls = {api: (endpoints or Endpoints()).url(api) for api in SPACING}
     headers = {"User-Agent": f"swarmdesk/{version('swarmdesk')}", "Accept": "application/json"}
-    with httpx.Client(timeout=TIMEOUT, headers=headers) as http:
+    with httpx.Client(headers=headers) as http:
         yield Client(http, urls)
 
 

@@ -160,6 +160,7 @@ class PublicTrade(_Reply):
     """Its price and side are those of the outcome that was traded."""
 
     timestamp: Moment = None
+    condition_id: str = ""
     proxy_wallet: str = ""
     side: str = ""
     price: Price = Decimal(0)

@@ -1,8 +1,11 @@
-import itertools
 import json
+import random
+import threading
 import time
 from email.utils import formatdate
+from types import SimpleNamespace
 
+import polars as pl
 import pytest
 from builders import T0, read_csv, work_next_slot
 from fake_polymarket import book, gamma_market, polymarket_fixture, token  # noqa: F401
@@ -47,8 +50,24 @@ def rss(*items):
     return f'<rss version="2.0"><channel><title>Wire</title>{body}</channel></rss>'.encode()
 
 
-def look(pack, polymarket, now):
-    return poll(pack, ["1"], now, sources=LiveSettings(feeds=[f"{polymarket.address}/feeds/wire"]))
+def look(pack, polymarket, now, step=None):
+    wanted = LiveSettings(feeds=[f"{polymarket.address}/feeds/wire"])
+    return poll(pack, ["1"], now, sources=wanted, step=step)
+
+
+@pytest.fixture
+def slot_at(monkeypatch):
+    def work_at(now):
+        monkeypatch.setattr(work, "time", SimpleNamespace(time=lambda: now - 1, sleep=float))
+        work_next_slot("real")
+
+    return work_at
+
+
+def assert_the_same_trading(run_id, other):
+    for table in ("decisions", "fills", "equity"):
+        ours, theirs = (engine.run_table(each, table) for each in (run_id, other))
+        assert len(ours) and ours.rows() == theirs.rows()
 
 
 def trades(pack):
@@ -199,6 +218,68 @@ def test_a_source_that_asks_for_a_long_wait_does_not_hold_up_the_prices(
     assert look(pack, polymarket, T0).quoted == len(polymarket.asked("/data/v2/trades")) == 1
 
 
+@pytest.mark.further
+def test_sources_that_hang_take_at_most_half_of_the_time_between_polls(polymarket, pack):
+    def hang(path, query):
+        if path.endswith(("/trades", "/wire")):
+            over.wait(10)
+            answered.append(path)
+
+    over, answered, polymarket.trouble = threading.Event(), [], hang
+    polymarket.comment(9, T0, "Soon")
+    seen = look(pack, polymarket, T0, step=4)
+    assert (answered, seen.quoted, len(seen.failures), len(posts(pack))) == ([], 1, 2, 1)
+    over.set()
+
+
+@pytest.mark.parametrize("name", ["trades.parquet", "sources.json"])
+def test_evidence_that_cannot_be_saved_costs_no_price_and_is_made_up_for(polymarket, pack, name):
+    look(pack, polymarket, T0)
+    row = {"time": [T0], "market_id": ["1"], "price": [0.4], "shares": [5], "side": ["buy"]}
+    pl.DataFrame(row).write_parquet(pack / name)
+    polymarket.trade(1, T0 + 5, 10)
+    polymarket.comment(9, T0 + 5, "Soon")
+    seen = look(pack, polymarket, T0 + HOUR)
+    assert seen.quoted == 1 and name in seen.failures[0] and posts(pack) == []
+    (pack / name).unlink()
+    look(pack, polymarket, T0 + 2 * HOUR)
+    assert len(posts(pack)) == len(trades(pack)) == 1
+
+
+def test_a_list_that_runs_oldest_first_loses_nothing(polymarket, pack):
+    for hours in range(-30, 1):
+        polymarket.comment(9, T0 + 3 * hours * HOUR, f"At {hours}")
+    polymarket.comments["9"].reverse()
+    look(pack, polymarket, T0)
+    polymarket.comments["9"].append({"id": "new", "body": "New", "createdAt": iso(T0 + 5)})
+    look(pack, polymarket, T0 + HOUR)
+    assert len(posts(pack)) == 32 and posts(pack)[-1] == (T0 + HOUR, "polymarket", "New")
+
+
+def test_another_markets_trades_are_refused(polymarket, pack):
+    polymarket.trade(2, T0, 10)
+    polymarket.trades["0xc1"] = polymarket.trades["0xc2"]
+    assert "trades of other markets" in look(pack, polymarket, T0).failures[0]
+    assert trades(pack) == []
+
+
+def test_a_feed_that_has_not_changed_is_not_sent_again(polymarket, pack):
+    polymarket.feeds["wire"] = rss(("a", NEWS, T0))
+    look(pack, polymarket, T0)
+    assert look(pack, polymarket, T0 + 40 * DAY).failures == []
+    assert polymarket.statuses.count(304) == 1
+    polymarket.feeds["wire"] = rss(("a", NEWS, T0), ("b", "More", T0))
+    look(pack, polymarket, T0 + 41 * DAY)
+    assert [text for _, _, text in posts(pack)] == [NEWS, "More"]
+
+
+@pytest.mark.parametrize("title", ["&#99999999999;", "&#xD800;", "<![CDATA[<![x]]>"])
+def test_a_feed_with_broken_markup_costs_no_poll(polymarket, pack, title):
+    polymarket.feeds["wire"] = rss(("a", f"Rates {title}", T0))
+    seen = look(pack, polymarket, T0)
+    assert seen.quoted == len(seen.failures) + len(posts(pack)) == 1
+
+
 @pytest.mark.parametrize("down", ["/gamma", "/clob"])
 def test_news_is_kept_while_the_venue_is_down(polymarket, pack, down):
     look(pack, polymarket, T0)
@@ -211,33 +292,21 @@ def test_news_is_kept_while_the_venue_is_down(polymarket, pack, down):
 
 
 def test_a_live_schedule_cites_each_source_and_its_recording_decides_the_same(
-    polymarket, pack, monkeypatch
+    polymarket, pack, slot_at
 ):
-    class Clock:  # polls are never evenly spaced
-        times = itertools.accumulate([T0, HOUR + 7, HOUR - 5, 3 * HOUR, HOUR])
-        sleep = staticmethod(lambda seconds: None)
-
-        def time(self):
-            return self.now
-
-    def slot():
-        clock.now = next(clock.times)
-        work_next_slot("real")
-
-    monkeypatch.setattr(work, "time", clock := Clock())
     feeds = [f"{polymarket.address}/feeds/{name}?key=secret" for name in ("wire", "gone")]
     eager = {"desk.weights.news": 0.5, "crowd.agents": 20}
     engine.add_schedule("real", every="1h", watch=["1"], feeds=feeds, pack=pack, overrides=eager)
-    slot()
+    slot_at(T0)
     polymarket.feeds["wire"] = rss(("a", NEWS, T0))
     polymarket.comment(9, T0 + 60, "This is not going to happen. Buying NO.")
     polymarket.trade(1, T0 + 60, 5_000)
-    slot()
-    slot()
+    slot_at(T0 + HOUR + 7)  # polls are never evenly spaced
+    slot_at(T0 + 2 * HOUR + 2)
     polymarket.books[token(1)] = book([(0.49, 9_000)], [(0.51, 9_000)])
-    slot()
+    slot_at(T0 + 5 * HOUR)
     polymarket.markets["1"] |= {"closed": True, "outcomePrices": '["1", "0"]'}
-    slot()
+    slot_at(T0 + 6 * HOUR)
 
     live = reader.find_run("last")
     (decision,) = read_decisions(live, [2])
@@ -249,11 +318,71 @@ def test_a_live_schedule_cites_each_source_and_its_recording_decides_the_same(
     for each in engine.schedule_history("real"):
         assert each.status == "done" and "/feeds/gone cannot be read: HTTP 404" in each.error
 
-    replayed = engine.backtest(pack, overrides=eager).run_id
-    for table in ("decisions", "fills", "equity"):
-        ours, theirs = (engine.run_table(each, table) for each in (live.run_id, replayed))
-        assert len(ours) and ours.equals(theirs)
-    assert engine.backtest(pack, overrides=eager | {"run.at_polls": False}).ticks == 2
+    assert_the_same_trading(live.run_id, engine.backtest(pack, overrides=eager).run_id)
+
+
+def test_a_backtest_ticks_at_the_polls_unless_it_is_asked_for_more_or_for_other_ticks(
+    polymarket, pack, caplog
+):
+    def ticks(hours=None, **window):
+        overrides = {"run.baselines": False} | ({"run.tick_hours": hours} if hours else {})
+        seen.clear()
+        engine.backtest(pack, strategy=note, overrides=overrides, **window)
+        return [round(each.timestamp()) - T0 for each in seen]
+
+    def note(ctx):
+        seen.append(ctx.now)
+
+    seen = []
+    for late in (0, HOUR + 7, 5 * HOUR):
+        look(pack, polymarket, T0 + late, HOUR)
+    assert ticks() == ticks(1) == [0, HOUR + 7, 5 * HOUR]
+    assert ticks(3) == [0, 3 * HOUR, 6 * HOUR] and ticks(24) == [0, DAY]
+    fetch_polymarket(pack, slugs=["1"])
+    assert ticks() == [-DAY, 0, DAY] and f"give --from {iso(T0)}" in caplog.text
+    assert ticks(start=iso(T0)) == [0, HOUR + 7, 5 * HOUR]
+
+
+@pytest.mark.further
+@pytest.mark.parametrize("seed", range(3))
+def test_a_recording_decides_the_same_through_outages_gaps_debuts_and_endings(
+    polymarket, pack, slot_at, seed
+):
+    luck, now, news = random.Random(seed), T0, []
+    event = polymarket.events["8"] = {"id": 8, "slug": "bridges", "markets": []}
+    eager = {"desk.weights.news": 0.5, "desk.weights.trade": 0.3, "crowd.agents": 50}
+    feeds = [f"{polymarket.address}/feeds/wire"]
+    engine.add_schedule(
+        "real", every="1h", watch=["1", "bridges"], feeds=feeds, pack=pack, overrides=eager
+    )
+    for turn in range(25):
+        if turn % 6 == 2:
+            event["markets"].append(gamma_market(turn, endDate=iso(now + 5 * HOUR)))
+        for market in [polymarket.markets["1"], *event["markets"]]:
+            number, price = int(market["id"]), luck.randrange(30, 60) / 100
+            sides = [(round(price - 0.01, 2), 9_000)], [(round(price + 0.01, 2), 9_000)]
+            polymarket.books[token(number)] = book(*sides) if luck.random() < 0.8 else None
+            for _ in range(luck.randrange(4)):
+                side, who = luck.choice(["BUY", "SELL"]), f"0x{luck.randrange(5)}"
+                polymarket.trade(number, now - 9, luck.randint(5, 3_000), price, side, "Yes", who)
+            will = luck.choice(["will", "will not"])
+            news.append((len(news), f"Engineers say bridge {number} {will} open in June", now))
+            polymarket.comment(luck.choice([8, 9]), now - 9, f"Bridge {number} {will} open")
+            if number > 1 and luck.random() < 0.2:
+                paid = '["1", "0"]' if market["closed"] else '["0", "0"]'
+                market |= {"closed": True, "outcomePrices": paid}
+        polymarket.feeds["wire"] = rss(*news[-9:])
+        down = luck.choice(["/clob", "/gamma", "/data", "/feeds", *"------"]) if turn else "-"
+        polymarket.trouble = lambda path, query, down=down: 503 * path.startswith(down) or None
+        try:
+            slot_at(now)
+        except InputError as error:
+            assert "The venue was down" in str(error)
+        now += luck.choice([HOUR - 3, HOUR + 5, 4 * HOUR])
+    polymarket.fail()
+    slot_at(now)
+    live = reader.find_run("last").run_id
+    assert_the_same_trading(live, engine.backtest(pack, overrides=eager).run_id)
 
 
 ATOM = """<?xml version="1.0" encoding="iso-8859-1"?>
@@ -266,7 +395,7 @@ ATOM = """<?xml version="1.0" encoding="iso-8859-1"?>
 
 def test_an_atom_entry_is_read_as_plain_words(polymarket):
     polymarket.feeds["atom"] = ATOM.encode("latin-1")
-    (item,) = read_feed(f"{polymarket.address}/feeds/atom")
+    (item,) = read_feed(f"{polymarket.address}/feeds/atom").items
     assert item[1:] == (T0, "Café", "Rates <b> up. A & B C")
 
 
