@@ -40,7 +40,7 @@ class Recall:
     world_id: str  # empty in a summary, which keeps the authors of every world
     priors: Priors
     learned_at: Time = 0  # when the newest market that counts became known
-    pending: list[tuple[Time, int, Filed]] = field(default_factory=list)
+    pending: list[tuple[Time, int, str, Filed]] = field(default_factory=list)
     taught: set[tuple[str, str, str]] = field(default_factory=set)
     inherited: set[str] = field(default_factory=set)  # the keys of the journal's markets
     words: dict[str, tuple[str, str]] = field(default_factory=dict)  # by id: situation and lesson
@@ -78,7 +78,8 @@ class Recall:
     def file(self, filed: Filed, counts_from: Time | None = None) -> None:
         """Those that are given one time to count from keep their order, and so their age."""
         turn = (filed.counts_from, 0) if counts_from is None else (counts_from, len(self.pending))
-        heapq.heappush(self.pending, (*turn, filed))
+        # Ties go by question, since a live run and its backtest give a market different keys.
+        heapq.heappush(self.pending, (*turn, filed.question, filed))
 
     def take_notes(self, lessons: Iterable[Lesson]) -> None:
         self.notes = [*map(note_of, lessons)]
