@@ -154,6 +154,7 @@ def _moves(decision: Decision, evidence: list[EvidenceView], rate: float) -> lis
             + item.sentence
         )
         if faults and item.standing < 1:
+            cause += "." * cause[-1].isalnum()  # a headline has no full stop
             cause += f" Cut by {1 - item.standing:.0%} as {' and '.join(dict.fromkeys(faults))}."
         moves.append(move := Move(points=item.points, cause=cause))
         notes += [move] * (item.kind == NOTE)
