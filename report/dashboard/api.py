@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Response
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from swarmdesk import engine
 from swarmdesk.engine.store.reader import check_whole
@@ -12,6 +13,13 @@ from swarmdesk.report.views import feeds, influence, markets, runs
 from swarmdesk.report.views.record import Record, open_record
 
 LARGEST = 2**31 - 1  # of a number that goes into a query
+
+
+class _Text(PathConvertor):
+    regex = r"[\s\S]*"  # an id may hold slashes, and even a line break
+
+
+register_url_convertor("text", _Text())
 
 
 def _whole_record(run: str) -> Record:
@@ -65,7 +73,7 @@ def list_markets(record: OfWholeRun) -> list[markets.MarketLine]:
     return [*markets.market_lines(record).values()]
 
 
-@router.get("/api/runs/{run}/markets/{market_id:path}")
+@router.get("/api/runs/{run}/markets/{market_id:text}")
 def get_market(record: OfWholeRun, market_id: str) -> markets.Timeline:
     """A market's prices, beliefs, decisions and main posts."""
     return markets.timeline(record, markets.find_market(record, market_id))

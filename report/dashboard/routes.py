@@ -63,7 +63,7 @@ def market_list(pages: WholePages) -> str:
     return _shell("runs", pages.market_list())
 
 
-@router.get("/runs/{run}/markets/{market_id:path}")
+@router.get("/runs/{run}/markets/{market_id:text}")
 def market(pages: WholePages, market_id: str, agent: int | None = None) -> str:
     return _shell("runs", pages.market(markets.find_market(pages.record, market_id), agent=agent))
 

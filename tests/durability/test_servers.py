@@ -15,10 +15,12 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
+from builders import work_next_slot
+from visiting import both_show, shown
 
 from swarmdesk import engine
 from swarmdesk.core import locks
-from swarmdesk.core.database import database
+from swarmdesk.core.database import database, snapshot
 from swarmdesk.engine.schedules.slots import SERVICE_LOCK
 
 pytestmark = pytest.mark.further
@@ -144,3 +146,23 @@ def test_a_service_stops_if_another_took_its_lock_in_a_restart(server, monkeypat
     monkeypatch.setenv("SWARMDESK_DATABASE_URL", server.url)
     with pytest.raises(engine.InputError, match="Another"):
         engine.serve(beside=overtaken())
+
+
+def test_the_dashboard_and_the_report_read_from_the_servers(
+    postgres, chroma, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("SWARMDESK_DATABASE_URL", postgres)
+    monkeypatch.setenv("SWARMDESK_CHROMA_URL", chroma)
+    engine.add_schedule("nightly", every="1d", agents=60, ticks=24)
+    work_next_slot("nightly")
+    run = engine.get_run()
+    with snapshot(), ThreadPoolExecutor(1) as elsewhere:
+        assert engine.list_runs() == [run]
+        elsewhere.submit(engine.fork_run, at=23, overrides={"debate.rounds": 0}).result()
+        assert engine.list_runs() == [run]
+    served, _ = both_show(run.run_id, tmp_path / "r.html")
+    assert "debate.rounds From 2 to 0" in served
+    assert "schedule nightly" in shown("/positions")
+    question = engine.list_lessons(run=run.run_id)[0].question
+    assert question in shown(f"/lessons?q={question}").partition("Nearest first")[2]
+    assert not (tmp_path / "home" / "swarmdesk.db").exists()

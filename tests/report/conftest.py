@@ -1,11 +1,23 @@
 import csv
+import re
 import shutil
 from types import SimpleNamespace
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from swarmdesk import engine
+from swarmdesk.report.dashboard import serving
 
+PATIENCE_MS = 60_000
+QUIET = (
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+)
 MARKUP = """<img src=x onerror="document.title='broken'"></script><b>$x$</b> &amp;"""
 
 
@@ -64,3 +76,40 @@ def played(_played, home):
     """A home with a small simulated run, and a backtest whose every text holds markup."""
     shutil.copytree(_played.home, home, dirs_exist_ok=True)
     return _played
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+
+
+@pytest.fixture
+def faults():
+    """Console errors and outside requests, any of which fails a test."""
+    return []
+
+
+@pytest.fixture
+def page(browser, faults):
+    page = browser.new_page()
+    page.set_default_timeout(PATIENCE_MS)
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("pageerror", faults.append)
+    page.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: _stop(route, faults))
+    yield page
+    page.close()
+    assert faults == []
+
+
+def _stop(route, faults):
+    faults.append(route.request.url)
+    route.abort()
+
+
+@pytest.fixture
+def dashboard(page):
+    with serving("127.0.0.1", 0, None) as address:
+        yield address
+        page.goto("about:blank")  # or its next refresh would fail

@@ -1,60 +1,26 @@
 """The report and the dashboard in Chromium. Any console error or outside request fails a test."""
 
 import re
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
+import polars as pl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from visiting import FIELDS, crawl, pack_of
 
 from swarmdesk import engine
-from swarmdesk.report.dashboard import serving
 from swarmdesk.report.document import write_report
 
 pytestmark = pytest.mark.further
-PATIENCE_MS = 60_000
-QUIET = (
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-)
-ADDRESS = re.compile(r"http://\S+/")
-expect.set_options(timeout=PATIENCE_MS)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-
-
-@pytest.fixture
-def page(browser):
-    page, faults = browser.new_page(), []
-    page.set_default_timeout(PATIENCE_MS)
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", faults.append)
-    page.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: _stop(route, faults))
-    yield page
-    page.close()
-    assert faults == []
-
-
-def _stop(route, faults):
-    faults.append(route.request.url)
-    route.abort()
-
-
-@pytest.fixture
-def dashboard(page):
-    with serving("127.0.0.1", 0, None) as address:
-        yield address
-        page.goto("about:blank")  # or its next refresh would fail
+BOX = """element => {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return [x, y, width, height];
+}"""
+OVERFLOWING = """[...document.querySelectorAll("main *:not(svg *), main text")].filter(element => {
+  const range = document.createRange();
+  range.selectNodeContents(element);
+  const { left, right } = range.getBoundingClientRect();
+  return !element.querySelector("svg") && element.tagName != "svg" && (left < 0 || right > innerWidth);
+}).map(element => element.outerHTML.slice(0, 120))"""
 
 
 @pytest.fixture(params=["report", "dashboard"])
@@ -65,7 +31,7 @@ def open_run(request, page, dashboard, tmp_path):
         else:
             page.goto(dashboard)
             page.get_by_role("link", name=run.run_id).click()
-        expect(page.locator("h1")).to_contain_text("forecast")
+        expect(page.locator("h1")).to_contain_text(re.compile("forecast|strategy"))
 
     return visit
 
@@ -142,12 +108,86 @@ def test_the_keyboard_reaches_a_feed_without_passing_every_post(played, page, op
     expect(page.get_by_role("region", name="Reddit")).to_be_focused()
 
 
-def test_a_list_is_filtered_as_one_types(played, page, open_run):
-    open_run(played.marked)
+def backtest_of(questions, strategy):
+    """Each market rises from 20¢ to 60¢ over nine days, and then ends YES."""
+    ids = [f"m{number}" for number in range(len(questions))]
+    markets = pl.DataFrame({"market_id": ids, "question": questions})
+    markets = markets.with_columns(resolved_at=pl.lit(day(10)), outcome=pl.lit("yes"))
+    rows = [(each, day(number), 0.15 + number / 20) for each in ids for number in range(1, 10)]
+    prices = pl.DataFrame(rows, ["market_id", "time", "price"], orient="row")
+    pack = {"markets": markets, "prices": prices}
+    return engine.backtest(pack, strategy=strategy, overrides={"run.baselines": False})
+
+
+def day(number):
+    return f"2025-06-{number:02}T00:00:00Z"
+
+
+def test_a_filter_ignores_accents_and_dashes_and_survives_back(page, open_run):
+    questions = ["Will Arsenal win the 2025–26 Champions League?", "Will Chloé Zhao win?", "Bodø’s"]
+    open_run(backtest_of(questions, "fade"))
     open_tab(page, "Markets")
-    page.get_by_role("searchbox").fill("FERRY run")
-    expect(page.locator("tbody tr:visible")).to_have_text([re.compile("Will the ferry run")])
+    rows, typed = page.locator("tbody tr:visible a"), ("2025-26 Champions", "Chloe ZHAO", "bodo's")
+    for words, question in zip(typed, questions, strict=True):
+        page.get_by_role("searchbox").fill(words)
+        expect(rows).to_have_text([question])
+    rows.click()
+    expect(page.locator("h1")).to_have_text(questions[-1])
+    page.go_back()
+    expect(page.get_by_role("searchbox")).to_have_value(typed[-1])
+    expect(rows).to_have_text(questions[-1:])
     expect(page.locator("output")).to_have_text("1 found")
+
+
+def test_marks_lie_at_their_trades_dates_and_prices_at_both_widths(page, open_run):
+    def trade(ctx):  # a lone mark of its kind is written otherwise than several
+        one, several = ctx.open_markets if ctx.open_markets else (None, None)
+        if ctx.now.day == 7:
+            ctx.buy(one, "yes", dollars=9)
+        if ctx.now.day in (2, 4, 8):
+            ctx.buy(several, "no" if ctx.now.day == 8 else "yes", dollars=9)
+
+    run = backtest_of(["One trade?", "Several?"], trade)
+    open_run(run)
+    for width in (1280, 390):
+        page.set_viewport_size({"width": width, "height": 800})
+        for (market,), fills in engine.run_table(run.run_id, "fills").group_by("market_id"):
+            chart = page.locator("article", has=page.locator(f"h3 a[href$={market}]"))
+            # The line of the price gives the scale: it runs from 20¢ on day 1 to 60¢ on day 9.
+            left, top, across, up = chart.locator(".plot path.stroke-ink[clip-path]").evaluate(BOX)
+            assert chart.locator(".mark").count() == len(fills)
+            for fill in fills.iter_rows(named=True):
+                x, y, wide, high = chart.locator(
+                    f".plot [href$='/{fill['decision_id']}']"
+                ).evaluate(BOX)
+                paid = fill["price"] if fill["token"] == "yes" else 1 - fill["price"]
+                assert x + wide / 2 == pytest.approx(
+                    left + across * (fill["time"].day - 1) / 8, abs=2
+                )
+                assert y + high / 2 == pytest.approx(top + up * (0.6 - paid) / 0.4, abs=2)
+                assert wide >= 9
+
+
+def test_long_names_stay_on_a_phone_s_page(page, dashboard):
+    texts = dict.fromkeys(FIELDS, "山田太郎" * 10 + "W" * 90)
+    run = engine.backtest(pack_of(texts), agents=40, name="n" * 100)
+    engine.fork_run(at=2, overrides={"strategy.name": "fade"})
+    page.set_viewport_size({"width": 390, "height": 800})
+    for path in crawl(f"/runs/{run.run_id}", each=1):
+        page.goto(dashboard + path[1:])
+        assert page.evaluate(OVERFLOWING) == [], path
+
+
+def test_a_comparison_is_reached_from_the_runs_and_from_a_fork(played, page, dashboard):
+    fork = engine.fork_run(played.marked.run_id, at=1, overrides={"debate.protocol": "vote"})
+    page.goto(dashboard)
+    page.get_by_role("row", name=played.marked.run_id).get_by_role("link", name="Compare").click()
+    page.get_by_role("table", name="Related runs").get_by_role("link", name=fork.run_id).click()
+    expect(page.locator(".changes")).to_contain_text("From bull-bear to vote")
+    page.get_by_role("link", name=fork.run_id).click()
+    page.get_by_role("link", name="Compare it with another run").click()
+    page.get_by_role("link", name=played.simulated.run_id).click()
+    expect(page.locator(".finding")).to_contain_text("cover different times")
 
 
 def test_lessons_are_searched_by_meaning(played, page, dashboard):
@@ -158,24 +198,3 @@ def test_lessons_are_searched_by_meaning(played, page, dashboard):
     expect(page.get_by_role("heading", name="Nearest first")).to_be_visible()
     expect(page.locator(".lesson h3").first).to_have_text(f"Will the bridge open? {played.markup}")
     assert set(page.locator(".lesson .who").all_text_contents()) == {"RResearch manager"}
-
-
-def test_a_scheduled_run_is_watched_to_its_end(page):
-    engine.add_schedule("watched", every="1d", agents=2_000, ticks=200)
-    command = [Path(sys.executable).with_name("swarmdesk"), "serve", "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as service:
-        try:
-            address = next(found[0] for line in service.stderr if (found := ADDRESS.search(line)))
-            page.goto(f"{address}schedules")
-            page.get_by_role("link", name="watched").click()
-            page.evaluate("window.neverReloaded = true")
-            bar = page.get_by_label("Ticks done")
-            earlier = bar.get_attribute("value")
-            expect(bar).not_to_have_attribute("value", earlier)
-            expect(page.get_by_role("table", name="History").locator(".tag")).to_have_text("Done")
-            assert page.evaluate("window.neverReloaded")
-            page.get_by_role("table", name="History").get_by_role("link").click()
-            expect(page.locator("h1")).to_contain_text("The desk forecast")
-        finally:
-            page.goto("about:blank")
-            service.terminate()

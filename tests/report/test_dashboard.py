@@ -1,12 +1,11 @@
 import re
 import socket
-from functools import cache
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 import httpx
 import pytest
-from fastapi.testclient import TestClient
+from visiting import visitor
 
 from swarmdesk import engine
 from swarmdesk.engine.runs.retention import prune_run
@@ -14,14 +13,8 @@ from swarmdesk.engine.schedules.registry import find_schedule
 from swarmdesk.engine.schedules.slots import claim_slot
 from swarmdesk.engine.store import reader
 from swarmdesk.report.dashboard import server, serving
-from swarmdesk.report.dashboard.app import create_app
 
 MANUAL = Path(__file__).parents[2] / "docs" / "operations.md"
-
-
-@cache  # building the routes takes longer than most of these tests
-def visitor(host="127.0.0.1", token=None):
-    return TestClient(create_app(host, token), base_url="http://localhost")
 
 
 @pytest.fixture

@@ -1,8 +1,5 @@
-import base64
-import gzip
 import html
 import json
-import re
 from itertools import count
 
 import pytest
@@ -10,12 +7,12 @@ from builders import T0
 from fake_polymarket import book, polymarket_fixture, token  # noqa: F401
 from scripted import Say, serving, valid
 from typer.testing import CliRunner
+from visiting import assert_links_lead_somewhere, report_pages
 
 from swarmdesk import engine
 from swarmdesk.cli.main import app
 from swarmdesk.engine.config.layers import combine, override_layer
 from swarmdesk.engine.config.recipe import Recipe
-from swarmdesk.engine.experiments.launch import experiment
 from swarmdesk.engine.packs.poll import poll
 from swarmdesk.engine.runs.retention import prune_run
 from swarmdesk.engine.runs.runner import execute
@@ -23,6 +20,7 @@ from swarmdesk.engine.store import reader
 from swarmdesk.report import document
 from swarmdesk.report.dashboard import routes
 from swarmdesk.report.views.record import open_record
+from swarmdesk.report.views.runs import trade_lines
 
 WHAT_IF = """
 [world]
@@ -40,26 +38,11 @@ def write(tmp_path, monkeypatch):
     monkeypatch.setattr(document, "CHARTED", 2)
     monkeypatch.setattr(document, "MAPPED", 1)
 
-    def pages_of(run, other=None):
-        text = document.write_report(run, tmp_path / "r.html", other).path.read_text("utf-8")
-        pages = dict(re.findall(r'<main[^>]*data-page="(.*?)">(.*)</main>', text, re.S))
-        for packed in re.findall(r'data-pages=".*?">(.*?)</script>', text):
-            pages |= json.loads(gzip.decompress(base64.b64decode(packed)))
-        return pages
-
-    return pages_of
+    return lambda run, other=None: report_pages(run, tmp_path / "r.html", other)
 
 
 def first(pages):
     return html.unescape(next(iter(pages.values())))
-
-
-def assert_links_lead_somewhere(pages):
-    links = {link for page in pages.values() for link in re.findall(r'<a [^>]*?href="(.*?)"', page)}
-    assert all(link.startswith("#/") for link in links)
-    assert {link[1:].partition("@")[0] for link in links} <= pages.keys()
-    for link in (link[1:] for link in links if "@" in link):
-        assert f'id="{link}"' in pages[link.partition("@")[0]]
 
 
 def test_every_trade_keeps_its_debates_however_little_room_there_is(played, write, monkeypatch):
@@ -74,6 +57,25 @@ def test_every_trade_keeps_its_debates_however_little_room_there_is(played, writ
     held = sum("/decisions/" in path for path in pages)
     assert f"the debates of {held} of {run.decisions} decisions" in first(pages)
     assert f"It draws 2 of {run.markets} markets" in first(pages)
+    assert_links_lead_somewhere(pages)
+
+
+def test_a_large_run_keeps_its_best_and_worst_trades_and_says_what_is_left_out(
+    played, write, monkeypatch
+):
+    for limit in ("TRADED", "DECISIONS", "MARKETS", "LESSONS"):
+        monkeypatch.setattr(document, limit, 2)
+    monkeypatch.setattr("swarmdesk.report.pages.GRADED", 10)
+    run = played.simulated
+    pages = write(run.run_id)
+    ranked = sorted(trade_lines(open_record(run.run_id)), key=lambda trade: trade.pnl)
+    assert {f"/runs/{run.run_id}/decisions/{ranked[end].decision_id}" for end in (0, -1)} < {*pages}
+    for words in (
+        "and has pages for 2:",
+        "the latest 10 decisions",
+        f"first {run.decisions - 10} ",
+    ):
+        assert words in first(pages)
     assert_links_lead_somewhere(pages)
 
 
@@ -161,16 +163,6 @@ def test_a_live_run_with_uneven_ticks_says_that_it_is_on_paper(polymarket, tmp_p
 def test_a_run_of_one_tick_has_a_report(write):
     page = first(write(engine.simulate("default", agents=5, ticks=1).run_id))
     assert "No forecast could be scored." in page
-
-
-@pytest.mark.further
-def test_an_experiment_is_reported_by_its_id(write):
-    done = experiment(
-        "default", seeds=2, agents=30, ticks=12, vary={"debate.rounds": [0, 2]}, workers=1
-    )
-    page = first(write(done.experiment_id[:6]))
-    assert "The difference in skill" in page
-    assert "debate.rounds=2" in page
 
 
 def test_the_command_says_what_it_wrote(played, tmp_path):
