@@ -67,7 +67,8 @@ def _attempt(name: str) -> Iterator[Callable[[], bool]]:
             got = connection.scalar(select(func.pg_try_advisory_lock(number)))
             yield lambda: bool(got) and _is_alive(connection)
         return
-    lock = FileLock(folders.home() / "locks" / f"{name}.lock", blocking=False)
+    path = folders.home() / "locks" / f"{name}.lock"
+    lock = FileLock(path, blocking=False, thread_local=False)  # the service's jobs ask too
     with suppress(Timeout):
         lock.acquire()
     try:
