@@ -101,7 +101,7 @@ def _add_run(pages: Pages, site: Site, record: Record, sharing: int) -> tuple[st
         if record.has_posts:
             pages[f"{base}/feeds"] = partial(run.feeds, POSTS)
         for place, (market_id, line) in enumerate(markets):
-            charts: Charted = "all" if place < MAPPED else "timeline" if place < charted else ""
+            charts: Charted = "" if place >= charted else "all" if place < MAPPED else "timeline"
             pages[base + path("markets", market_id)] = partial(run.market, line, charts)
     ranked = (each for name in run.markets for each in record.lessons_by_market.get(name, ()))
     lessons = [*islice(ranked, LESSONS // sharing)]

@@ -26,7 +26,7 @@ DAYS = [f"2025-06-0{day}T00:00:00Z" for day in range(1, 7)]
 
 
 def pack_of(texts):
-    """One market, traded, posted on and resolved. A cell may not be blank, so it gets a letter at both ends."""
+    """One market, traded, posted on and resolved. A cell gets letters, since none may be blank."""
     cells = {field: f"a{text}z" for field, text in texts.items()}
 
     def frame(fields, **columns):

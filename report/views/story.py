@@ -173,13 +173,16 @@ def _reader(record: Record, path: list[Any]) -> Reader:
     posts, last = record.threads.by_id, path[-1]
     known = (row for row in path if row.moved_by == BY_PRICE or row.moved_by in posts)
     strongest = nlargest(NUDGES, known, key=lambda row: abs(row.moved))
+    shown = {
+        row.moved_by: view_post(posts[row.moved_by]) for row in strongest if row.moved_by in posts
+    }
     return Reader(
         agent=last.agent,
         type=last.type,
         beliefs={iso(row.time): row.belief for row in path},
         shares=last.shares,
         nudges=[
-            Nudge(iso(row.time), row.moved, (post := posts.get(row.moved_by)) and view_post(post))
+            Nudge(iso(row.time), row.moved, shown.get(row.moved_by))
             for row in sorted(strongest, key=lambda row: row.time)
         ],
     )

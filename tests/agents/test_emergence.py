@@ -43,7 +43,7 @@ def test_closed_camps_polarise_and_bridged_ones_moderate():
 
 
 def test_readers_of_one_platform_end_further_off_than_luck_would_put_them():
-    luck, *alone = platforms.distances(0)[:, 0]
+    luck, *alone = mean(platforms.distances)[:, 0]
     assert min(alone) > 2 * luck
 
 

@@ -54,7 +54,7 @@ def test_nobody_trades_a_closed_market(kind):
 
 
 def test_on_the_book_the_desks_resting_orders_reach_its_books():
-    run = simulation({"venue.kind": "book", "crowd.agents": 500, "venue.spread": 0.06})
+    run = simulation({"venue.kind": "book", "crowd.agents": 500, "venue.spread": 0.14})
     fills = [fill for record in play(run) for fill in record.fills]
     assert {(fill.account, fill.maker) for fill in fills} == {("desk", True), ("desk", False)}
     for market_id in run.venue.markets:

@@ -19,7 +19,8 @@ OVERFLOWING = """[...document.querySelectorAll("main *:not(svg *), main text")].
   const range = document.createRange();
   range.selectNodeContents(element);
   const { left, right } = range.getBoundingClientRect();
-  return !element.querySelector("svg") && element.tagName != "svg" && (left < 0 || right > innerWidth);
+  const drawn = element.querySelector("svg") || element.tagName == "svg";
+  return !drawn && (left < 0 || right > innerWidth);
 }).map(element => element.outerHTML.slice(0, 120))"""
 
 
