@@ -161,6 +161,12 @@ def test_ask_and_opinion_read_what_import_reads(saved):
     assert unused[0].text == "Bitcoin will be > $100,000 by Friday" and "old" in unused[0].reason
 
 
+def test_a_platform_is_one_however_it_is_typed(saved):
+    names = ("Twitter", "twitter.", "\uff38")
+    path = saved("text,platform\n" + "".join(f"The ferry will sail,{name}\n" for name in names))
+    assert list(engine.opinion(path, "Will the ferry sail?").by_platform) == ["twitter"]
+
+
 TRADES = [f"{NOON} 0.3 100 sell", "2026-03-01T12:01:00Z 0.4 50 sell"]
 
 

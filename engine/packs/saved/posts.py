@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from swarmdesk.core.columns import Table
 from swarmdesk.core.errors import InputError
@@ -163,8 +164,8 @@ def posts_of(sheet: Sheet, table: Table, platform: str, *, likes: bool = True) -
     def column(ours: str) -> Sequence[str]:
         return table.cells[sheet.taken[ours]] if ours in sheet.taken else [""] * len(table)
 
-    places = [name.casefold() or platform for name in column("platform")]
-    places = ["twitter" if name == "x" else name for name in places]
+    places = [normalize("NFKC", name).casefold().rstrip(".") for name in column("platform")]
+    places = ["twitter" if name == "x" else name or platform for name in places]
     bodies = (
         body if whole.casefold() in _BLANK else whole
         for body, whole in zip(column("text"), column("full_text"), strict=True)
