@@ -115,6 +115,16 @@ def test_every_link_leads_somewhere_and_every_page_is_linked():
 
 
 @pytest.mark.further
+def test_the_readme_s_commands_print_the_lines_that_it_shows(tmp_path):
+    """Only their kind is checked, since the figures depend on the processor."""
+    page = PAGES[0].read_text("utf-8")
+    blocks = re.sub(r"^(\$ .*\n)(?s:.*?)^```", r"\1```", page, flags=re.M)
+    short = blocks.replace("simulate season", "simulate season --ticks 240 --set run.control=false")
+    filled = runpy.run_path(DOCS / "readme.py")["with_output"](short, tmp_path)
+    assert len(re.findall(r"^\$ .*\n[^`]", filled, re.M)) == page.count("```console")
+
+
+@pytest.mark.further
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_examples_run(name, tmp_path):
     """A titled block is a file. A section that is unchanged since the release runs only there."""
