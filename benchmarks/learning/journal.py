@@ -29,10 +29,12 @@ def main() -> None:
             summary = engine.simulate("default", seed=seed, agents=AGENTS, overrides=overrides)
             engine.export_run(summary.run_id, folder / str(seed))
             profits.append(summary.pnl)
-        found = compare([folder / str(seed) for seed in seeds], skip=TEACHING)
+        exports = [folder / str(seed) for seed in seeds]
+        found, public = compare(exports, TEACHING), compare(exports, TEACHING, public=True)
     print(
         f"Seeds {seeds[TEACHING]} to {seeds[-1]}, {found.markets:,} markets: "
-        f"desk {found.desk:+.2%}, regression {found.regression:+.2%}. "
+        f"desk {found.desk:+.2%}, regression {found.regression:+.2%}, or "
+        f"{public.regression:+.2%} without the crowd's beliefs. "
         f"The desk made ${sum(profits[TEACHING:]):,.0f}."
     )
 

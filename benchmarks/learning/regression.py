@@ -101,9 +101,10 @@ def fit(inputs: np.ndarray, offset: np.ndarray, outcome: np.ndarray, weight: np.
     return weights
 
 
-def compare(folders: Sequence[Path], skip: int = 0) -> Skills:
+def compare(folders: Sequence[Path], skip: int = 0, public: bool = False) -> Skills:
+    """With `public` it goes without the crowd's beliefs, which the desk may not see."""
     tables = [features(each).with_columns(export=n) for n, each in enumerate(folders)]
-    rows = pl.concat(tables, how="diagonal")
+    rows = pl.concat(tables, how="diagonal").drop(["x:crowd"] if public else [])
     inputs = rows.select(pl.col("^x:.*$").fill_null(0)).to_numpy()
     export, price, outcome, weight, ours = (
         rows[name].to_numpy() for name in ("export", "price", "outcome", "weight", "probability")

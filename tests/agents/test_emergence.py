@@ -92,5 +92,6 @@ def test_a_coin_tosser_loses_its_costs_on_average():
 
 @pytest.mark.further
 def test_the_desk_shows_no_skill_in_an_efficient_market():
-    _, low, high, _, _ = mean(fairness.efficient_skill, seeds=4)
-    assert -0.1 < low < 0 < high < 0.1
+    skill, low, high, _, _ = mean(fairness.efficient_skill, seeds=4)
+    assert low < 0 < high
+    assert abs(skill) < 0.03

@@ -17,7 +17,6 @@ pytestmark = pytest.mark.further
 COMMAND = Path(sys.executable).with_name("swarmdesk")
 SMALL = {"agents": 100, "ticks": 40}
 VICTIM = f"""
-import chromadb, scipy.stats
 from swarmdesk import engine
 from swarmdesk.engine.runs import runner
 
