@@ -12,7 +12,7 @@ from swarmdesk.engine.experiments.results import Comparison, Experiment, figure,
 
 NAMES = {"skill": "skill", "pnl": "profit"}
 WORLDS = {"simulated": "Simulated world", "planted": "Planted pack", "real": "Real pack"}
-READERS = "Reading implicit evidence"
+MEASURED_APART = ("The desk beside a regression", "Reading implicit evidence")
 ELSEWHERE = """More
 
 [Every arm of every study](../benchmarks/findings/README.md) has its figures and intervals.
@@ -33,7 +33,7 @@ def write_page(findings: Sequence[Finding], backtest: Summary, command: str, met
     blocks = [
         "# Findings",
         "What each mechanism adds, measured by [experiments](../../docs/results.md#experiments). "
-        "One command writes this page, and goes on where it stopped if it is interrupted:",
+        "One command writes their results here, and goes on where it stopped if it is interrupted:",
         f"```shell\n{command}\n```",
         "## Method",
         method,
@@ -53,11 +53,11 @@ def write_page(findings: Sequence[Finding], backtest: Summary, command: str, met
 
 
 def summarise(page: str, before: str) -> str:
-    """The manual's page: the write-up without each study's tables. The section on readers needs a
-    language model, so it stays as it was `before`."""
+    """The manual's page: the write-up without each study's tables. The sections that have commands
+    of their own stay as they were `before`."""
     opening, *sections = page.strip().split("\n\n## ")
     kept = [each for each in sections if "\n### " not in each]
-    kept += [each for each in before.split("\n\n## ") if each.startswith(READERS)]
+    kept += [each for each in before.split("\n\n## ") if each.startswith(MEASURED_APART)]
     return "\n\n## ".join([opening, *kept, ELSEWHERE]).replace("../../docs/", "")
 
 
