@@ -76,7 +76,7 @@ def _append(path: Path, draft: Path, trades: Trades, rows: Column) -> None:
     with draft.open("ab") as file:
         for start in range(0, len(rows), SLICE):
             cells = _cells(trades[rows[start : start + SLICE]], header.names)
-            cells.write_csv(file, include_header=False, separator=header.separator)
+            file.write(cells.write_csv(include_header=False, separator=header.separator).encode())
     if draft.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path} would be over the limit of {MAX_FILE_BYTES // 2**20:,} MB.")
 

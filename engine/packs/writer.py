@@ -36,7 +36,8 @@ def draft_pack(pack: Pack, folder: Path, drafts: Path) -> None:
         draft_table(drafts / layout.file, layout.columns, () if layout == PRICES else rows)
     with (drafts / PRICES.file).open("ab") as file:
         for cells in _price_cells(pack):
-            cells.write_csv(file, include_header=False)
+            # Given the file itself, an older Polars says nothing of a full disk.
+            file.write(cells.write_csv(include_header=False).encode())
 
 
 def needs_books(pack: Pack, folder: Path) -> bool:

@@ -127,7 +127,8 @@ def _embedding_model() -> Finding:
         remedy = f"It comes with the first run. {encoders.LOCAL_COPY}"
         return "warning", f"{name} is not here yet", remedy
     if not find_spec("sentence_transformers"):
-        return "failed", f"{name} needs sentence-transformers", "pip install '.[torch]'"
+        remedy = f"pip install '.[torch]', or unset {encoders.MODEL_VARIABLE}."
+        return "failed", f"{name} needs sentence-transformers", remedy
     return _model(encoders, "the first run")
 
 
