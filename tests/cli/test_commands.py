@@ -54,6 +54,7 @@ def test_a_first_sitting(run):
     assert len(run("lessons", "list", "--json")) == summary["lessons"]
 
 
+@pytest.mark.further
 def test_saved_settings_repeat_a_run_in_another_process_on_one_thread(run, tmp_path):
     first = run("simulate", "--agents", 3000, "--ticks", 8, "--set", "debate.rounds=1", "--json")
     run("runs", "show", "last", "--config-out", tmp_path / "desk.toml")

@@ -225,6 +225,7 @@ def test_the_stored_state_is_the_state_that_was(options):
         )
 
 
+@pytest.mark.further
 def test_an_edited_plugin_is_an_upgrade(tmp_path):
     def run(odds, *arguments):
         (tmp_path / "mine.py").write_text(f"def tip(view):\n    yield 'A tip.', {odds}\n")

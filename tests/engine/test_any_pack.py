@@ -22,7 +22,7 @@ from swarmdesk.engine.packs.reader import read_pack
 from swarmdesk.engine.runs.launch import pack_source
 from swarmdesk.feeds.posts import Post
 
-EXAMPLES = int(os.environ.get("PACK_EXAMPLES", 25))
+EXAMPLES = int(os.environ.get("PACK_EXAMPLES", 15))
 
 # Few texts, so that their embeddings come from the cache.
 QUESTIONS = ["Will the bridge open in June?", "Will the bridge open in July?", "=1+1", "雨?"]

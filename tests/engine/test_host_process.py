@@ -61,6 +61,7 @@ print(json.dumps([before, state()]))
 """
 
 
+@pytest.mark.further
 @pytest.mark.skipif(not find_spec("torch"), reason="the host that it plays uses torch")
 def test_the_python_api_changes_no_process_wide_state(tmp_path):
     (tmp_path / "my_desk.py").write_text("mine = lambda view: [('Up.', 0.6)]\n")

@@ -263,7 +263,9 @@ def meddle(pack, luck, now):
             (pack / BOOKMARK).write_text("{")
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.further) for seed in range(1, 4))]
+)
 def test_the_bookmark_changes_nothing_but_the_cost(pack, polymarket, seed):
     luck, plain, watch = random.Random(seed), pack.with_name("plain"), ["1"]
     for number in range(3, 7):

@@ -126,6 +126,7 @@ def test_an_edited_import_is_noticed(sweep, tmp_path):
     del sys.modules["sweep_sizes"]
 
 
+@pytest.mark.further
 def test_a_scripts_function_goes_to_workers_and_is_resumed_elsewhere(sweep, tmp_path):
     script = f"""{BET.format(10)}
 import sys
