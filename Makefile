@@ -40,7 +40,9 @@ install: .venv/installed
 .venv/light: pyproject.toml
 	@echo "Installing swarmdesk into .venv, without development tools..."
 	$(PYTHON) -m venv .venv
-	$(PIP) --no-compile --editable .
+	$(PIP) --editable .
+	@# pip compiles no editable source, and under PYTHONDONTWRITEBYTECODE every command would.
+	$(BIN)/python -m compileall -q $(FOLDERS)
 	touch $@
 
 # torch goes first and pinned, so that pip takes a CPU build where one is on offer.
