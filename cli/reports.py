@@ -30,9 +30,9 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Write one HTML file that opens offline."""
+    collect_seldom()
     from swarmdesk.report.document import write_report
 
-    collect_seldom()
     show(write_report(run, out, other), as_json, _print_written)
 
 

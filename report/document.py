@@ -90,6 +90,7 @@ def _add_run(pages: Pages, site: Site, record: Record, sharing: int) -> tuple[st
     room = (TRADED, DECISIONS, MARKETS) if record.by_desk else (ORDERS,) * 3
     traded, decisions, listed = (each // sharing for each in room)
     chosen, markets = _choose_decisions(run, traded, decisions), [*run.markets.items()][:listed]
+    run.paged.update(chosen)
     base, charted = run.base, CHARTED // sharing
     notes = tuple(_left_out(run, len(chosen), len(markets), charted))
     pages[base] = partial(run.overview, notes)

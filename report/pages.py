@@ -1,8 +1,9 @@
 """The pages of a run. The report and the dashboard show the same ones."""
 
 from collections import defaultdict
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from math import ceil
 from typing import Literal, get_args
 
 from markupsafe import Markup
@@ -28,7 +29,13 @@ from swarmdesk.report.views.diagnosis import Graded, graded
 from swarmdesk.report.views.feeds import ANY_POST, Asked, read_feed
 from swarmdesk.report.views.influence import influence
 from swarmdesk.report.views.listing import schedules_of
-from swarmdesk.report.views.markets import MarketLine, Timeline, market_lines, timeline
+from swarmdesk.report.views.markets import (
+    DecisionLine,
+    MarketLine,
+    Timeline,
+    market_lines,
+    timeline,
+)
 from swarmdesk.report.views.record import Record
 from swarmdesk.report.views.runs import (
     TradeLine,
@@ -48,6 +55,7 @@ CLAIMS = 4
 LISTED = 3_000  # rows of a list; a market's own page has the rest
 MARKETS_LISTED = 10_000  # its filter is the only way to find a market
 MARKET_ROWS = 50  # in a report, since a strategy may act on every quote
+UNCHARTED_ROWS = 6  # of decisions: a large run has a thousand such markets, and nearly all hold
 GRADED = 12_000  # the latest decisions, in a report
 CHARTS = {
     "results": results,
@@ -63,6 +71,7 @@ Charted = Literal["all", "timeline", ""]
 class RunPages:
     site: Site
     record: Record
+    paged: set[int] = field(default_factory=set)  # the decisions that a report holds
 
     @cached_property
     def base(self) -> str:
@@ -147,6 +156,7 @@ class RunPages:
             story=market_story(self.record, line.market_id, agent) if told else None,
             letters=market_charts.LETTERS,
             rows=MARKET_ROWS if self.site.offline and not self.record.by_desk else LISTED,
+            UNCHARTED_ROWS=UNCHARTED_ROWS,
         )
 
     def trade_list(self) -> Markup:
@@ -184,6 +194,15 @@ class RunPages:
         """A daily run would repeat the same hour on every row."""
         daily = self.record.settings.run.tick_seconds % DAY == 0
         return date(time) if daily else moment(time)
+
+    def sample(self, decisions: list[DecisionLine], rows: int) -> list[DecisionLine]:
+        """About `rows`, evenly spaced, and in a report every other that has a page."""
+        step = ceil(len(decisions) / rows)
+        return [
+            each
+            for place, each in enumerate(decisions)
+            if place % step == 0 or each.decision_id in self.paged
+        ]
 
     def trades_in(self, market_id: str) -> list[TradeLine]:
         return self._trades_by_market.get(market_id, [])

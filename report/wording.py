@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from functools import lru_cache
 from pathlib import PurePath
 
 from rich.cells import cell_len, set_cell_size
@@ -73,6 +74,7 @@ def counted(count: float, noun: str, plural: str = "") -> str:
     return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
 
 
+@lru_cache(maxsize=10_000)  # a report's tables repeat the times of a few ticks
 def date(time: str) -> str:
     moment = datetime.fromisoformat(time)
     return f"{moment.day} {moment:%b %Y}"

@@ -75,9 +75,9 @@ class Record(History):
     @cached_property
     def debated(self) -> set[int]:
         """The decisions whose debates are still stored."""
-        whole = self.run.world == "recorded" or has_own_strategy(self.run)
-        table = tables.DecisionRow if whole else tables.TranscriptRow
-        return {each for (each,) in reader.rows(table, self.run, "decision_id")}
+        if self.run.world == "recorded" or has_own_strategy(self.run):
+            return {row.decision_id for rows in self.meetings.values() for row in rows}
+        return {each for (each,) in reader.rows(tables.TranscriptRow, self.run, "decision_id")}
 
     @cached_property
     def failures(self) -> list[int]:

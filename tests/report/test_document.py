@@ -1,5 +1,6 @@
 import html
 import json
+import re
 from itertools import count
 
 import pytest
@@ -77,6 +78,23 @@ def test_a_large_run_keeps_its_best_and_worst_trades_and_says_what_is_left_out(
     ):
         assert words in first(pages)
     assert_links_lead_somewhere(pages)
+
+
+def test_a_market_without_a_chart_lists_a_few_decisions_and_all_that_have_a_page(
+    played, write, monkeypatch
+):
+    monkeypatch.setattr(document, "CHARTED", 0)
+    monkeypatch.setattr(document, "DECISIONS", 3)
+    monkeypatch.setattr("swarmdesk.report.pages.UNCHARTED_ROWS", 1)
+    run_id = played.simulated.run_id
+    pages, listed = write(run_id), 0
+    for market_id, rows in open_record(run_id).meetings.items():
+        ids = [row.decision_id for row in rows]
+        shown = re.findall(r">Decision (\d+)<", pages[f"/runs/{run_id}/markets/{market_id}"])
+        paged = {each for each in ids if f"/runs/{run_id}/decisions/{each}" in pages}
+        assert set(map(int, shown)) == {ids[0], *paged}
+        listed += len(shown)
+    assert 3 < listed < played.simulated.decisions
 
 
 def test_markup_in_a_pack_stays_text_on_every_page(played, write):
