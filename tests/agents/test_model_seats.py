@@ -228,6 +228,7 @@ def test_an_empty_brief_is_not_put_to_a_model_unless_that_is_asked_for():
     assert record.decisions[0].verdict.probability > 0.0005
 
 
+@pytest.mark.further
 def test_each_role_has_its_own_model_and_only_routed_decisions_reach_the_costly_one():
     with serving() as server:
         large = {"name": "large", "provider": "anthropic", "url": server.origin}

@@ -228,6 +228,7 @@ def test_a_protocol_sees_settled_track_records_and_no_pending_ones():
     assert plugins.preside(protocol, floor_of(brief, records)).text == "Seen."
 
 
+@pytest.mark.further
 def test_plugins_that_wreck_all_they_are_handed_change_no_decision(monkeypatch):
     tidy = decisions(play(plugged(monkeypatch, lambda *given: None)))
     assert decisions(play(plugged(monkeypatch, vandalise))) == tidy

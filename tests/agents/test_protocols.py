@@ -56,6 +56,7 @@ def briefs(draw):
 
 
 @given(briefs())
+@pytest.mark.further
 def test_mirroring_yes_and_no_mirrors_the_forecast_of_every_protocol(brief):
     evidence = [replace(item, push=-item.push, moved=-item.moved) for item in brief.evidence]
     mirrored = brief_of(evidence, 1 - brief.price, precedent(-brief.precedent.estimate.mean))

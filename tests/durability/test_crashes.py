@@ -16,23 +16,34 @@ pytestmark = pytest.mark.further
 
 COMMAND = Path(sys.executable).with_name("swarmdesk")
 SMALL = {"agents": 100, "ticks": 40}
-VICTIM = f"""
-from swarmdesk import engine
+# Starts a run for each line, kills it after so many seconds of ticks, and prints how long it lived.
+# The runs are forks, which spares each the imports.
+KILLER = f"""
+import multiprocessing, sys, time
+from swarmdesk.engine import simulate
 from swarmdesk.engine.runs import runner
 
 runner.CHECKPOINT_SECONDS, runner.CHECKPOINT_SHARE = 0.05, 0.5
+forks = multiprocessing.get_context("fork")
 def progress(stage, done, total):
     if (stage, done) == ("Ticks", 0):
-        print(flush=True)
-engine.simulate(**{SMALL}, progress=progress)
-print(flush=True)
+        ticking.set()
+for seconds in sys.stdin:
+    ticking = forks.Event()
+    victim = forks.Process(target=lambda: simulate(**{SMALL}, progress=progress))
+    victim.start()
+    assert ticking.wait(300)
+    started = time.perf_counter()
+    victim.join(float(seconds))
+    victim.kill()
+    victim.join()
+    print(time.perf_counter() - started, flush=True)
 """
 
 
-def victim():
-    process = subprocess.Popen([sys.executable, "-c", VICTIM], stdout=subprocess.PIPE)
-    assert process.stdout.readline()
-    return process
+def run_and_kill(killer, seconds):
+    print(seconds, file=killer.stdin, flush=True)
+    return float(killer.stdout.readline())
 
 
 def found(run):
@@ -41,19 +52,16 @@ def found(run):
 
 def test_a_run_killed_at_fifty_moments_resumes_to_the_same_digest():
     whole = engine.simulate(**SMALL)
-    with victim() as process:
-        started = time.perf_counter()
-        process.stdout.readline()
-        length = time.perf_counter() - started
     luck, stopped_at = random.Random(0), set()
-    for _ in range(50):
-        with victim() as process:
-            time.sleep(luck.uniform(0, length))
-            process.kill()
-        stopped_at.add(engine.get_run().ticks)
-        run = engine.resume_run()
-        assert (run.digest, run.pnl, found(run)) == (whole.digest, whole.pnl, found(whole))
-        assert engine.search_lessons("election", run=run.run_id)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", KILLER], **pipes) as killer:
+        length = run_and_kill(killer, 300)
+        for _ in range(50):
+            run_and_kill(killer, luck.uniform(0, length))
+            stopped_at.add(engine.get_run().ticks)
+            run = engine.resume_run()
+            assert (run.digest, run.pnl, found(run)) == (whole.digest, whole.pnl, found(whole))
+            assert engine.search_lessons("election", run=run.run_id)
     assert len(stopped_at) > 10
 
 

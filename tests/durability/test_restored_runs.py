@@ -32,6 +32,7 @@ def lengthen(run, ticks):
     return engine.resume_run(run.run_id, overrides={"run.ticks": ticks})
 
 
+@pytest.mark.further
 def test_it_gets_the_lessons_of_its_world_that_another_run_wrote_first():
     def simulate(seed, ticks):
         shared = {"memory.journal": "shared"}
@@ -76,6 +77,7 @@ def test_it_resumes_again_from_its_base_as_if_it_had_not_stopped(upgrade, home, 
 
 
 @pytest.mark.parametrize(("at", "changed_at"), [(0, []), (4, [4]), (6, [6]), (9, [6])])
+@pytest.mark.further
 def test_a_fork_shows_the_tick_at_which_the_version_changed(upgrade, tmp_path, at, changed_at):
     parent = engine.simulate(agents=20, ticks=6)
     upgrade()

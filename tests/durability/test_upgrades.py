@@ -126,6 +126,7 @@ def test_a_killed_run_goes_on(before, home, monkeypatch, world, ticks):
     check_went_on(old, before, home, ticks)
 
 
+@pytest.mark.further
 def test_a_finished_run_is_made_longer_and_its_journal_still_teaches(
     before, home, monkeypatch, tmp_path
 ):

@@ -211,6 +211,7 @@ def command(*arguments):
 
 @settings(max_examples=EXAMPLES, suppress_health_check=list(HealthCheck))
 @given(pack=packs(), separator=one_of(",;\t"), hours=one_of([24, 12, 168]), form=one_of(FORMS))
+@pytest.mark.further
 def test_any_valid_pack_is_backtested_exported_and_explained(
     tmp_path, pack, separator, hours, form
 ):

@@ -102,6 +102,7 @@ def test_baselines_keep_to_the_limits_and_sit_out_the_warm_up(backtest):
     assert not any(each.trades for each in idle.baselines.values())
 
 
+@pytest.mark.further
 def test_the_random_baseline_loses_about_its_costs(backtest):
     # Every long shot loses, so a coin that bought more of the cheap side would lose far more.
     names = [f"m{number:02}" for number in range(40)]

@@ -163,6 +163,7 @@ def test_a_two_cent_market_stays_there_under_neutral_chatter():
         ({"feeds.platforms": "reddit,polymarket"}, beliefs),
     ],
 )
+@pytest.mark.further
 def test_each_mechanism_moves_forecasts_or_beliefs(switch, measure):
     usual, switched = measure(play(simulation())), measure(play(simulation(switch)))
     assert max(abs(a - b) for a, b in zip(usual, switched, strict=True)) > 0.005

@@ -6,6 +6,7 @@ import socket
 import subprocess
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import httpx
@@ -30,21 +31,19 @@ def llama_server(log):
     folder = Path(os.environ["LLAMA_FOLDER"])
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = [
-        folder / "bin" / "llama-server",
-        "--model",
-        folder / "model.gguf",
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-        "--ctx-size",
-        "4096",
-        "--parallel",
-        "1",
-        "--threads",
-        "1",
-    ]
+    options = {
+        "--model": folder / "model.gguf",
+        "--host": "127.0.0.1",
+        "--port": port,
+        "--ctx-size": 4096,
+        "--parallel": 1,
+        "--threads": 1,
+        # conda-forge's build has no instructions for half floats, and converts them slowly.
+        "--flash-attn": "off",
+        "--cache-type-k": "f32",
+        "--cache-type-v": "f32",
+    }
+    command = [folder / "bin" / "llama-server", *map(str, chain(*options.items()))]
     with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as server:
         try:
             for attempt in Retrying(stop=stop_after_delay(120), wait=wait_fixed(0.2)):

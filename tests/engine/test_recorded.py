@@ -1,6 +1,7 @@
 import logging
 from dataclasses import replace
 
+import pytest
 from builders import T0, one_market, play, replaying, simulation
 
 from swarmdesk.core.times import DAY, HOUR
@@ -42,6 +43,7 @@ def test_beliefs_are_not_kept_while_a_market_has_gone_30_days_without_a_quote():
     assert [(each.time - T0) // DAY for each in records if each.beliefs] == [*range(30), 40]
 
 
+@pytest.mark.further
 def test_a_simulated_market_is_surveyed_however_long_its_dispute():
     disputed = {"world.dispute_rate": 1, "world.dispute_days": 300, "venue.kind": "book"}
     run = simulation(disputed | {"run.ticks": 200, "crowd.agents": 50})

@@ -52,6 +52,7 @@ def test_a_resume_from_a_checkpoint_reaches_the_unbroken_digest(venue, checkpoin
     assert not list((home / "checkpoints").iterdir())
 
 
+@pytest.mark.further
 def test_a_damaged_checkpoint_costs_only_a_replay(checkpoint_every_tick, home):
     whole = engine.simulate(**SMALL)
     broken = interrupt(engine.simulate, at=12, **SMALL)
@@ -61,6 +62,7 @@ def test_a_damaged_checkpoint_costs_only_a_replay(checkpoint_every_tick, home):
     assert (outcome(summary), replayed) == (outcome(whole), 12)
 
 
+@pytest.mark.further
 def test_a_resume_ignores_what_its_journal_learned_in_the_meantime():
     options = SMALL | {"overrides": {"memory.journal": "shared"}}
     engine.simulate(seed=1, **options)
@@ -164,6 +166,7 @@ def test_a_fork_shares_the_past_and_changes_the_future(change, tmp_path):
 
 
 @pytest.mark.parametrize("stop", [4, 8, 12])
+@pytest.mark.further
 def test_a_fork_resumes_on_either_side_of_its_branch(stop, checkpoint_every_tick):
     parent = engine.simulate(agents=60, ticks=15).run_id
     options = {"at": 8, "overrides": {"crowd.conformity": 5}}
@@ -216,6 +219,7 @@ def live(polymarket):
 
 
 @pytest.mark.parametrize("start", [what_if, book_with_bots, recorded, live])
+@pytest.mark.further
 def test_a_fork_with_no_change_equals_its_parent_at_any_tick(start, polymarket, caplog):
     parent = start(polymarket)
     for tick in range(parent.ticks + 1):

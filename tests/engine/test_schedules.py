@@ -60,6 +60,7 @@ def serving(**options):
         service.join()
 
 
+@pytest.mark.further
 def test_a_service_takes_up_changes_and_outlives_a_failure(tmp_path):
     alarm = tmp_path / "alarm"
     with serving(on_failure=f'echo "$SWARMDESK_SCHEDULE: $SWARMDESK_ERROR" >> {alarm}'):
@@ -132,6 +133,7 @@ def test_a_slot_that_hangs_fails_and_a_slow_one_that_ticks_does_not(tmp_path):
     assert "25 s without a tick" in hung.error
 
 
+@pytest.mark.further
 def test_a_cap_that_a_resume_has_raised_stays_raised():
     with scripted.serving() as server:
         capped = server.settings | BY_MODEL | {"spending.calls": 1}
@@ -222,6 +224,7 @@ def test_a_schedule_of_favourites_that_all_came_in_may_be_luck(price, events, ve
     assert reading(skill.interval, events) == verdict
 
 
+@pytest.mark.further
 def test_a_live_schedule_trades_what_it_polls_and_waits_out_an_outage(polymarket, monkeypatch):
     polymarket.add(1, endDate="2099-01-01T00:00:00Z")
     polymarket.books[token(1)] = book([(0.39, 900)], [(0.41, 900)])
@@ -250,6 +253,7 @@ def test_a_live_schedule_trades_what_it_polls_and_waits_out_an_outage(polymarket
     assert [each.ticks for each in engine.schedule_report("real").runs] == [4]
 
 
+@pytest.mark.further
 def test_retention_keeps_summaries_lessons_and_the_decisions_that_they_cite():
     engine.add_schedule("tidy", every="1h", agents=50, ticks=25, keep=2)
     work_next_slot("tidy")

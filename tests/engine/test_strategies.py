@@ -406,6 +406,7 @@ def test_a_file_that_cannot_run_is_refused_before_a_run_begins(run, tmp_path, so
 
 
 @pytest.mark.parametrize("venue", ["pool", "book"])
+@pytest.mark.further
 def test_a_strategy_trades_in_a_simulated_world(venue, tmp_path):
     chosen = {"venue.kind": venue, "strategy.params.quotes": 2}
     summary = engine.simulate(agents=100, ticks=30, strategy="momentum", overrides=chosen)

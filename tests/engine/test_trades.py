@@ -100,6 +100,7 @@ def test_a_busy_market_keeps_records_of_few_wallets_and_of_every_followed_one():
     assert chosen[-2:] == ["known", "whale"] and len(chosen) < 8 * ROSTER
 
 
+@pytest.mark.further
 def test_the_wallet_that_trades_ahead_of_the_price_is_found_and_alone_earns_a_stake(tmp_path):
     (informed,) = write_traded_pack(tmp_path / "pack", 0, markets=300, wallets=50, trades=20_000)
     run = engine.backtest(tmp_path / "pack", overrides=QUICK)

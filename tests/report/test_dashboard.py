@@ -178,6 +178,7 @@ def test_a_lesson_outlives_its_run(played, client):
     assert "/runs/" not in page
 
 
+@pytest.mark.further
 def test_a_run_can_be_read_at_every_stage_and_after_it_is_cut_short(client):
     seen = []
 

@@ -105,6 +105,7 @@ def test_markup_in_a_pack_stays_text_on_every_page(played, write):
     assert_links_lead_somewhere(pages)
 
 
+@pytest.mark.further
 def test_a_fork_is_shown_beside_its_parent(played, write):
     fork = engine.fork_run(played.marked.run_id, at=1, overrides={"debate.protocol": "vote"})
     pages = write(fork.run_id)

@@ -14,6 +14,7 @@ def first_screen(run, tmp_path):
     return page.partition('<header class="hero">')[2].partition("</header>")[0]
 
 
+@pytest.mark.further
 def test_the_sample_says_that_it_is_invented_and_so_does_its_export(tmp_path):
     run = engine.backtest("sample", until="2026-05-03", **QUICK)
     engine.export_run(run.run_id, tmp_path / "pack")

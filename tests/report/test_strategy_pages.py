@@ -49,6 +49,7 @@ def test_the_terminal_names_the_strategy_and_says_what_held_it_back(mine, tmp_pa
 
 
 @pytest.mark.parametrize("world", ["recorded", "simulated"])
+@pytest.mark.further
 def test_every_page_and_route_serves_a_strategys_run(world, mine, tmp_path):
     if world == "recorded":
         run = engine.backtest("sample", until="2026-05-10", **mine).run_id
