@@ -66,6 +66,11 @@ class _Line(BaseModel):
     numbers: Numbers
     control: bool = False
 
+    @field_validator("world", "role", "occasion", mode="before")
+    @classmethod
+    def _in_any_case(cls, word: object) -> object:
+        return word.lower() if isinstance(word, str) else word
+
     @field_validator("numbers")
     @classmethod
     def _in_range(cls, numbers: Numbers) -> Numbers:

@@ -133,6 +133,17 @@ def test_each_format_of_export_reads_back_the_same(tmp_path, monkeypatch, suffix
     assert engine.list_lessons() == before
 
 
+def test_a_lessons_world_role_and_occasion_are_read_in_any_case(tmp_path, monkeypatch):
+    engine.add_lesson("Storms Are Overpriced", situation="storms", journal="mine")
+    before, file = engine.list_lessons(), tmp_path / "all.csv"
+    engine.export_lessons(file)
+    table = pl.read_csv(file, infer_schema=False)
+    table.with_columns(pl.col("world", "role", "occasion").str.to_titlecase()).write_csv(file)
+    monkeypatch.setenv("SWARMDESK_HOME", str(tmp_path / "other"))
+    engine.import_lessons(file)
+    assert engine.list_lessons() == before
+
+
 def test_markdown_starts_with_the_rules_and_other_formats_are_refused(planted, tmp_path):
     engine.export_lessons(tmp_path / "book.md")
     assert "YES is overpriced" in (tmp_path / "book.md").read_text(encoding="utf-8")[:1_500]
